@@ -1,0 +1,33 @@
+cmake_minimum_required(VERSION 3.25)
+project(sluice VERSION 0.1.0 LANGUAGES CXX
+        DESCRIPTION "Overlaps a GPU job's uploads, kernels and downloads")
+
+option(SLUICE_BUILD_COMMAND "Build the command and its pipelines" ${PROJECT_IS_TOP_LEVEL})
+option(SLUICE_BUILD_EXAMPLES "Build the examples" ${PROJECT_IS_TOP_LEVEL})
+option(SLUICE_BUILD_TESTS "Build the tests and benchmarks" ${PROJECT_IS_TOP_LEVEL})
+option(SLUICE_WERROR "Treat warnings in Sluice's own code as errors" OFF)
+set(SLUICE_SANITIZE "" CACHE STRING "Sanitizers for a build without CUDA, as for -fsanitize=")
+
+if(PROJECT_IS_TOP_LEVEL)
+  if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+    set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+  endif()
+  set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+  set(CMAKE_CXX_EXTENSIONS OFF)
+  set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+endif()
+
+include(core/cmake/cuda.cmake)
+include(core/cmake/targets.cmake)
+
+add_subdirectory(core)
+if(SLUICE_BUILD_COMMAND)
+  add_subdirectory(pipelines)
+endif()
+if(SLUICE_BUILD_EXAMPLES)
+  add_subdirectory(examples)
+endif()
+if(SLUICE_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

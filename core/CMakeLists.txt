@@ -1,0 +1,28 @@
+find_package(Threads REQUIRED)
+find_package(spdlog REQUIRED)
+find_package(fmt REQUIRED)
+find_package(nlohmann_json REQUIRED)
+
+sluice_sources(sources src)
+list(FILTER sources EXCLUDE REGEX "/src/command/")
+if(NOT SLUICE_HAS_CUDA)
+  list(FILTER sources EXCLUDE REGEX "/src/device/cuda/")
+endif()
+
+add_library(sluice STATIC ${sources})
+add_library(sluice::sluice ALIAS sluice)
+sluice_own_target(sluice)
+set_target_properties(sluice PROPERTIES POSITION_INDEPENDENT_CODE ON)
+target_compile_features(sluice PUBLIC cxx_std_20)
+target_compile_definitions(sluice PUBLIC SLUICE_HAS_CUDA=$<BOOL:${SLUICE_HAS_CUDA}>)
+target_include_directories(sluice PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
+                                  PRIVATE src)
+target_link_libraries(sluice PUBLIC Threads::Threads
+                             PRIVATE spdlog::spdlog fmt::fmt nlohmann_json::nlohmann_json)
+if(SLUICE_HAS_CUDA)
+  target_compile_features(sluice PUBLIC cuda_std_20)
+  # Without the second flag, std::max in a SLUICE_FN lambda gives an empty kernel.
+  target_compile_options(sluice PUBLIC
+    "$<$<COMPILE_LANGUAGE:CUDA>:--extended-lambda;--expt-relaxed-constexpr>")
+  target_link_libraries(sluice PUBLIC CUDA::cudart_static)
+endif()

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <memory>
+#include <source_location>
+
+#include <sluice/device/device.hpp>
+
+namespace sluice {
+
+struct EventOptions {
+  /// Needed for `elapsed_ms`. It makes each record a little slower.
+  bool timed = false;
+};
+
+/// A point in a stream, once `Stream::record` has placed it.
+class Event {
+ public:
+  explicit Event(const Device& device, EventOptions options = {});
+  Event(Event&&) noexcept = default;
+  Event& operator=(Event&&) noexcept = default;
+
+  /// Whether the stream has passed it. True if it was never recorded.
+  bool done(std::source_location where = std::source_location::current()) const;
+  void synchronize(std::source_location where = std::source_location::current()) const;
+
+  /// Its latest record in the current or last `Recording`, if there is one.
+  std::optional<OperationId> operation() const;
+
+  const Device& device() const { return device_; }
+  void* handle() const { return handle_.get(); }
+
+ private:
+  Device device_;
+  std::shared_ptr<void> handle_;
+};
+
+/// The measured time between two timed events that are done. The `cpu` backend has no times and
+/// throws `InputError`; simulate a `Recording` there.
+double elapsed_ms(const Event& start, const Event& stop);
+
+}  // namespace sluice

@@ -1,0 +1,97 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <functional>
+#include <string>
+
+#include <sluice/device/access.hpp>
+#include <sluice/trace/trace.hpp>
+#include <sluice/units.hpp>
+
+/// Marks a lambda, functor or function that runs on both backends. Such a lambda captures by value,
+/// and can be neither generic nor inside a generic lambda or an `auto` function: name a functor
+/// there.
+#ifdef __CUDACC__
+#define SLUICE_FN __host__ __device__
+#else
+#define SLUICE_FN
+#endif
+
+struct CUstream_st;
+
+namespace sluice {
+
+/// The same type as `cudaStream_t`.
+using CudaStream = CUstream_st*;
+
+/// Work for a stream, with a body for either backend or both.
+struct Kernel {
+  std::string name{};
+  /// Only enqueues work on the stream it is given.
+  std::function<void(CudaStream)> on_gpu{};
+  /// Does the work, when the stream reaches it: capture by value.
+  std::function<void()> on_cpu{};
+  Accesses accesses{};
+  /// With no `bytes`, those of the accesses are taken.
+  Cost cost{};
+};
+
+namespace detail {
+
+[[noreturn]] void throw_too_many_blocks(std::uint64_t blocks);
+
+// A template that both nvcc and a host compiler build would link to either body. Those that hold a
+// launch take this tag, so that the two get different symbols.
+#ifdef __CUDACC__
+struct Nvcc;
+using Compiler = Nvcc;
+#else
+struct HostCompiler;
+using Compiler = HostCompiler;
+#endif
+
+}  // namespace detail
+
+/// The blocks that give `threads` threads, and at least one. Throws `InputError` past CUDA's limit.
+inline unsigned blocks(Count threads, Count block_size) {
+  const std::uint64_t count = std::max<std::uint64_t>(1, divide_up(threads, block_size));
+  if (count >> 31 != 0) detail::throw_too_many_blocks(count);
+  return static_cast<unsigned>(count);
+}
+
+#ifdef __CUDACC__
+namespace detail {
+
+constexpr unsigned block_size = 256;
+
+template <class F>
+__global__ void each_kernel(std::uint64_t count, F f) {
+  const std::uint64_t stride = std::uint64_t{gridDim.x} * block_size;
+  for (auto i = std::uint64_t{blockIdx.x} * block_size + threadIdx.x; i < count; i += stride) f(i);
+}
+
+template <class F>
+void launch_each(CudaStream stream, std::uint64_t count, const F& f) {
+  const unsigned grid = blocks(std::min<std::uint64_t>(count, 1ULL << 30), block_size);
+  each_kernel<<<grid, block_size, 0, stream>>>(count, f);
+}
+
+}  // namespace detail
+#endif
+
+/// A kernel that calls the `SLUICE_FN` functor `f(i)` for each i below `count`, in any order.
+/// It has a GPU body only where nvcc compiles the call.
+template <class F, class = detail::Compiler>
+Kernel each(std::string name, Count count, F f, Accesses accesses = {}, Cost cost = {}) {
+  Kernel kernel{.name = std::move(name), .accesses = std::move(accesses), .cost = cost};
+  kernel.on_cpu = [=] {
+    for (std::uint64_t i = 0; i < count; ++i) f(i);
+  };
+#ifdef __CUDACC__
+  kernel.on_gpu = [=](CudaStream stream) { detail::launch_each(stream, count, f); };
+#endif
+  return kernel;
+}
+
+}  // namespace sluice

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <limits>
+#include <memory>
+#include <span>
+#include <string>
+
+namespace sluice {
+
+/// A sink that has been opened for one run. If the run fails, it is destroyed without `finish`.
+class Writer {
+ public:
+  virtual ~Writer() = default;
+
+  virtual void write(std::uint64_t offset, std::span<const std::byte> from) = 0;
+
+  /// The whole run has succeeded, and wrote `bytes` here.
+  virtual void finish(std::uint64_t /*bytes*/) {}
+};
+
+/// Where bytes go: memory of any kind, or else a `Writer`.
+struct Sink {
+  static constexpr std::uint64_t unlimited = std::numeric_limits<std::uint64_t>::max();
+
+  std::string name{};
+  /// The room there is.
+  std::uint64_t bytes = unlimited;
+  /// Borrowed. Used where `open` is empty.
+  void* memory = nullptr;
+  /// Called at the start of each run.
+  std::function<std::unique_ptr<Writer>()> open{};
+  /// If so, several workers write at once, any range of whole values, in any order. If not, one
+  /// thread writes whole items from first to last.
+  bool seekable = true;
+  /// If set, it is told after each successful run how many bytes were written.
+  std::function<void(std::uint64_t)> written{};
+};
+
+}  // namespace sluice

@@ -1,0 +1,156 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <source_location>
+#include <string>
+#include <vector>
+
+namespace sluice {
+
+enum class Memory {
+  pageable,
+  pinned,
+  /// A range of which only a part is pinned, or that spans two registrations.
+  partly_pinned,
+  managed,
+  device,
+};
+
+/// What a kernel or host task is expected to take. The model charges the larger of the arithmetic
+/// and the memory traffic at a profile's rates, plus `ms`.
+struct Cost {
+  /// Simple arithmetic instructions; a fused multiply-add is one.
+  double operations = 0;
+  /// Bytes read and written.
+  double bytes = 0;
+  /// Time that is known outright.
+  double ms = 0;
+};
+
+/// A line along which operations run.
+struct Lane {
+  enum class Kind {
+    /// The thread that issues the work. It is lane 0 of every trace.
+    issuer,
+    non_blocking_stream,
+    /// Takes turns with its device's default stream.
+    blocking_stream,
+    default_stream,
+    /// A source's or sink's own thread.
+    thread,
+    /// The pool of worker threads: the one lane whose operations have no order of their own.
+    workers,
+  };
+
+  Kind kind = Kind::issuer;
+  std::string name{};
+  std::uint32_t device = 0;
+};
+
+/// A named range of memory, so that reports can say "bytes 0 to 4096 of staging".
+struct TracedBuffer {
+  std::string name{};
+  Memory memory = Memory::pageable;
+  std::uint64_t address = 0;
+  std::uint64_t bytes = 0;
+};
+
+struct TracedAccess {
+  std::uint64_t address = 0;
+  std::uint64_t bytes = 0;
+  bool writes = false;
+  /// An index into `Trace::buffers`, where the memory has a name.
+  std::optional<std::uint32_t> buffer{};
+};
+
+/// An index into `Trace::operations`.
+using OperationId = std::uint32_t;
+
+/// Milliseconds from the start of the trace.
+struct Interval {
+  double start = 0;
+  double end = 0;
+
+  double length() const { return end - start; }
+};
+
+struct Operation {
+  enum class Kind {
+    // On a stream.
+    upload,
+    download,
+    /// Within or between devices.
+    device_copy,
+    kernel,
+    record,
+    /// The stream waits for `after`, which is empty if the event had never been recorded.
+    wait,
+
+    // On a thread or the workers.
+    /// A host copy between ordinary memory and the pinned ring.
+    staging,
+    source,
+    sink,
+    host_task,
+
+    // On the issuer, which issues nothing else meanwhile.
+    /// Waits for `after`: an event, a stream's last operation, or tasks.
+    host_wait,
+    /// Waits for every stream of `device`.
+    device_wait,
+    /// A read or write by the host.
+    host_access,
+    allocate,
+    /// Waits as `device_wait` does, as `cudaFree` and `cudaFreeHost` do.
+    release,
+  };
+
+  Kind kind = Kind::kernel;
+  /// An index into `Trace::lanes`.
+  std::uint32_t lane = 0;
+  std::uint32_t device = 0;
+  std::string name{};
+  std::optional<std::uint64_t> chunk{};
+  /// What was copied, staged or allocated.
+  std::uint64_t bytes = 0;
+  /// The host's side of a copy, or what was allocated. A copy to or from pageable memory holds the
+  /// issuer: a download until it has ended, an upload until its source has been read.
+  Memory memory = Memory::pinned;
+  Cost cost{};
+  /// A zero-copy kernel's own traffic over the link, towards the device and from it.
+  std::uint64_t link_up = 0;
+  std::uint64_t link_down = 0;
+  /// How many workers can share a host operation.
+  std::uint32_t parts = 1;
+  /// It carries state from chunk to chunk, so it never overlaps itself.
+  bool serial = false;
+  std::vector<TracedAccess> accesses{};
+  /// Earlier operations that must have ended. Unless this is a `wait` or on the issuer, the ready
+  /// queue held it back until then (and with it the rest of its stream) while the issuer went on.
+  std::vector<OperationId> after{};
+  std::source_location where{};
+
+  /// When it ran.
+  Interval time{};
+  /// When the issuer was inside the call that issued it.
+  Interval call{};
+};
+
+/// The record of what was issued, in the issuer's program order.
+struct Trace {
+  enum class Times { none, measured, simulated };
+
+  Times times = Times::none;
+  /// The GPU that was measured, or the profile that was simulated.
+  std::string device{};
+  /// The size of the pool of workers.
+  std::uint32_t workers = 1;
+  std::vector<Lane> lanes{{.kind = Lane::Kind::issuer, .name = "host"}};
+  std::vector<TracedBuffer> buffers{};
+  std::vector<Operation> operations{};
+  /// Operations that came after the trace was full.
+  std::uint64_t dropped = 0;
+};
+
+}  // namespace sluice
