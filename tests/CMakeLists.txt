@@ -23,3 +23,4 @@ function(sluice_test folder)
   endif()
 endfunction()
 
+sluice_test(trace)

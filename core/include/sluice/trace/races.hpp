@@ -1,0 +1,45 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <source_location>
+#include <string>
+#include <vector>
+
+#include <sluice/trace/trace.hpp>
+
+namespace sluice {
+
+/// Two operations that touch the same bytes, at least one of them writing, with nothing to order
+/// them. It holds all that is needed to print it (report/races.hpp).
+struct Race {
+  enum class Hazard { read_after_write, write_after_read, write_after_write };
+
+  struct Side {
+    OperationId id = 0;
+    Operation::Kind kind = Operation::Kind::kernel;
+    std::string name{};
+    std::optional<std::uint64_t> chunk{};
+    Lane lane{};
+    std::source_location where{};
+  };
+
+  Hazard hazard = Hazard::read_after_write;
+  /// In program order. The wait that is missing is one of `later`'s lane for `earlier`.
+  Side earlier{};
+  Side later{};
+  /// Empty where the memory has no name; `offset` is then its address.
+  std::string buffer{};
+  std::uint64_t offset = 0;
+  std::uint64_t bytes = 0;
+  /// A wait on `later`'s lane that seems meant for this, but whose event had not been recorded or
+  /// was recorded before `earlier`.
+  std::optional<Side> early_wait{};
+};
+
+/// The races of a trace, in the program order of their later operation; none if and only if every
+/// conflict is ordered. A byte's access is held against its last write and the reads since, so
+/// mending one race can bring an older one to light. Times are ignored.
+std::vector<Race> find_races(const Trace& trace);
+
+}  // namespace sluice
