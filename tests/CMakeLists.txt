@@ -24,3 +24,4 @@ function(sluice_test folder)
 endfunction()
 
 sluice_test(trace)
+sluice_test(model)

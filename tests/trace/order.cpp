@@ -2,8 +2,8 @@
 
 #include <bitset>
 
-#include "random_trace.hpp"
 #include "support/checks.hpp"
+#include "support/random_trace.hpp"
 
 using namespace sluice;
 using Kind = Operation::Kind;

@@ -6,8 +6,8 @@
 #include <sluice/report/races.hpp>
 #include <sluice/trace/order.hpp>
 
-#include "random_trace.hpp"
 #include "support/checks.hpp"
+#include "support/random_trace.hpp"
 
 using namespace sluice;
 using Kind = Operation::Kind;

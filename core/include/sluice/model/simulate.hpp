@@ -1,0 +1,25 @@
+#pragma once
+
+#include <sluice/model/profile.hpp>
+#include <sluice/trace/trace.hpp>
+
+namespace sluice {
+
+/// The trace with the times that the model gives it, marked as simulated; any it had are ignored.
+/// Every device is as `profile` says, with a link of its own. The result repeats exactly.
+/// Throws `InputError` for a malformed trace or profile.
+Trace simulate(Trace trace, const Profile& profile);
+
+/// `trace`, in which each kernel, host task, source and sink costs what those of its name took in
+/// `timed`, scaled by the bytes it touches. Other names keep their declared cost. `timed` should
+/// be a synchronous run, where nothing queued. Throws `InputError` if it has no times.
+Trace with_measured_costs(Trace trace, const Trace& timed);
+
+/// The model's floor for the busiest device: the longer of its kernels alone, and its bytes copied
+/// both ways at once from pinned memory.
+double model_floor_ms(const Trace& trace, const Profile& profile);
+
+/// From the start of a timed trace's first call to the end of its last operation.
+Interval extent(const Trace& trace);
+
+}  // namespace sluice

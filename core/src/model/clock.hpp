@@ -1,0 +1,78 @@
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <deque>
+#include <functional>
+#include <map>
+#include <utility>
+
+#include "model/traffic.hpp"
+
+namespace sluice::detail {
+
+using Action = std::function<void()>;
+
+/// Simulated time. Actions that are due together run in the order in which they were given.
+class Clock {
+ public:
+  Clock(const Profile& profile, std::size_t devices) : traffic_(profile, devices) {}
+
+  double now() const { return now_; }
+
+  void after(double ms, Action action) { due_.emplace(now_ + ms, std::move(action)); }
+
+  void after(Flow flow, Action action) {
+    flow.owner = flows_started_++;
+    arrivals_.emplace(flow.owner, std::move(action));
+    traffic_.start(flow);
+  }
+
+  /// Until nothing is left to happen.
+  void run() {
+    while (!due_.empty() || !arrivals_.empty()) {
+      const double to_flow = traffic_.next_end_ms();
+      const double to_action = due_.empty() ? INFINITY : std::max(0.0, due_.begin()->first - now_);
+      const double step = std::min(to_flow, to_action);
+      now_ += step;
+      for (const auto owner : traffic_.advance(step)) {
+        after(0, std::move(arrivals_.extract(owner).mapped()));
+      }
+      if (to_action <= to_flow) due_.extract(due_.begin()).mapped()();
+    }
+  }
+
+ private:
+  double now_ = 0;
+  Traffic traffic_;
+  std::multimap<double, Action> due_;
+  std::map<std::size_t, Action> arrivals_;
+  std::size_t flows_started_ = 0;
+};
+
+/// An engine or a pool of threads: first come, first served.
+class Servers {
+ public:
+  explicit Servers(std::size_t count = 1) : idle_(count) {}
+
+  /// `work` starts when a server is free, and must lead to a `release`.
+  void acquire(Action work) {
+    if (idle_ == 0) return waiting_.push_back(std::move(work));
+    --idle_;
+    work();
+  }
+
+  void release() {
+    ++idle_;
+    if (waiting_.empty()) return;
+    Action next = std::move(waiting_.front());
+    waiting_.pop_front();
+    acquire(std::move(next));
+  }
+
+ private:
+  std::size_t idle_;
+  std::deque<Action> waiting_;
+};
+
+}  // namespace sluice::detail

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include <sluice/model/profile.hpp>
+#include <sluice/trace/trace.hpp>
+
+namespace sluice::detail {
+
+constexpr double ms_per_us = 1e-3;
+
+/// The time for bytes or operations at so many 10^9 a second.
+constexpr double ms_at(double amount, double giga_per_s) { return amount / (giga_per_s * 1e6); }
+
+/// With one copy engine, `upload` serves both directions.
+enum class Engine { upload, compute, download };
+constexpr std::size_t engines_per_device = 3;
+
+std::optional<Engine> engine_of(const Operation& operation, const Profile& profile);
+
+/// One more than the highest device of any lane.
+std::size_t count_devices(const Trace& trace);
+
+/// A kernel or device copy on an otherwise idle device, without its latency.
+double compute_ms(const Operation& operation, const Profile& profile);
+
+/// The issuer's own time in the call, without any waiting.
+double call_ms(const Operation& operation, const Profile& profile);
+
+/// All that one device has to do.
+struct Load {
+  double upload_bytes = 0;
+  double download_bytes = 0;
+  double compute_ms = 0;
+
+  /// One thing after another.
+  double serial_ms(const Profile& profile) const;
+  double link_ms(const Profile& profile) const;
+  double floor_ms(const Profile& profile) const;
+};
+
+/// The load of the device with the highest floor.
+Load heaviest_load(const Trace& trace, const Profile& profile);
+
+}  // namespace sluice::detail

@@ -1,0 +1,254 @@
+#include <sluice/model/simulate.hpp>
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <queue>
+
+#include <sluice/error.hpp>
+#include <sluice/trace/order.hpp>
+
+#include "model/clock.hpp"
+#include "model/costs.hpp"
+
+namespace sluice {
+namespace {
+
+using namespace detail;
+using Kind = Operation::Kind;
+
+/// An operation is issued by the issuer, dispatched from its hardware queue once its predecessors
+/// have ended, and served by an engine. One on a host thread or the issuer skips the queue.
+class Simulation {
+ public:
+  Simulation(Trace& trace, const Profile& profile)
+      : trace_(trace),
+        profile_(profile),
+        clock_(profile, count_devices(trace)),
+        states_(trace.operations.size()),
+        queue_of_lane_(trace.lanes.size()),
+        engines_(count_devices(trace) * engines_per_device),
+        workers_(std::max(1U, trace.workers)) {
+    connect();
+  }
+
+  void run() {
+    read_on();
+    clock_.run();
+  }
+
+ private:
+  struct Edge {
+    OperationId to;
+    double delay_us;
+    /// The host must see the end before it issues `to`; otherwise the device does the waiting.
+    bool by_host;
+  };
+  struct State {
+    std::vector<Edge> edges;
+    /// What must happen before its call: at least, that the program reaches it.
+    int before_call = 1;
+    /// And before it starts: at least, the call.
+    int before_start = 1;
+    int pieces = 0;
+  };
+  using Queue = std::deque<OperationId>;
+
+  Operation& operation(OperationId id) { return trace_.operations[id]; }
+  const Lane& lane(OperationId id) { return trace_.lanes[operation(id).lane]; }
+  bool on_stream(OperationId id) { return is_stream(lane(id).kind); }
+  bool on_issuer(OperationId id) { return lane(id).kind == Lane::Kind::issuer; }
+
+  void connect() {
+    const auto before = predecessors(trace_);
+    std::vector<std::optional<Engine>> last_engine(trace_.lanes.size());
+    std::vector<std::size_t> streams_seen(count_devices(trace_));
+    for (OperationId id = 0; id < before.size(); ++id) {
+      const Operation& own = operation(id);
+      const auto engine = engine_of(own, profile_);
+      const bool changes_engine = engine && std::exchange(last_engine[own.lane], engine) != engine;
+      for (const OperationId other : before[id]) {
+        if (on_issuer(other)) continue;  // `read_on` keeps that order.
+        Edge edge{.to = id, .delay_us = profile_.wake_us, .by_host = on_stream(id)};
+        if (on_stream(id) && on_stream(other) &&
+            (own.kind == Kind::wait || std::ranges::count(own.after, other) == 0)) {
+          const bool hands_off = changes_engine || operation(other).lane != own.lane;
+          edge = {
+              .to = id, .delay_us = hands_off ? profile_.handoff_us.value : 0, .by_host = false};
+        }
+        states_[other].edges.push_back(edge);
+        states_[id].before_call += on_stream(id);
+        states_[id].before_start += !edge.by_host;
+      }
+      if (on_stream(id) && !queue_of_lane_[own.lane]) {
+        const auto turn = streams_seen[lane(id).device]++;
+        queue_of_lane_[own.lane] =
+            &queues_[{lane(id).device, turn % static_cast<std::size_t>(profile_.queues.value)}];
+      }
+    }
+  }
+
+  /// Takes in the program up to the next operation that stops the issuer.
+  void read_on() {
+    while (next_ < states_.size()) {
+      const OperationId id = next_++;
+      may_call(id);
+      if (on_issuer(id)) break;
+    }
+  }
+
+  void may_call(OperationId id) {
+    if (--states_[id].before_call > 0) return;
+    callable_.push(id);
+    if (!std::exchange(issuer_busy_, true)) free_issuer_after(0);
+  }
+
+  void free_issuer_after(double ms) {
+    clock_.after(ms, [this] {
+      issuer_busy_ = !callable_.empty();
+      if (!issuer_busy_) return;
+      const OperationId id = callable_.top();
+      callable_.pop();
+      call(id);
+    });
+  }
+
+  void call(OperationId id) {
+    const double ms = operation(id).kind == Kind::release ? 0 : call_ms(operation(id), profile_);
+    operation(id).call = {clock_.now(), clock_.now() + ms};
+    clock_.after(ms, [this, id] {
+      if (on_stream(id)) {
+        queue_of_lane_[operation(id).lane]->push_back(id);
+        for (const Edge& edge : states_[id].edges) {
+          if (!edge.by_host && on_stream(edge.to)) may_call(edge.to);
+        }
+      }
+      may_start(id);
+    });
+    if (!is_pageable_copy(operation(id))) free_issuer_after(ms);
+  }
+
+  void may_start(OperationId id) {
+    if (--states_[id].before_start > 0) return;
+    if (operation(id).kind == Kind::release) {
+      // It frees only once the device is idle.
+      return clock_.after(call_ms(operation(id), profile_), [this, id] { end(id); });
+    }
+    if (on_issuer(id)) return end(id);
+    if (!on_stream(id)) return run_on_host(id);
+    Queue& queue = *queue_of_lane_[operation(id).lane];
+    for (; !queue.empty() && states_[queue.front()].before_start == 0; queue.pop_front()) {
+      run_on_device(queue.front());
+    }
+  }
+
+  void run_on_device(OperationId id) {
+    const auto engine = engine_of(operation(id), profile_);
+    if (!engine) {
+      operation(id).time.start = clock_.now();
+      return end(id);
+    }
+    Servers& server =
+        engines_[lane(id).device * engines_per_device + static_cast<std::size_t>(*engine)];
+    server.acquire([this, id, &server, computes = engine == Engine::compute] {
+      Operation& own = operation(id);
+      own.time.start = clock_.now();
+      const double latency_us = computes ? profile_.kernel_latency_us : profile_.copy_latency_us;
+      clock_.after(latency_us * ms_per_us, [this, id, &server, &own, computes] {
+        const Action piece_ended = [this, id, &server] {
+          if (--states_[id].pieces > 0) return;
+          server.release();
+          end(id);
+        };
+        const auto carry = [&](Flow::Path path, std::uint64_t bytes) {
+          if (bytes == 0) return;
+          ++states_[id].pieces;
+          clock_.after({path, static_cast<double>(bytes), lane(id).device, is_pageable_copy(own)},
+                       piece_ended);
+        };
+        states_[id].pieces = 1;
+        clock_.after(computes ? compute_ms(own, profile_) : 0, piece_ended);
+        carry(Flow::Path::up, own.kind == Kind::upload ? own.bytes : own.link_up);
+        carry(Flow::Path::down, own.kind == Kind::download ? own.bytes : own.link_down);
+      });
+    });
+  }
+
+  void run_on_host(OperationId id) {
+    Operation& own = operation(id);
+    const bool pooled = lane(id).kind == Lane::Kind::workers;
+    const auto parts = pooled ? std::max(1U, std::min(own.parts, trace_.workers)) : 1;
+    const Cost& cost = own.cost;
+    // A copy reads and writes each byte. What declares no cost is taken to copy its bytes.
+    const bool declared = cost.operations + cost.bytes + cost.ms > 0;
+    const double copied = (declared ? cost.bytes / 2 : static_cast<double>(own.bytes)) / parts;
+    const double arithmetic_ms = ms_at(cost.operations, profile_.thread_giga_operations_s) / parts;
+    const double beyond_copy_ms =
+        cost.ms / parts + std::max(0.0, arithmetic_ms - ms_at(copied, profile_.thread_copy_gb_s));
+
+    const Action part_ended = [this, id, pooled] {
+      if (pooled) workers_.release();
+      if (--states_[id].pieces == 0) end(id);
+    };
+    states_[id].pieces = static_cast<int>(parts);
+    for (std::uint32_t part = 0; part < parts; ++part) {
+      const Action work = [=, this, &own] {
+        if (part == 0) own.time.start = clock_.now();
+        clock_.after(beyond_copy_ms, [=, this] {
+          clock_.after({.path = Flow::Path::host, .bytes = copied}, part_ended);
+        });
+      };
+      pooled ? workers_.acquire(work) : work();
+    }
+  }
+
+  void end(OperationId id) {
+    Operation& own = operation(id);
+    own.time.end = clock_.now();
+    if (on_issuer(id) || is_pageable_copy(own)) own.call.end = own.time.end;
+    if (is_pageable_copy(own)) free_issuer_after(0);
+    if (on_issuer(id)) {
+      own.time = own.call;
+      read_on();
+    }
+    for (const Edge& edge : states_[id].edges) {
+      clock_.after(edge.delay_us * ms_per_us,
+                   [this, &edge] { edge.by_host ? may_call(edge.to) : may_start(edge.to); });
+    }
+  }
+
+  Trace& trace_;
+  const Profile& profile_;
+  Clock clock_;
+  std::vector<State> states_;
+  std::map<std::pair<std::uint32_t, std::size_t>, Queue> queues_;
+  std::vector<Queue*> queue_of_lane_;
+  std::vector<Servers> engines_;
+  Servers workers_;
+  OperationId next_ = 0;
+  std::priority_queue<OperationId, std::vector<OperationId>, std::greater<>> callable_;
+  bool issuer_busy_ = false;
+};
+
+void check_costs(const Trace& trace) {
+  for (const Operation& operation : trace.operations) {
+    for (const double part : {operation.cost.operations, operation.cost.bytes, operation.cost.ms}) {
+      if (part >= 0 && std::isfinite(part)) continue;
+      throw InputError(fmt::format("the cost of \"{}\" holds {}; make it finite and not negative",
+                                   operation.name, part));
+    }
+  }
+}
+
+}  // namespace
+
+Trace simulate(Trace trace, const Profile& profile) {
+  profile.check();
+  check_costs(trace);
+  Simulation(trace, profile).run();
+  trace.times = Trace::Times::simulated;
+  trace.device = profile.name;
+  return trace;
+}
+
+}  // namespace sluice
