@@ -25,3 +25,8 @@ endfunction()
 
 sluice_test(trace)
 sluice_test(model)
+if(SLUICE_BUILD_COMMAND)
+  find_package(JPEG REQUIRED)
+  find_package(ZLIB REQUIRED)
+  sluice_test(io LINK sluice_io JPEG::JPEG ZLIB::ZLIB)
+endif()

@@ -1,0 +1,69 @@
+#include "io/arrays.hpp"
+
+#include <algorithm>
+#include <cctype>
+
+#include <sluice/pipeline/files.hpp>
+
+#include "io/bytes.hpp"
+#include "io/npy.hpp"
+#include "io/refuse.hpp"
+
+namespace sluice::io {
+namespace {
+
+using namespace std::string_view_literals;
+
+ArrayFile open_raw(const Source& file, const RawLayout& raw) {
+  const Type type = *raw.type;
+  const Array array{type, raw.shape.value_or(std::vector{file.bytes / size_of(type)})};
+  const std::uint64_t bytes = bytes_of(file.name, array);
+  if (bytes != file.bytes && raw.shape) {
+    refuse(file.name, "it has {} bytes, but {} takes {}; check --dtype and --shape", file.bytes,
+           to_string(array), bytes);
+  }
+  if (bytes != file.bytes) {
+    refuse(file.name, "its {} bytes are not a whole number of {} values; check --dtype", file.bytes,
+           to_string(type));
+  }
+  return {.array = array, .source = file};
+}
+
+/// Why a file that begins with `start` is not read.
+std::string_view why_unread(std::string_view start) {
+  if (start.empty()) return "it is empty; copy or write it again";
+  if (start.starts_with("PK\3\4"))
+    return "it is a .npz or zip archive; unzip it, and name one .npy";
+  if (start.starts_with("\x1f\x8b")) return "it is compressed with gzip; unpack it first";
+  if (start.starts_with("II*\0"sv) || start.starts_with("MM\0*"sv)) {
+    return "TIFF is not supported; convert it to PNG";
+  }
+  return "it is not .npy, PNG, JPEG, PGM or PPM; for raw values, give --dtype and --shape";
+}
+
+Sink encoded(const Sink& file, std::string extension, const Array& array) {
+  std::ranges::transform(extension, extension.begin(),
+                         [](unsigned char c) { return static_cast<char>(std::tolower(c)); });
+  if (extension == ".npy") return create_npy(file, array);
+  if (extension == ".raw" || extension == ".bin") return file;
+  if (extension.empty() && !file.seekable) return file;
+  refuse(file.name, "the extension names no format; use .npy, .raw or .bin");
+}
+
+}  // namespace
+
+ArrayFile open_array(const std::filesystem::path& path, const RawLayout& raw) {
+  const Source file = read_file(path);
+  const std::string start = peek(file, 0, 8);
+  if (start.starts_with(npy_signature)) return open_npy(file);
+  if (!raw.type) refuse(file.name, "{}", why_unread(start));
+  return open_raw(file, raw);
+}
+
+Sink create_array(const std::filesystem::path& path, const Array& array) {
+  Sink sink = encoded(write_file(path), path.extension().string(), array);
+  sink.bytes = bytes_of(sink.name, array);
+  return sink;
+}
+
+}  // namespace sluice::io

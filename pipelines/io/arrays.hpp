@@ -1,0 +1,39 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <vector>
+
+#include <sluice/graph/sink.hpp>
+#include <sluice/graph/source.hpp>
+#include <sluice/pipeline/array.hpp>
+
+namespace sluice::io {
+
+struct ArrayFile {
+  Array array{};
+  /// Gives native-endian values in C order. Damage that only a run meets is an `InputError` then.
+  Source source{};
+  /// Read from an image format: uint8 or uint16, rows by columns, and a third axis for grey and
+  /// alpha (2), RGB (3) or RGBA (4).
+  bool image = false;
+};
+
+/// What a raw file does not say about itself: `--dtype` and `--shape`.
+struct RawLayout {
+  std::optional<Type> type{};
+  /// One axis of the file's length where unset.
+  std::optional<std::vector<std::uint64_t>> shape{};
+};
+
+/// Reads the header of a file in any format of docs/formats.md, recognised by its content. `raw`
+/// applies only to a file that is in none of them. Throws `InputError`.
+ArrayFile open_array(const std::filesystem::path& path, const RawLayout& raw = {});
+
+/// A file in the format that the extension names, which appears only in `Writer::finish`. A pipe or
+/// device with no extension gets raw values. Throws `InputError` if the path cannot be written or
+/// the format cannot hold `array`.
+Sink create_array(const std::filesystem::path& path, const Array& array);
+
+}  // namespace sluice::io

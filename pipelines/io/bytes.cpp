@@ -1,0 +1,60 @@
+#include "io/bytes.hpp"
+
+#include <algorithm>
+#include <cstring>
+#include <utility>
+
+namespace sluice::io {
+namespace {
+
+template <class T, class Swap>
+void swap_each(std::span<std::byte> values, Swap swap) {
+  for (std::size_t at = 0; at + sizeof(T) <= values.size(); at += sizeof(T)) {
+    T value;
+    std::memcpy(&value, &values[at], sizeof(T));
+    value = swap(value);
+    std::memcpy(&values[at], &value, sizeof(T));
+  }
+}
+
+class ValueReader final : public Reader {
+ public:
+  ValueReader(std::unique_ptr<Reader> file, std::uint64_t start, std::size_t size,
+              std::endian order)
+      : file_(std::move(file)), start_(start), size_(size), order_(order) {}
+
+  void read(std::uint64_t offset, std::span<std::byte> into) override {
+    file_->read(start_ + offset, into);
+    convert_order(into, size_, order_);
+  }
+
+ private:
+  std::unique_ptr<Reader> file_;
+  std::uint64_t start_;
+  std::size_t size_;
+  std::endian order_;
+};
+
+}  // namespace
+
+void convert_order(std::span<std::byte> values, std::size_t size, std::endian order) {
+  if (order == std::endian::native) return;
+  if (size == 2) swap_each<std::uint16_t>(values, [](auto v) { return __builtin_bswap16(v); });
+  if (size == 4) swap_each<std::uint32_t>(values, [](auto v) { return __builtin_bswap32(v); });
+  if (size == 8) swap_each<std::uint64_t>(values, [](auto v) { return __builtin_bswap64(v); });
+}
+
+std::string peek(const Source& file, std::uint64_t offset, std::uint64_t most) {
+  std::string text(std::min(most, file.bytes - std::min(offset, file.bytes)), '\0');
+  if (!text.empty()) file.open()->read(offset, std::as_writable_bytes(std::span(text)));
+  return text;
+}
+
+Source values_in(const Source& file, std::uint64_t offset, std::uint64_t bytes, std::size_t size,
+                 std::endian order) {
+  return {.name = file.name, .bytes = bytes, .open = [=] {
+            return std::make_unique<ValueReader>(file.open(), offset, size, order);
+          }};
+}
+
+}  // namespace sluice::io

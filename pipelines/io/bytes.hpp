@@ -1,0 +1,24 @@
+#pragma once
+
+#include <bit>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string>
+
+#include <sluice/graph/source.hpp>
+
+namespace sluice::io {
+
+/// Turns values of `size` bytes from `order` to the native one, or back.
+void convert_order(std::span<std::byte> values, std::size_t size, std::endian order);
+
+/// Up to `most` bytes of `file` from `offset` on.
+std::string peek(const Source& file, std::uint64_t offset, std::uint64_t most);
+
+/// The `bytes` of `file` from `offset` on, which hold values of `size` bytes in `order`, as native
+/// values.
+Source values_in(const Source& file, std::uint64_t offset, std::uint64_t bytes, std::size_t size,
+                 std::endian order);
+
+}  // namespace sluice::io

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <string_view>
+
+#include "io/arrays.hpp"
+
+namespace sluice::io {
+
+inline constexpr std::string_view npy_signature = "\x93NUMPY";
+
+/// `file` begins with the signature.
+ArrayFile open_npy(const Source& file);
+
+Sink create_npy(const Sink& file, const Array& array);
+
+}  // namespace sluice::io

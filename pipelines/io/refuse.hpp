@@ -1,0 +1,37 @@
+#pragma once
+
+#include <fmt/core.h>
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include <sluice/error.hpp>
+#include <sluice/pipeline/array.hpp>
+
+namespace sluice::io {
+
+/// The file begins like a format, but has no header of it. It may be raw data.
+class BadHeader : public InputError {
+ public:
+  using InputError::InputError;
+};
+
+/// Throws "FILE: CAUSE".
+template <class E = InputError, class... Args>
+[[noreturn]] void refuse(std::string_view file, fmt::format_string<Args...> cause, Args&&... args) {
+  throw E(fmt::format("{}: {}", file, fmt::format(cause, std::forward<Args>(args)...)));
+}
+
+/// The start of some text from a file, in quotes and safe for one line of a terminal.
+std::string excerpt(std::string_view text);
+
+/// Throws unless the `held` bytes of `file` reach the `least` that `array` takes in its format.
+void require_bytes(std::string_view file, const Array& array, std::uint64_t least,
+                   std::uint64_t held);
+
+/// `array.bytes()`, with the name of the file in the error where that overflows.
+std::uint64_t bytes_of(std::string_view file, const Array& array);
+
+}  // namespace sluice::io

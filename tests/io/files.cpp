@@ -1,0 +1,53 @@
+#include "files.hpp"
+
+#include <random>
+
+namespace sluice::test {
+
+std::string read_all(const io::ArrayFile& file) {
+  REQUIRE(file.source.bytes == file.array.bytes());
+  std::string values(file.source.bytes, '\0');
+  const auto reader = file.source.open();
+  const std::uint64_t item = file.array.width() * size_of(file.array.type);
+  for (std::uint64_t at = 0; at < values.size(); at += item) {
+    reader->read(at, std::as_writable_bytes(std::span(values).subspan(at, item)));
+  }
+  return values;
+}
+
+std::string decode(std::string_view content, const Array& array, const io::RawLayout& raw) {
+  const TempFile input(content);
+  const auto file = io::open_array(input.path(), raw);
+  CHECK(to_string(file.array) == to_string(array));
+  return read_all(file);
+}
+
+void check_refused(std::string_view content, std::string_view cause, const io::RawLayout& raw) {
+  const TempFile input(content);
+  check_error([&] { read_all(io::open_array(input.path(), raw)); }, {input.path().string(), cause});
+}
+
+void write_all(const std::filesystem::path& path, const Array& array, std::string_view values) {
+  const auto writer = io::create_array(path, array).open();
+  const std::uint64_t item = array.width() * size_of(array.type);
+  for (std::uint64_t at = 0; at < values.size(); at += item) {
+    writer->write(at, std::as_bytes(std::span(values).subspan(at, item)));
+  }
+  writer->finish(values.size());
+}
+
+std::string encode(std::string_view extension, const Array& array, std::string_view values) {
+  const TempFolder folder;
+  const auto path = folder / ("output" + std::string(extension));
+  write_all(path, array, values);
+  return read_text(path);
+}
+
+std::string noise(std::size_t bytes) {
+  std::minstd_rand random(static_cast<unsigned>(bytes));
+  std::string text(bytes, '\0');
+  for (char& c : text) c = static_cast<char>(random() >> 8);
+  return text;
+}
+
+}  // namespace sluice::test

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <cstring>
+#include <numeric>
+#include <string>
+#include <vector>
+
+#include "io/arrays.hpp"
+#include "support/checks.hpp"
+
+namespace sluice::test {
+
+using Shape = std::vector<std::uint64_t>;
+
+template <class T>
+std::string bytes_of(const std::vector<T>& values) {
+  return {reinterpret_cast<const char*>(values.data()), values.size() * sizeof(T)};
+}
+
+/// A file with `content`, under a name that says nothing of its format.
+class TempFile {
+ public:
+  explicit TempFile(std::string_view content) { write_text(path(), content); }
+  std::filesystem::path path() const { return folder_ / "input"; }
+
+ private:
+  TempFolder folder_;
+};
+
+/// All the values, read an item at a time.
+std::string read_all(const io::ArrayFile& file);
+
+/// All the values of a file with `content`, which must hold `array`.
+std::string decode(std::string_view content, const Array& array, const io::RawLayout& raw = {});
+
+/// Checks that opening or reading a file with `content` is refused, with its name and `cause`.
+void check_refused(std::string_view content, std::string_view cause, const io::RawLayout& raw = {});
+
+/// Writes `values` an item at a time, and finishes.
+void write_all(const std::filesystem::path& path, const Array& array, std::string_view values);
+
+/// The file that `write_all` makes.
+std::string encode(std::string_view extension, const Array& array, std::string_view values);
+
+/// The same pseudo-random bytes at each call.
+std::string noise(std::size_t bytes);
+
+}  // namespace sluice::test
