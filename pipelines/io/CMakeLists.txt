@@ -1,7 +1,10 @@
 find_package(fmt REQUIRED)
+find_package(JPEG REQUIRED)
+find_package(PNG REQUIRED)
+find_package(ZLIB REQUIRED)
 
 sluice_sources(sources .)
 add_library(sluice_io STATIC ${sources})
 sluice_own_target(sluice_io)
 target_include_directories(sluice_io PUBLIC ..)
-target_link_libraries(sluice_io PUBLIC sluice::sluice PRIVATE fmt::fmt)
+target_link_libraries(sluice_io PUBLIC sluice::sluice PRIVATE fmt::fmt JPEG::JPEG PNG::PNG ZLIB::ZLIB)

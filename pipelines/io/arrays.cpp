@@ -6,7 +6,10 @@
 #include <sluice/pipeline/files.hpp>
 
 #include "io/bytes.hpp"
+#include "io/jpeg.hpp"
 #include "io/npy.hpp"
+#include "io/png.hpp"
+#include "io/pnm.hpp"
 #include "io/refuse.hpp"
 
 namespace sluice::io {
@@ -38,6 +41,9 @@ std::string_view why_unread(std::string_view start) {
   if (start.starts_with("II*\0"sv) || start.starts_with("MM\0*"sv)) {
     return "TIFF is not supported; convert it to PNG";
   }
+  if (start.starts_with("\xff\xfeP\0"sv) || start.starts_with("\xfe\xff\0P"sv)) {
+    return "it is UTF-16 text; save it as UTF-8";
+  }
   return "it is not .npy, PNG, JPEG, PGM or PPM; for raw values, give --dtype and --shape";
 }
 
@@ -45,9 +51,14 @@ Sink encoded(const Sink& file, std::string extension, const Array& array) {
   std::ranges::transform(extension, extension.begin(),
                          [](unsigned char c) { return static_cast<char>(std::tolower(c)); });
   if (extension == ".npy") return create_npy(file, array);
+  if (extension == ".png") return create_png(file, array);
+  if (extension == ".jpg" || extension == ".jpeg") return create_jpeg(file, array);
+  if (extension == ".pgm" || extension == ".ppm" || extension == ".pnm") {
+    return create_pnm(file, array, extension);
+  }
   if (extension == ".raw" || extension == ".bin") return file;
   if (extension.empty() && !file.seekable) return file;
-  refuse(file.name, "the extension names no format; use .npy, .raw or .bin");
+  refuse(file.name, "the extension names no format; use .npy, .png, .jpg, .pgm, .ppm or .raw");
 }
 
 }  // namespace
@@ -55,7 +66,15 @@ Sink encoded(const Sink& file, std::string extension, const Array& array) {
 ArrayFile open_array(const std::filesystem::path& path, const RawLayout& raw) {
   const Source file = read_file(path);
   const std::string start = peek(file, 0, 8);
-  if (start.starts_with(npy_signature)) return open_npy(file);
+  try {
+    if (start.starts_with(npy_signature)) return open_npy(file);
+    if (start.starts_with(png_signature)) return open_png(file);
+    if (start.starts_with(jpeg_signature)) return open_jpeg(file);
+    if (begins_like_pnm(start)) return open_pnm(file);
+  } catch (const BadHeader&) {
+    // Raw values can begin like an image by chance, but do not go on to a whole header.
+    if (!raw.type) throw;
+  }
   if (!raw.type) refuse(file.name, "{}", why_unread(start));
   return open_raw(file, raw);
 }

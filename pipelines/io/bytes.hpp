@@ -5,10 +5,14 @@
 #include <cstdint>
 #include <span>
 #include <string>
+#include <string_view>
 
 #include <sluice/graph/source.hpp>
 
 namespace sluice::io {
+
+/// What some editors put at the start of UTF-8 text.
+inline constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
 
 /// Turns values of `size` bytes from `order` to the native one, or back.
 void convert_order(std::span<std::byte> values, std::size_t size, std::endian order);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdlib>
 #include <cstring>
 #include <numeric>
 #include <string>
@@ -16,6 +17,9 @@ template <class T>
 std::string bytes_of(const std::vector<T>& values) {
   return {reinterpret_cast<const char*>(values.data()), values.size() * sizeof(T)};
 }
+
+inline bool has_public_data() { return std::getenv("SLUICE_TEST_DATA") != nullptr; }
+inline std::filesystem::path public_data() { return std::getenv("SLUICE_TEST_DATA"); }
 
 /// A file with `content`, under a name that says nothing of its format.
 class TempFile {

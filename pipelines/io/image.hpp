@@ -1,0 +1,104 @@
+// What the image formats share.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "io/arrays.hpp"
+
+namespace sluice::io {
+
+struct Image {
+  std::uint32_t rows = 0;
+  std::uint32_t columns = 0;
+  std::uint32_t channels = 1;
+  Type type = Type::u8;
+
+  Array array() const;
+  std::uint64_t row_bytes() const { return size_of(type) * columns * channels; }
+  bool operator==(const Image&) const = default;
+};
+
+/// What a format holds.
+struct ImageFormat {
+  std::string_view name{};
+  /// The numbers of channels, a digit each.
+  std::string_view channels{};
+  bool has_16_bits = true;
+  std::uint32_t max_rows = (1U << 31) - 1;
+  /// Decoders allocate a few rows.
+  std::uint32_t max_columns = 1U << 24;
+
+  /// Throws `InputError`, naming `file`, unless both are from 1 to the limit.
+  void check_size(std::string_view file, std::uint64_t rows, std::uint64_t columns) const;
+  /// Throws `InputError`, naming `file`, unless the format holds `array`.
+  Image image_of(std::string_view file, const Array& array) const;
+};
+
+/// Throws `InputError` if `image` is too large for a `kind` of file that cannot be streamed.
+void check_held_whole(std::string_view file, const Image& image, std::string_view kind);
+
+/// Throws `InputError` unless a run finds the header that `open_array` did.
+void check_unchanged(std::string_view file, const Image& before, const Image& now);
+
+/// A decoder of rows. Reads go from first to last, but may end inside a row: a job such as a sum
+/// takes an image as one axis of values.
+class RowReader : public Reader {
+ public:
+  void read(std::uint64_t offset, std::span<std::byte> into) final;
+
+ protected:
+  explicit RowReader(const Image& image) : image_(image) {}
+  const Image& image() const { return image_; }
+
+ private:
+  virtual void read_row(std::uint32_t index, std::span<std::byte> row) = 0;
+  /// Follows the last row, to find damage that only the end of the file shows.
+  virtual void read_end() = 0;
+
+  Image image_;
+  std::uint64_t offset_ = 0;
+  std::vector<std::byte> split_row_;
+};
+
+/// The counterpart of `RowReader`.
+class RowWriter : public Writer {
+ public:
+  void write(std::uint64_t offset, std::span<const std::byte> from) final;
+  void finish(std::uint64_t bytes) final;
+
+ protected:
+  explicit RowWriter(const Image& image) : image_(image) {}
+
+ private:
+  /// May change `row`.
+  virtual void write_row(std::span<std::byte> row) = 0;
+  virtual void write_end() = 0;
+
+  Image image_;
+  std::uint64_t offset_ = 0;
+  std::vector<std::byte> row_;
+};
+
+/// `file` as an image that each run decodes with a new `Decoder(file, image, more...)`.
+template <class Decoder, class... More>
+ArrayFile decoded_by(const Source& file, const Image& image, const More&... more) {
+  return {.array = image.array(),
+          .source = {.name = file.name,
+                     .bytes = image.array().bytes(),
+                     .open = [=] { return std::make_unique<Decoder>(file, image, more...); },
+                     .seekable = false},
+          .image = true};
+}
+
+/// `file` as an image that each run encodes with a new `Encoder(file, image)`.
+template <class Encoder>
+Sink encoded_by(const Sink& file, const Image& image) {
+  return {.name = file.name,
+          .open = [=] { return std::make_unique<Encoder>(file, image); },
+          .seekable = false};
+}
+
+}  // namespace sluice::io

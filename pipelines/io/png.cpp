@@ -1,0 +1,219 @@
+#include "io/png.hpp"
+
+#include <png.h>
+
+#include <algorithm>
+#include <array>
+#include <new>
+
+#include <sluice/units.hpp>
+
+#include "io/bytes.hpp"
+#include "io/guard.hpp"
+#include "io/image.hpp"
+#include "io/refuse.hpp"
+#include "io/stream.hpp"
+
+namespace sluice::io {
+namespace {
+
+constexpr ImageFormat format{.name = "PNG", .channels = "1234"};
+/// No deflate stream grows by more.
+constexpr std::uint64_t deflate_ratio = 1032;
+
+void ignore_warning(png_structp, png_const_charp) {}
+
+/// libpng's state for reading, past the header.
+class Decoder {
+ public:
+  explicit Decoder(const Source& file) : input_(file) {
+    guard_.call([&] {
+      state_.png = png_create_read_struct(PNG_LIBPNG_VER_STRING, this, on_error, ignore_warning);
+      state_.info = png_create_info_struct(state_.png);
+      if (state_.info == nullptr) throw std::bad_alloc();
+      png_set_read_fn(state_.png, this, on_read);
+      png_set_user_limits(state_.png, PNG_UINT_31_MAX, PNG_UINT_31_MAX);
+      // Text and colour profiles are skipped unread, whatever their size.
+      png_set_keep_unknown_chunks(state_.png, PNG_HANDLE_CHUNK_NEVER, nullptr, -1);
+      png_set_chunk_malloc_max(state_.png, 0);
+      png_read_info(state_.png, state_.info);
+    });
+    const png_struct* const png = state_.png;
+    const png_info* const info = state_.info;
+    const bool palette = png_get_color_type(png, info) == PNG_COLOR_TYPE_PALETTE;
+    const bool translucent = png_get_valid(png, info, PNG_INFO_tRNS) != 0;
+    const unsigned bits = png_get_bit_depth(png, info);
+    const unsigned stored = png_get_channels(png, info);
+    image = {.rows = png_get_image_height(png, info),
+             .columns = png_get_image_width(png, info),
+             .channels = palette ? (translucent ? 4 : 3) : stored,
+             .type = bits == 16 ? Type::u16 : Type::u8};
+    interlaced = png_get_interlace_type(png, info) != PNG_INTERLACE_NONE;
+
+    format.check_size(file.name, image.rows, image.columns);
+    const std::uint64_t packed = std::uint64_t{image.rows} * image.columns * stored * bits / 8;
+    require_bytes(file.name, image.array(), packed / deflate_ratio, file.bytes);
+    if (interlaced) check_held_whole(file.name, image, "an interlaced PNG");
+    guard_.call([&] {
+      if (!palette && bits < 8) png_set_expand_gray_1_2_4_to_8(state_.png);
+      if (palette) png_set_palette_to_rgb(state_.png);
+      png_set_interlace_handling(state_.png);
+    });
+  }
+
+  /// Allocates libpng's rows.
+  void start() {
+    guard_.call([&] {
+      png_read_update_info(state_.png, state_.info);
+      if (png_get_rowbytes(state_.png, state_.info) != image.row_bytes()) {
+        png_error(state_.png, "its rows do not fit its header");
+      }
+    });
+  }
+
+  /// Adds to `row` the pixels that the present pass has for it, if any.
+  void read_row(std::byte* row) {
+    guard_.call([&] { png_read_row(state_.png, reinterpret_cast<png_bytep>(row), nullptr); });
+  }
+
+  void read_end() {
+    guard_.call([&] { png_read_end(state_.png, nullptr); });
+  }
+
+  Image image;
+  bool interlaced = false;
+
+ private:
+  struct State {
+    png_structp png = nullptr;
+    png_infop info = nullptr;
+    ~State() { png_destroy_read_struct(&png, &info, nullptr); }
+  };
+
+  static void on_error(png_structp png, png_const_charp message) {
+    auto& self = *static_cast<Decoder*>(png_get_error_ptr(png));
+    self.guard_.callback([&] {
+      refuse(self.input_.name(), "the PNG is damaged before byte {}: {}; copy or write it again",
+             self.input_.offset(), message);
+    });
+  }
+
+  static void on_read(png_structp png, png_bytep data, std::size_t bytes) {
+    auto& self = *static_cast<Decoder*>(png_get_io_ptr(png));
+    self.guard_.callback([&] { self.input_.read(std::as_writable_bytes(std::span(data, bytes))); });
+  }
+
+  ByteStream input_;
+  Guard guard_;
+  State state_;
+};
+
+class PngReader final : public RowReader {
+ public:
+  PngReader(const Source& file, const Image& image)
+      : RowReader(image), name_(file.name), decoder_(file) {
+    check_unchanged(file.name, image, decoder_.image);
+    decoder_.start();
+  }
+
+ private:
+  void read_row(std::uint32_t index, std::span<std::byte> row) override {
+    if (decoder_.interlaced && index == 0) read_even_rows();
+    decoder_.read_row(row.data());
+    if (decoder_.interlaced && index % 2 == 0) std::copy_n(even_row(index), row.size(), row.data());
+    convert_order(row, size_of(image().type), std::endian::big);
+  }
+
+  void read_end() override { decoder_.read_end(); }
+
+  /// Six passes make the even rows. The seventh is the odd rows, whole and in order, so it streams.
+  void read_even_rows() {
+    const std::uint64_t bytes = divide_up(image().rows, 2) * image().row_bytes();
+    even_rows_.reset(new (std::nothrow) std::byte[bytes]);
+    if (!even_rows_) {
+      refuse(name_, "this interlaced PNG needs {} of memory, which was refused; save it row by row",
+             format_size(bytes));
+    }
+    for (int pass = 0; pass < 6; ++pass) {
+      for (std::uint32_t row = 0; row < image().rows; ++row) decoder_.read_row(even_row(row));
+    }
+  }
+
+  std::byte* even_row(std::uint32_t index) { return &even_rows_[index / 2 * image().row_bytes()]; }
+
+  std::string name_;
+  Decoder decoder_;
+  std::unique_ptr<std::byte[]> even_rows_;
+};
+
+class PngWriter final : public RowWriter {
+ public:
+  PngWriter(const Sink& file, const Image& image)
+      : RowWriter(image), name_(file.name), output_(file), sample_bytes_(size_of(image.type)) {
+    constexpr std::array colours{PNG_COLOR_TYPE_GRAY, PNG_COLOR_TYPE_GRAY_ALPHA, PNG_COLOR_TYPE_RGB,
+                                 PNG_COLOR_TYPE_RGB_ALPHA};
+    guard_.call([&] {
+      state_.png = png_create_write_struct(PNG_LIBPNG_VER_STRING, this, on_error, ignore_warning);
+      state_.info = png_create_info_struct(state_.png);
+      if (state_.info == nullptr) throw std::bad_alloc();
+      png_set_write_fn(state_.png, this, on_write, [](png_structp) {});
+      png_set_user_limits(state_.png, PNG_UINT_31_MAX, PNG_UINT_31_MAX);
+      // One thread compresses while the device waits, so speed counts for more than size.
+      png_set_compression_level(state_.png, 1);
+      png_set_filter(state_.png, PNG_FILTER_TYPE_BASE, PNG_FILTER_SUB);
+      png_set_compression_buffer_size(state_.png, 128_KiB);
+      png_set_IHDR(state_.png, state_.info, image.columns, image.rows, sample_bytes_ == 2 ? 16 : 8,
+                   colours.at(image.channels - 1), PNG_INTERLACE_NONE, PNG_COMPRESSION_TYPE_BASE,
+                   PNG_FILTER_TYPE_BASE);
+      png_write_info(state_.png, state_.info);
+    });
+  }
+
+ private:
+  struct State {
+    png_structp png = nullptr;
+    png_infop info = nullptr;
+    ~State() { png_destroy_write_struct(&png, &info); }
+  };
+
+  void write_row(std::span<std::byte> row) override {
+    convert_order(row, sample_bytes_, std::endian::big);
+    guard_.call([&] { png_write_row(state_.png, reinterpret_cast<png_bytep>(row.data())); });
+  }
+
+  void write_end() override {
+    guard_.call([&] { png_write_end(state_.png, nullptr); });
+    output_.finish();
+  }
+
+  static void on_error(png_structp png, png_const_charp message) {
+    auto& self = *static_cast<PngWriter*>(png_get_error_ptr(png));
+    self.guard_.callback([&] { refuse<Error>(self.name_, "libpng failed: {}", message); });
+  }
+
+  static void on_write(png_structp png, png_bytep data, std::size_t bytes) {
+    auto& self = *static_cast<PngWriter*>(png_get_io_ptr(png));
+    self.guard_.callback([&] { self.output_.append(std::as_bytes(std::span(data, bytes))); });
+  }
+
+  std::string name_;
+  Appender output_;
+  std::size_t sample_bytes_;
+  Guard guard_;
+  State state_;
+};
+
+}  // namespace
+
+ArrayFile open_png(const Source& file) {
+  if (!std::string_view("\x89PNG\r\n\x1a\n").starts_with(peek(file, 0, 8))) {
+    refuse<BadHeader>(file.name, "the PNG's first 8 bytes are damaged; copy it again, not as text");
+  }
+  return decoded_by<PngReader>(file, Decoder(file).image);
+}
+
+Sink create_png(const Sink& file, const Array& array) {
+  return encoded_by<PngWriter>(file, format.image_of(file.name, array));
+}
+
+}  // namespace sluice::io

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <string_view>
+
+#include "io/arrays.hpp"
+
+namespace sluice::io {
+
+/// Without the line ends that follow, so that a file mangled as text is reported as a damaged PNG.
+inline constexpr std::string_view png_signature = "\x89PNG";
+
+/// Throws `BadHeader` unless `file` begins with the whole signature.
+ArrayFile open_png(const Source& file);
+
+Sink create_png(const Sink& file, const Array& array);
+
+}  // namespace sluice::io

@@ -1,0 +1,232 @@
+#include "io/pnm.hpp"
+
+#include <algorithm>
+#include <cstring>
+#include <limits>
+
+#include <sluice/units.hpp>
+
+#include "io/bytes.hpp"
+#include "io/image.hpp"
+#include "io/refuse.hpp"
+#include "io/stream.hpp"
+
+namespace sluice::io {
+namespace {
+
+constexpr ImageFormat pgm{.name = "PGM", .channels = "1"};
+constexpr ImageFormat ppm{.name = "PPM", .channels = "3"};
+constexpr ImageFormat pnm{.name = "PNM", .channels = "13"};
+constexpr std::uint64_t max_header_bytes = 1_MiB;
+
+bool is_space(int c) { return c == ' ' || (c >= '\t' && c <= '\r'); }
+bool is_digit(int c) { return c >= '0' && c <= '9'; }
+
+std::size_t mark_bytes(std::string_view start) {
+  return start.starts_with(byte_order_mark) ? byte_order_mark.size() : 0;
+}
+
+/// Decimal numbers between white space and comments. Throws `E`.
+template <class E>
+class Numbers {
+ public:
+  Numbers(ByteStream& input, std::uint64_t first_line) : line(first_line), input_(input) {}
+
+  /// Skips white space and comments, and tells whether anything follows.
+  bool more() {
+    while (is_space(input_.peek()) || input_.peek() == '#') skip_separator();
+    return input_.peek() != ByteStream::end;
+  }
+
+  /// Takes one white space, or a comment with the character that ends its line.
+  int skip_separator() {
+    int c = input_.get();
+    if (c == '#') {
+      while (c != '\n' && c != '\r' && c != ByteStream::end) c = input_.get();
+    }
+    if (c == '\n' || (c == '\r' && input_.peek() != '\n')) ++line;
+    return c;
+  }
+
+  std::uint32_t next(std::string_view what, std::uint32_t least, std::uint32_t most) {
+    if (!more()) refuse<E>(input_.name(), "line {}: cut off before {}; copy it again", line, what);
+    std::uint64_t value = 0;
+    bool valid = true;
+    word_.clear();
+    for (int c = 0; c = input_.peek(), !is_space(c) && c != '#' && c != ByteStream::end;) {
+      word_ += static_cast<char>(input_.get());
+      valid = valid && is_digit(c) && value <= most && word_.size() < longest_word;
+      if (valid) value = 10 * value + static_cast<unsigned>(c - '0');
+      if (word_.size() == longest_word) break;
+    }
+    if (!valid || value < least || value > most) {
+      refuse<E>(input_.name(), "line {}: {} is {}; it must be a whole number from {} to {}", line,
+                what, excerpt(word_), least, most);
+    }
+    return static_cast<std::uint32_t>(value);
+  }
+
+  std::uint64_t line;
+
+ private:
+  static constexpr std::size_t longest_word = 64;
+
+  ByteStream& input_;
+  std::string word_;
+};
+
+struct Header {
+  Image image{};
+  bool text = false;
+  std::uint32_t max_value = 0;
+  /// Where the samples begin.
+  std::uint64_t offset = 0;
+  std::uint64_t line = 0;
+};
+
+Header read_header(const Source& file) {
+  Source head = file;
+  head.bytes = std::min(file.bytes, max_header_bytes);
+  ByteStream input(head, mark_bytes(peek(file, 0, 3)) + 1);
+  const int kind = input.get();
+  if (kind == '1' || kind == '4' || kind == '7') {
+    refuse<BadHeader>(file.name, "PBM and PAM are not supported; convert it to PGM, PPM or PNG");
+  }
+  Numbers<BadHeader> numbers(input, 1);
+  const auto check_length = [&] {
+    if (input.offset() < max_header_bytes) return;
+    refuse<BadHeader>(file.name, "the header passes the limit of {}; shorten its comments",
+                      format_size(max_header_bytes));
+  };
+  const auto field = [&](std::string_view what, std::uint32_t most) {
+    numbers.more();
+    check_length();
+    return numbers.next(what, 1, most);
+  };
+  Header header{.image = {.channels = kind == '3' || kind == '6' ? 3U : 1U}, .text = kind < '5'};
+  header.image.columns = field("the width", pnm.max_columns);
+  header.image.rows = field("the height", pnm.max_rows);
+  header.max_value = field("the largest value", std::numeric_limits<std::uint16_t>::max());
+  header.image.type = header.max_value > 255 ? Type::u16 : Type::u8;
+
+  // One character ends the header, and a sample may look like a second. So CR LF counts as one only
+  // if the file has a byte to spare, or its earlier lines end that way too.
+  if (numbers.skip_separator() == '\r' && input.peek() == '\n') {
+    const bool spare = file.bytes - input.offset() > header.image.array().bytes();
+    if (spare || peek(file, 0, input.offset()).find("\r\n") != std::string::npos) {
+      numbers.skip_separator();
+    }
+  }
+  check_length();
+  header.offset = input.offset();
+  header.line = numbers.line;
+  return header;
+}
+
+[[noreturn]] void refuse_surplus(std::string_view file, const Image& image, std::string_view unit,
+                                 std::uint64_t place) {
+  refuse(file, "{} {}: more follows the {} that the header promises; check its width and height",
+         unit, place, to_string(image.array()));
+}
+
+/// For samples that need checking: text, or binary with a largest value below the type's.
+class PnmReader final : public RowReader {
+ public:
+  PnmReader(const Source& file, const Image& image, const Header& header)
+      : RowReader(image), header_(header), input_(file, header.offset) {}
+
+ private:
+  void read_row(std::uint32_t index, std::span<std::byte> row) override {
+    if (image().type == Type::u8) return read_samples<std::uint8_t>(index, row);
+    read_samples<std::uint16_t>(index, row);
+  }
+
+  template <class T>
+  void read_samples(std::uint32_t index, std::span<std::byte> row) {
+    if (header_.text) {
+      for (std::size_t at = 0; at < row.size(); at += sizeof(T)) {
+        const auto sample = static_cast<T>(numbers_.next("a sample", 0, header_.max_value));
+        std::memcpy(&row[at], &sample, sizeof(T));
+      }
+      return;
+    }
+    input_.read(row);
+    convert_order(row, sizeof(T), std::endian::big);
+    T largest = 0;
+    for (std::size_t at = 0; at < row.size(); at += sizeof(T)) {
+      T sample;
+      std::memcpy(&sample, &row[at], sizeof(T));
+      largest = std::max(largest, sample);
+    }
+    if (largest <= header_.max_value) return;
+    refuse(input_.name(), "row {} has the sample {}, above the header's largest value, {}; {}",
+           index, largest, header_.max_value, "write it again");
+  }
+
+  void read_end() override {
+    if (header_.text && numbers_.more() && input_.peek() != 'P') {
+      refuse_surplus(input_.name(), image(), "line", numbers_.line);
+    }
+  }
+
+  Header header_;
+  ByteStream input_;
+  Numbers<InputError> numbers_{input_, header_.line};
+};
+
+class PnmWriter final : public RowWriter {
+ public:
+  PnmWriter(const Sink& file, const Image& image)
+      : RowWriter(image), output_(file), sample_bytes_(size_of(image.type)) {
+    const auto header = fmt::format("P{}\n{} {}\n{}\n", image.channels == 1 ? 5 : 6, image.columns,
+                                    image.rows, sample_bytes_ == 1 ? 255 : 65535);
+    output_.append(std::as_bytes(std::span(header)));
+  }
+
+ private:
+  void write_row(std::span<std::byte> row) override {
+    convert_order(row, sample_bytes_, std::endian::big);
+    output_.append(row);
+  }
+  void write_end() override { output_.finish(); }
+
+  Appender output_;
+  std::size_t sample_bytes_;
+};
+
+}  // namespace
+
+bool begins_like_pnm(std::string_view start) {
+  start.remove_prefix(mark_bytes(start));
+  return start.size() > 2 && start[0] == 'P' && start[1] >= '1' && start[1] <= '7' &&
+         (is_space(start[2]) || start[2] == '#');
+}
+
+ArrayFile open_pnm(const Source& file) {
+  const Header header = read_header(file);
+  const Array array = header.image.array();
+  const std::uint64_t end = header.offset + (header.text ? 2 * array.values() - 1 : array.bytes());
+  require_bytes(file.name, array, end, file.bytes);
+  if (!header.text) {
+    // A further image may follow. Anything else means that the rows are not where the header says.
+    const std::string rest = peek(file, end, 16);
+    const auto next = std::ranges::find_if_not(rest, is_space);
+    if (next != rest.end() && !begins_like_pnm({next, rest.end()})) {
+      refuse_surplus(file.name, header.image, "byte", end);
+    }
+  }
+  if (header.text || (header.max_value != 255 && header.max_value != 65535)) {
+    return decoded_by<PnmReader>(file, header.image, header);
+  }
+  return {.array = array,
+          .source =
+              values_in(file, header.offset, array.bytes(), size_of(array.type), std::endian::big),
+          .image = true};
+}
+
+Sink create_pnm(const Sink& file, const Array& array, std::string_view extension) {
+  const ImageFormat& format = extension == ".pgm" ? pgm : extension == ".ppm" ? ppm : pnm;
+  return encoded_by<PnmWriter>(file, format.image_of(file.name, array));
+}
+
+}  // namespace sluice::io

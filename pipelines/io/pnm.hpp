@@ -1,0 +1,19 @@
+// PGM and PPM.
+#pragma once
+
+#include <string_view>
+
+#include "io/arrays.hpp"
+
+namespace sluice::io {
+
+/// Whether a file that begins with `start` may be in one of Netpbm's formats.
+bool begins_like_pnm(std::string_view start);
+
+/// `file` begins like one. Throws `BadHeader` if no header follows.
+ArrayFile open_pnm(const Source& file);
+
+/// `extension` is ".pgm" for grey, ".ppm" for RGB or ".pnm" for either.
+Sink create_pnm(const Sink& file, const Array& array, std::string_view extension);
+
+}  // namespace sluice::io
