@@ -1,0 +1,10 @@
+# libFuzzer programs, one a source file. The preset `fuzz` builds them: see docs/formats.md.
+sluice_sources(sources .)
+add_custom_target(fuzzers)
+foreach(source IN LISTS sources)
+  cmake_path(GET source STEM name)
+  add_executable(fuzz_${name} ${source})
+  sluice_own_target(fuzz_${name})
+  target_link_libraries(fuzz_${name} PRIVATE sluice_io -fsanitize=fuzzer)
+  add_dependencies(fuzzers fuzz_${name})
+endforeach()
