@@ -25,6 +25,7 @@ endfunction()
 
 sluice_test(trace)
 sluice_test(model)
+sluice_test(diagnosis)
 if(SLUICE_BUILD_COMMAND)
   find_package(JPEG REQUIRED)
   find_package(ZLIB REQUIRED)

@@ -1,0 +1,101 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include <sluice/measure/diagnosis.hpp>
+
+#include "model/costs.hpp"
+
+namespace sluice::detail {
+
+/// Why the time went: a cause, and the operation to name for it.
+struct Blame {
+  Cause cause;
+  OperationId operation;
+};
+
+/// A timed trace, read for what each operation waited for.
+class History {
+ public:
+  /// An operation's run or its call.
+  struct Step {
+    OperationId id = 0;
+    bool is_call = false;
+  };
+
+  /// What let a step begin.
+  struct Link {
+    Step step;
+    double ms = 0;
+    /// Set where the wait came from the schedule and not from the flow of data.
+    std::optional<Blame> blame{};
+  };
+
+  /// A predecessor that does work: records and waits are seen through.
+  struct Need {
+    OperationId id = 0;
+    bool by_default_stream = false;
+  };
+
+  History(Trace timed, const Profile& profile);
+
+  /// With the queueing for an engine taken out of measured times.
+  const Trace& trace() const { return trace_; }
+  const Operation& operator[](OperationId id) const { return trace_.operations[id]; }
+  const Profile& profile() const { return profile_; }
+
+  /// For each engine of each device, its operations in the order in which they ran.
+  const std::vector<std::vector<OperationId>>& engines() const { return engines_; }
+  std::optional<std::size_t> engine(OperationId id) const;
+
+  const std::vector<Need>& needs(OperationId id) const { return needs_[id]; }
+  /// Whether `id` waits for `other` only to take over its stream or buffers.
+  bool reuses(OperationId id, OperationId other) const;
+  /// What it means that the issuer stops at this operation of its own lane.
+  Cause cause_of_stop(OperationId id) const;
+  /// When nothing but a hardware queue could hold it from its engine; never, if it shares none.
+  double queued_from(OperationId id) const;
+  /// Delays up to this are the usual latencies.
+  double slack_ms() const;
+  /// A call that only enqueues returns well within this.
+  double longest_call_ms() const;
+
+  Interval span(Step step) const;
+  /// The last thing that `step` waited for. Following it always ends.
+  std::optional<Link> before(Step step) const;
+
+ private:
+  void order_engines();
+  void find_needs();
+  void order_calls();
+  bool on_issuer(OperationId id) const { return (*this)[id].lane == 0; }
+  double issued(OperationId id) const;
+  double earliest_start(OperationId id) const;
+  /// Whether its engine stood idle while it was ready.
+  bool passed_over(OperationId id) const;
+  std::optional<Blame> blame_for(OperationId id, const Need& need) const;
+
+  struct Neighbours {
+    std::optional<OperationId> on_engine, call, stop;
+    /// How long its engine had been idle, in all, when it started.
+    double idle_ms = 0;
+    /// The first chunk that is issued after it.
+    std::optional<std::uint64_t> next_chunk;
+  };
+
+  Trace trace_;
+  const Profile& profile_;
+  std::vector<std::vector<OperationId>> engines_;
+  std::vector<std::vector<Need>> needs_;
+  std::vector<Neighbours> neighbours_;
+  std::vector<int> streams_;
+  OperationId last_work_ = 0;
+};
+
+/// Records and waits on a stream, which take no time of their own.
+inline bool is_marker(const Operation& operation) {
+  return operation.kind == Operation::Kind::record || operation.kind == Operation::Kind::wait;
+}
+
+}  // namespace sluice::detail
