@@ -11,6 +11,8 @@ endif()
 
 add_library(sluice STATIC ${sources})
 add_library(sluice::sluice ALIAS sluice)
+include(cmake/page.cmake)
+sluice_embed_page(sluice)
 sluice_own_target(sluice)
 set_target_properties(sluice PROPERTIES POSITION_INDEPENDENT_CODE ON)
 target_compile_features(sluice PUBLIC cxx_std_20)

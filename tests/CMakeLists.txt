@@ -34,3 +34,11 @@ if(SLUICE_BUILD_COMMAND)
     add_subdirectory(fuzz)
   endif()
 endif()
+
+find_package(nlohmann_json REQUIRED)
+sluice_test(report LINK nlohmann_json::nlohmann_json)
+# Writes the files that page/run opens in a browser.
+add_executable(sample_pages page/sample_pages.cpp)
+sluice_own_target(sample_pages)
+target_include_directories(sample_pages PRIVATE .)
+target_link_libraries(sample_pages PRIVATE sluice::sluice)

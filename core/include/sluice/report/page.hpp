@@ -1,0 +1,61 @@
+#pragma once
+
+#include <cstddef>
+#include <iosfwd>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include <sluice/report/labelled_trace.hpp>
+
+namespace sluice {
+
+/// What a report page shows. Every string is plain text, and an empty part is left out.
+struct Page {
+  struct Table {
+    std::vector<std::string> header{};
+    /// Each as long as `header`.
+    std::vector<std::vector<std::string>> rows{};
+  };
+
+  struct Finding {
+    std::string text{};
+    std::optional<double> cost_ms{};
+    std::string advice{};
+  };
+
+  struct HeatMap {
+    /// With neither time, the schedule did not run.
+    struct Cell {
+      std::optional<double> measured_ms{};
+      /// Shown as simulated.
+      std::optional<double> predicted_ms{};
+      bool marked = false;
+    };
+
+    std::string row_title{};
+    std::string column_title{};
+    std::vector<std::string> rows{};
+    std::vector<std::string> columns{};
+    /// `cells[row][column]`.
+    std::vector<std::vector<Cell>> cells{};
+    /// What the legend calls a marked cell.
+    std::string mark = "the automatic choice";
+  };
+
+  std::string title{};
+  std::vector<std::string> notes{};
+  /// The times of the table and the findings are simulated. Implied where every trace is.
+  bool simulated = false;
+  /// Drawn from top to bottom on one time axis: put the baseline first.
+  std::vector<LabelledTrace> traces{};
+  Table table{};
+  std::vector<Finding> findings{};
+  std::optional<HeatMap> heat_map{};
+};
+
+/// Writes one HTML file that needs no network. Throws `InputError`, having written nothing, for a
+/// trace with no times, or a table or heat map that is not rectangular.
+void write_html(std::ostream& out, const Page& page);
+
+}  // namespace sluice

@@ -1,0 +1,156 @@
+#include <sluice/report/timeline.hpp>
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <ostream>
+#include <utility>
+
+#include <sluice/error.hpp>
+#include <sluice/model/simulate.hpp>
+
+#include "report/escape.hpp"
+#include "report/layout.hpp"
+
+namespace sluice {
+namespace {
+
+using namespace report;
+
+// Fixed, so that timelines printed one after another share their axis.
+constexpr std::size_t label_width = 13;
+constexpr std::size_t margins = label_width + sizeof(" || 100%") - 1;
+constexpr char brief = '.';
+
+/// The cells of the rows, which divide the time from 0 to `span` evenly.
+struct Grid {
+  double span;
+  std::size_t cells;
+
+  /// The nearest border between cells.
+  std::size_t border(double ms) const {
+    return static_cast<std::size_t>(
+        std::lround(std::min(ms / span, 1.0) * static_cast<double>(cells)));
+  }
+
+  std::size_t middle(const Bar& bar) const {
+    const double part = std::min(std::midpoint(bar.time.start, bar.time.end) / span, 1.0);
+    return std::min(static_cast<std::size_t>(part * static_cast<double>(cells)), cells - 1);
+  }
+};
+
+/// Gives each cell that is at least half busy the glyph of what fills most of it.
+std::string fill(const Track& bars, const Grid& grid) {
+  std::vector<Cover> covers(grid.cells);
+  for (const Bar& bar : bars) add_cover(covers, grid.span, bar);
+  std::string line;
+  for (const Cover& cover : covers) {
+    const auto most = static_cast<std::size_t>(std::ranges::max_element(cover) - cover.begin());
+    line += std::reduce(cover.begin(), cover.end()) >= 0.5 ? styles[most].glyph : ' ';
+  }
+  return line;
+}
+
+/// Shows what `fill` lost: work in a mostly idle cell, and an activity that is crowded out of all.
+void show_brief_work(std::string& line, const Track& bars, const Grid& grid) {
+  for (const Bar& bar : bars) {
+    char& cell = line[grid.middle(bar)];
+    const char glyph = style_of(bar.activity).glyph;
+    if (cell == ' ') {
+      cell = brief;
+    } else if (cell != brief && bar.time.length() > 0 && line.find(glyph) == std::string::npos) {
+      cell = glyph;
+    }
+  }
+}
+
+/// Starts a bar that has room with its chunk's number, or parts it from a neighbour of its kind.
+void mark_starts(std::string& line, const Track& bars, const Grid& grid, const Trace& trace) {
+  for (const Bar& bar : bars) {
+    const std::size_t first = grid.border(bar.time.start);
+    const char glyph = style_of(bar.activity).glyph;
+    const auto& chunk = trace.operations[bar.operation].chunk;
+    const bool joined = first > 0 && line[first - 1] == glyph;
+    const std::string mark = chunk ? std::to_string(*chunk) : joined ? "|" : "";
+    const std::size_t room =
+        std::min(grid.border(bar.time.end), line.find_first_not_of(glyph, first));
+    if (first + mark.size() + 2 <= room) line.replace(first, mark.size(), mark);
+  }
+}
+
+std::string draw(const Row& row, const Grid& grid, const Trace& trace) {
+  Track bars;
+  for (const Track& track : row.tracks) {
+    std::ranges::copy_if(track, std::back_inserter(bars),
+                         [&](const Bar& bar) { return bar.time.start < grid.span; });
+  }
+  std::string line = fill(bars, grid);
+  show_brief_work(line, bars, grid);
+  if (row.tracks.size() == 1) mark_starts(line, bars, grid, trace);
+  return line;
+}
+
+std::string axis(const Grid& grid) {
+  const std::string indent(label_width + 1, ' ');
+  std::string rule(grid.cells + 2, '-');
+  std::string labels;
+  for (const auto& [ms, label] : ticks(grid.span, grid.cells / 9)) {
+    const std::size_t at = ms == 0 ? 0 : grid.border(ms) + 1;
+    rule[at] = '+';
+    labels.resize(std::max(labels.size(), at - std::min(at, label.size() / 2)), ' ');
+    labels += label;
+  }
+  return fmt::format("{0}{1} busy\n{0}{2}\n", indent, rule, labels);
+}
+
+std::string legend(const std::vector<std::string>& entries, std::size_t columns) {
+  std::string text;
+  std::string line(label_width - 1, ' ');
+  for (const auto& entry : entries) {
+    if (line.size() + 2 + entry.size() > columns) {
+      text += std::exchange(line, std::string(label_width - 1, ' ')) + '\n';
+    }
+    line += "  " + entry;
+  }
+  return text + line + '\n';
+}
+
+}  // namespace
+
+std::ostream& operator<<(std::ostream& out, const Timeline& timeline) {
+  const auto& [trace, options] = timeline;
+  const std::size_t columns = options.columns;
+  if (columns < 40 || columns > 1000) {
+    throw InputError(fmt::format("a timeline cannot be {} columns wide; give 40 to 1000", columns));
+  }
+  const auto rows = rows_of(trace, options.by);
+  const Grid grid{axis_end(timeline), columns - margins};
+  const double length = extent(trace).length();
+
+  if (!options.title.empty()) out << printable(options.title) << ": ";
+  out << format_time(length) << ", " << printable(provenance(trace)) << '\n';
+  if (rows.empty()) return out << "nothing ran\n";
+
+  std::string drawn;
+  for (const Row& row : rows) {
+    const std::string line = draw(row, grid, trace);
+    out << fmt::format("{:<{}} |{}| {:3.0f}%\n", shortened(row.label, label_width), label_width,
+                       line, length > 0 ? 100 * row.busy_ms / length : 0);
+    drawn += line;
+  }
+
+  std::vector<std::string> entries;
+  for (const Activity activity : activities_in(rows)) {
+    entries.push_back(fmt::format("{} {}", style_of(activity).glyph, style_of(activity).name));
+  }
+  if (drawn.find(brief) != std::string::npos) entries.emplace_back(". brief work");
+  if (drawn.find_first_of("0123456789") != std::string::npos) entries.emplace_back("0-9 chunk");
+  out << axis(grid) << legend(entries, columns);
+  if (length > grid.span) out << "the run goes on beyond the axis\n";
+  if (trace.dropped != 0) out << omission(trace) << '\n';
+  return out;
+}
+
+}  // namespace sluice
