@@ -58,6 +58,18 @@ test("a click shows what an operation waited on, and leads there", async (t) => 
   assert.match(await textOf(page, "#inspector .facts"), /^image chunk 3/);
 });
 
+test("an operation that queued for its engine says so, and one issued late does not", async (t) => {
+  const page = await open(t, browser, "queued.html");
+  const [a, b] = await bands(page, COLOURS.upload);
+  await page.mouse.click(...along(b, 0.5));
+  assert.equal(await textOf(page, ".causes ul"), "first on a, ended at 1.00 ms same engine");
+  await page.mouse.click(...along(a, 0.9));
+  assert.equal(
+    await textOf(page, ".causes"),
+    "Waited on first on a, ended at 1.00 ms stream order It started as soon as the host issued it.",
+  );
+});
+
 test("the wheel zooms about the pointer, and a drag pans", async (t) => {
   const page = await open(t, browser, "ordinary.html");
   const [x, y] = along((await bands(page, COLOURS.kernel))[0], 0.5);

@@ -39,6 +39,15 @@ Page hostile_page() {
           .heat_map = {{hostile, hostile, {hostile}, {hostile}, {{{1, 1, true}}}, hostile}}};
 }
 
+/// Two streams upload at once, so the second queues for the engine.
+Trace queued() {
+  Trace trace = streams({"a", "b"});
+  add(trace, {.kind = Kind::upload, .lane = 1, .name = "first", .time = {0, 1}});
+  add(trace, {.kind = Kind::upload, .lane = 2, .name = "second", .time = {1, 2}});
+  add(trace, {.kind = Kind::upload, .lane = 1, .name = "late", .time = {3, 4}, .call = {2.9, 3}});
+  return trace;
+}
+
 std::ofstream open(const char* name) {
   std::ofstream file;
   file.exceptions(std::ios::failbit | std::ios::badbit);
@@ -56,6 +65,7 @@ int main() {
   write("ordinary.html", ordinary_page());
   write("hostile.html", hostile_page());
   write("mixed.html", {.traces = {{"", mixed()}}});
+  write("queued.html", {.traces = {{"", queued()}}});
   write("empty.html", {.traces = {{"empty", streams({})}, {"instant", in_turn(0)}}});
   write("no-trace.html", {.heat_map = ordinary_page().heat_map});
   // 100,002 bars, and the waits between them.

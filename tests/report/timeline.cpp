@@ -82,6 +82,20 @@ TEST_CASE("brief work neither vanishes nor looks busy") {
   check_has(engines, ". brief work");
 }
 
+TEST_CASE("a row of many small operations is as full as it was busy") {
+  Trace trace = streams({"stream"});
+  for (int i = 0; i < 4800; ++i) {
+    const double t = i;
+    add(trace, {.kind = Kind::upload, .lane = 1, .time = {t, t + 0.5}});
+    add(trace, {.kind = Kind::kernel, .lane = 1, .time = {t + 0.5, t + 0.75}});
+  }
+  const auto drawn = text(trace);
+  const auto row = drawn.substr(drawn.find('|') + 1, 48);
+  CHECK(occurrences(row, ">") == 24);
+  CHECK(occurrences(row, "#") == 12);
+  CHECK(occurrences(row, ".") == 12);
+}
+
 TEST_CASE("neighbours of one kind are parted") {
   Trace trace = in_turn(4);
   trace.operations[1].kind = Kind::upload;

@@ -41,14 +41,27 @@ struct Grid {
   }
 };
 
-/// Gives each cell that is at least half busy the glyph of what fills most of it.
+/// Gives each cell that is at least half busy the glyph of what fills most of it. Among bars
+/// narrower than a cell the rounding is carried on, or a row that is 51% busy would look full.
 std::string fill(const Track& bars, const Grid& grid) {
   std::vector<Cover> covers(grid.cells);
-  for (const Bar& bar : bars) add_cover(covers, grid.span, bar);
-  std::string line;
-  for (const Cover& cover : covers) {
-    const auto most = static_cast<std::size_t>(std::ranges::max_element(cover) - cover.begin());
-    line += std::reduce(cover.begin(), cover.end()) >= 0.5 ? styles[most].glyph : ' ';
+  std::vector<bool> crowded(grid.cells);
+  for (const Bar& bar : bars) {
+    add_cover(covers, grid.span, bar);
+    if (bar.time.length() * static_cast<double>(grid.cells) < grid.span)
+      crowded[grid.middle(bar)] = true;
+  }
+  const auto total = [](const Cover& cover) { return std::reduce(cover.begin(), cover.end()); };
+  std::string line(grid.cells, ' ');
+  Cover owed{};
+  for (std::size_t cell = 0; cell < grid.cells; ++cell) {
+    if (cell > 0 && !(crowded[cell - 1] && crowded[cell])) owed = {};
+    const double side_by_side = std::max(total(covers[cell]), 1.0);
+    for (std::size_t i = 0; i < owed.size(); ++i) owed[i] += covers[cell][i] / side_by_side;
+    if (total(owed) < 0.5) continue;
+    const auto most = static_cast<std::size_t>(std::ranges::max_element(owed) - owed.begin());
+    line[cell] = styles[most].glyph;
+    owed[most] -= 1;
   }
   return line;
 }
@@ -73,7 +86,8 @@ void mark_starts(std::string& line, const Track& bars, const Grid& grid, const T
     const char glyph = style_of(bar.activity).glyph;
     const auto& chunk = trace.operations[bar.operation].chunk;
     const bool joined = first > 0 && line[first - 1] == glyph;
-    const std::string mark = chunk ? std::to_string(*chunk) : joined ? "|" : "";
+    const bool numbered = chunk && bar.activity != Activity::blocked;
+    const std::string mark = numbered ? std::to_string(*chunk) : joined ? "|" : "";
     const std::size_t room =
         std::min(grid.border(bar.time.end), line.find_first_not_of(glyph, first));
     if (first + mark.size() + 2 <= room) line.replace(first, mark.size(), mark);

@@ -1,26 +1,46 @@
-/** @import { Bar, Data, Panel } from "./data.js" */
+/** @import { Bar, By, Data, Panel } from "./data.js" */
 import { detailsOf } from "./data.js";
 import { element, formatSize, formatTime, swatch } from "./format.js";
 
 /** @typedef {{bar: Bar, reason: string}} Cause */
 
-/** A sink may wait on thousands of tasks, and each one shown costs a search. */
-const MOST_CAUSES = 24;
+const MOST_CAUSES = 12;
+
+const ON_ENGINES = ["upload", "kernel", "download"];
+
+/**
+ * The operation that was still on a bar's engine when the bar was ready to start, if any was.
+ * @param {Data} data
+ * @param {Panel} engines
+ * @param {Bar} bar
+ * @param {number} ended When the last of its dependencies did.
+ */
+function aheadOnEngine(data, engines, bar, ended) {
+  const { id, activity, issued } = detailsOf(data, bar);
+  if (!ON_ENGINES.includes(activity.name)) return null;
+  const { track, index } = engines.find(id);
+  return index > 0 && track.end[index - 1] > Math.max(issued, ended)
+    ? track.operation[index - 1]
+    : null;
+}
 
 /**
  * What a bar waited on, the last to end first.
  * @param {Data} data
- * @param {Panel} panel
+ * @param {Record<By, Panel>} panels Of its run.
+ * @param {By} by
  * @param {Bar} bar
  * @returns {Cause[]}
  */
-export function causesOf(data, panel, bar) {
+export function causesOf(data, panels, by, bar) {
   /** @param {Cause} cause */
   const end = ({ bar: { track, index } }) => track.end[index];
-  return detailsOf(data, bar)
-    .edges.map(({ from, reason }) => ({ bar: panel.find(from), reason }))
-    .sort((a, b) => end(b) - end(a))
-    .slice(0, MOST_CAUSES);
+  const causes = detailsOf(data, bar)
+    .edges.map(({ from, reason }) => ({ bar: panels[by].find(from), reason }))
+    .sort((a, b) => end(b) - end(a));
+  const ahead = aheadOnEngine(data, panels.engine, bar, causes.length > 0 ? end(causes[0]) : 0);
+  if (ahead !== null) causes.unshift({ bar: panels[by].find(ahead), reason: "same engine" });
+  return causes;
 }
 
 /**
@@ -86,7 +106,7 @@ function verdict(data, bar, causes) {
  * @param {(bar: Bar) => void} select
  */
 export function explain(data, bar, causes, select) {
-  const items = causes.map((cause) => {
+  const items = causes.slice(0, MOST_CAUSES).map((cause) => {
     const { lane, start, end } = detailsOf(data, cause.bar);
     const ended = formatTime(end, Math.max((end - start) / 100, 1));
     const note = element("span", "muted", ` on ${lane}, ended at ${ended}`);
@@ -94,7 +114,7 @@ export function explain(data, bar, causes, select) {
     button.addEventListener("click", () => select(cause.bar));
     return element("li", "", button, element("span", "reason", cause.reason));
   });
-  const more = detailsOf(data, bar).edges.length - causes.length;
+  const more = causes.length - items.length;
   if (more > 0) items.push(element("li", "muted", `and ${more} that ended earlier`));
   return element(
     "div",

@@ -17,12 +17,18 @@ export class Timeline {
   causes = [];
   /** @type {{x: number, moved: boolean} | null} */
   drag = null;
+  /** @type {By} */
+  by = "stream";
   drawPending = false;
 
   /** @param {Data} data */
   constructor(data) {
     this.data = data;
     this.view = new View(Math.max(...data.runs.map((run) => run.length)));
+    this.panels = data.runs.map((run) => ({
+      stream: new Panel(data, run, "stream"),
+      engine: new Panel(data, run, "engine"),
+    }));
     this.group("stream");
 
     const tracks = this.view.panels.flatMap((panel) => panel.tracks);
@@ -89,9 +95,10 @@ export class Timeline {
 
   /** @param {By} by */
   group(by) {
-    const { data, view, selected } = this;
+    const { view, selected } = this;
+    this.by = by;
     view.arrange(
-      data.runs.map((run) => new Panel(data, run, by)),
+      this.panels.map((panels) => panels[by]),
       this.canvas.clientWidth,
     );
     byId("by-stream").ariaPressed = String(by === "stream");
@@ -99,12 +106,12 @@ export class Timeline {
     this.hover(null);
     if (!selected) return;
     const { track, index } = selected;
-    this.select(this.panelOf(selected).find(track.operation[index], track.activity[index]));
+    this.select(this.panelsOf(selected)[by].find(track.operation[index], track.activity[index]));
   }
 
   /** @param {Bar} bar */
-  panelOf(bar) {
-    return this.view.panels[this.data.runs.indexOf(bar.track.run)];
+  panelsOf(bar) {
+    return this.panels[this.data.runs.indexOf(bar.track.run)];
   }
 
   /** @param {PointerEvent | WheelEvent | null} event Where the pointer is. */
@@ -127,7 +134,7 @@ export class Timeline {
   select(bar) {
     const { data } = this;
     this.selected = bar;
-    this.causes = bar ? causesOf(data, this.panelOf(bar), bar) : [];
+    this.causes = bar ? causesOf(data, this.panelsOf(bar), this.by, bar) : [];
     /** @param {Bar} cause */
     const follow = (cause) => {
       this.select(cause);
