@@ -32,7 +32,7 @@ struct Style {
   std::string_view colour;
 };
 
-/// By `Activity`. Upload, kernel and download stay apart under each kind of colour blindness.
+/// By `Activity`.
 inline constexpr std::array<Style, 10> styles{{
     {"source", 'r', "#a9c75a"},
     {"staging", '=', "#b39df3"},

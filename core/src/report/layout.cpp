@@ -62,7 +62,8 @@ std::vector<Bar> bars_of(const Trace& trace) {
       bars.push_back({id, Activity::blocked, tidied(operation.call)});
     }
   }
-  std::ranges::stable_sort(bars, {}, [](const Bar& bar) { return bar.time.start; });
+  std::ranges::sort(bars, {},
+                    [](const Bar& bar) { return std::pair(bar.time.start, bar.operation); });
   return bars;
 }
 
