@@ -99,7 +99,7 @@ class Decoder {
     const auto message = fmt::format("the JPEG cannot be read past byte {}: {}; {}",
                                      input_.offset() - source_.bytes_in_buffer, cause,
                                      "copy it again, or convert it to PNG");
-    if (state_.image_width == 0) refuse<BadHeader>(input_.name(), "{}", message);
+    if (state_.comp_info == nullptr) refuse<BadHeader>(input_.name(), "{}", message);
     refuse(input_.name(), "{}", message);
   }
 

@@ -30,7 +30,7 @@ TEST_CASE("raw: the type and shape must account for every byte") {
 
 TEST_CASE("raw: values that only begin like a format are values") {
   for (const std::string start : {"P5\n", "P2 7 ", "P4 ", "\xff\xd8\xff", "\xff\xd8\xff\xe0",
-                                  "\x89PNG", "PK\3\4", "\x1f\x8b"}) {
+                                  "\xff\xd8\xff\xc0", "\x89PNG", "PK\3\4", "\x1f\x8b"}) {
     const auto data = start + noise(1000);
     CHECK(decode(data, {Type::u8, {data.size()}}, {.type = Type::u8}) == data);
   }

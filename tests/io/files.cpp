@@ -1,8 +1,33 @@
 #include "files.hpp"
 
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <fstream>
 #include <random>
 
 namespace sluice::test {
+namespace {
+
+/// While it lives, the process can map only 1 GiB more. Sanitizers have mapped far more already.
+class MemoryCap {
+ public:
+  MemoryCap() {
+    rlim_t pages = 0;
+    std::ifstream("/proc/self/statm") >> pages;
+    ::getrlimit(RLIMIT_AS, &before_);
+    const rlim_t cap = pages * static_cast<rlim_t>(::getpagesize()) + (1U << 30);
+    const rlimit capped{std::min(cap, before_.rlim_cur), before_.rlim_max};
+    REQUIRE(::setrlimit(RLIMIT_AS, &capped) == 0);
+  }
+  ~MemoryCap() { ::setrlimit(RLIMIT_AS, &before_); }
+
+ private:
+  rlimit before_{};
+};
+
+}  // namespace
 
 std::string read_all(const io::ArrayFile& file) {
   REQUIRE(file.source.bytes == file.array.bytes());
@@ -24,6 +49,7 @@ std::string decode(std::string_view content, const Array& array, const io::RawLa
 
 void check_refused(std::string_view content, std::string_view cause, const io::RawLayout& raw) {
   const TempFile input(content);
+  const MemoryCap cap;
   check_error([&] { read_all(io::open_array(input.path(), raw)); }, {input.path().string(), cause});
 }
 

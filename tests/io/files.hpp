@@ -37,7 +37,8 @@ std::string read_all(const io::ArrayFile& file);
 /// All the values of a file with `content`, which must hold `array`.
 std::string decode(std::string_view content, const Array& array, const io::RawLayout& raw = {});
 
-/// Checks that opening or reading a file with `content` is refused, with its name and `cause`.
+/// Checks that opening or reading a file with `content` is refused, with its name and `cause`,
+/// within 1 GiB of memory.
 void check_refused(std::string_view content, std::string_view cause, const io::RawLayout& raw = {});
 
 /// Writes `values` an item at a time, and finishes.

@@ -96,4 +96,14 @@ TEST_CASE("JPEG: refusals name the cause") {
   check_refused(jpeg(JCS_CMYK, unchanged), "CMYK");
   auto huge = jpeg(JCS_RGB, jpeg_simple_progression);
   check_refused(huge.replace(huge.find("\xff\xc2") + 5, 4, "\xf0\1\xf0\1"), "promises");
+  check_refused(huge.insert(2, 13'000'000, '\xff'), "limit of 8 GiB");
+
+  // A first scan may be repeated at will.
+  auto endless = jpeg(JCS_RGB, jpeg_simple_progression);
+  const auto first = endless.find("\xff\xda");
+  auto scan = endless.substr(first, endless.find("\xff\xc4", first) - first);
+  scan[13] = 0;  // at full precision
+  endless.resize(first);
+  for (int count = 0; count < 501; ++count) endless += scan;
+  check_refused(endless + "\xff\xd9", "more than 500 scans");
 }
