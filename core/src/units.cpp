@@ -42,9 +42,11 @@ std::uint64_t checked_product(std::uint64_t a, std::uint64_t b, std::string_view
 }
 
 std::uint64_t parse_size(std::string_view text) {
-  const char* const last = text.data() + text.size();
+  // For a long double, libstdc++ 12 may call strlen on the text, so it needs a terminator.
+  const std::string copy(text);
+  const char* const last = copy.data() + copy.size();
   long double number = 0;
-  const auto [rest, error] = std::from_chars(text.data(), last, number, std::chars_format::fixed);
+  const auto [rest, error] = std::from_chars(copy.data(), last, number, std::chars_format::fixed);
   const long double scale = scale_of({rest, last});
   if (error != std::errc{} || scale == 0 || !(number >= 0)) {
     throw InputError(
