@@ -103,7 +103,7 @@ class RecordReader::Parser {
     lines_.take_line([&](std::string_view piece) {
       if (ended) return;
       const auto stop = std::ranges::find_if(piece, is_blank);
-      name.append(piece.data(), static_cast<std::size_t>(stop - piece.begin()));
+      name += std::string_view(piece.begin(), stop);
       ended = stop != piece.end();
       if (name.size() > max_name_bytes) {
         fail("the name passes the limit of {}; shorten it", format_size(max_name_bytes));
@@ -113,7 +113,7 @@ class RecordReader::Parser {
 
   void read_sequence() {
     sequence_.clear();
-    const int stop = marker_ == '>' ? '>' : '+';
+    const int stop = marker_ == '>' ? marker_ : '+';
     for (int c = 0; c = start_of_text(), c != stop && c != Lines::end;) {
       lines_.take_line([&](std::string_view piece) {
         if (all(piece, is_letter)) return append(piece);

@@ -56,8 +56,7 @@ TEST_CASE("records: every spelling gives the same records") {
            "\n; a comment\n  > a \n AC gt\t\n# another\n>b\n>c\nN*-.\n",
            "@a\nACgt\n+\nIIII\n@b\n\n+\n\n@c\nN*-.\n+\n####\n",
            "@a one\nAC\ngt\n+a one\n@I\n+I\n@b\n+\n@c\nN*-.\n+c\n;>@@",
-           "\xef\xbb\xbf@a\r\nACgt \r\n+\r\nIIII "
-           "\r\n\r\n@b\r\n\r\n+\r\n\r\n@c\r\nN*-.\r\n+\r\nIIII\r\n",
+           "\xef\xbb\xbf@a\r\nACgt \r\n+\r\nIIII \r\n\r\n@b\r\n\r\n+\r\n@c\r\nN*-.\r\n+\r\nIIII",
        }) {
     CAPTURE(file);
     CHECK(records(file) == "a=ACgt;b=;c=N*-.;");
