@@ -1,6 +1,8 @@
 #pragma once
 
+#include <cstdint>
 #include <memory>
+#include <optional>
 #include <source_location>
 
 #include <sluice/device/device.hpp>
@@ -30,8 +32,12 @@ class Event {
   void* handle() const { return handle_.get(); }
 
  private:
+  friend class Stream;
+
   Device device_;
   std::shared_ptr<void> handle_;
+  std::optional<OperationId> operation_;
+  std::uint64_t recording_ = 0;
 };
 
 /// The measured time between two timed events that are done. The `cpu` backend has no times and

@@ -41,14 +41,24 @@ namespace detail {
 
 [[noreturn]] void throw_too_many_blocks(std::uint64_t blocks);
 
-// A template that both nvcc and a host compiler build would link to either body. Those that hold a
-// launch take this tag, so that the two get different symbols.
+// A template that is built under different compilers or flags would link to either body. Those that
+// care take this tag, so that each gets its own symbol.
+template <bool Nvcc, bool PerThread>
+struct CompilerTag {
+  /// Whether a launch that names no stream goes to `cudaStreamPerThread`.
+  static constexpr bool per_thread_default = PerThread;
+};
+
+using Compiler = CompilerTag<
 #ifdef __CUDACC__
-struct Nvcc;
-using Compiler = Nvcc;
+    true,
 #else
-struct HostCompiler;
-using Compiler = HostCompiler;
+    false,
+#endif
+#ifdef CUDA_API_PER_THREAD_DEFAULT_STREAM
+    true>;
+#else
+    false>;
 #endif
 
 }  // namespace detail

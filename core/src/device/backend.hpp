@@ -1,0 +1,87 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include <sluice/device/stream.hpp>
+
+namespace sluice::detail {
+
+/// A stream or event of the backend, with the index of its device.
+template <class Native>
+struct Handle {
+  std::uint32_t device = 0;
+  Native native = nullptr;
+};
+using StreamHandle = Handle<CudaStream>;
+using EventHandle = Handle<void*>;
+
+inline StreamHandle handle_of(const Stream& stream) {
+  return {stream.device().index(), stream.handle()};
+}
+inline EventHandle handle_of(const Event& event) {
+  return {event.device().index(), event.handle()};
+}
+
+/// All that Sluice asks of a device, with CUDA's meaning. Any thread may call.
+class BackendInterface {
+ public:
+  virtual ~BackendInterface() = default;
+
+  virtual Backend kind() const = 0;
+  virtual const std::vector<DeviceProperties>& devices() const = 0;
+  virtual std::uint64_t free_memory(std::uint32_t device) = 0;
+
+  virtual void* allocate(std::uint32_t device, Memory memory, std::uint64_t bytes) = 0;
+  /// Waits for the devices first, as does `unpin`.
+  virtual void release(std::uint32_t device, Memory memory, void* data,
+                       std::uint64_t bytes) noexcept = 0;
+  virtual void pin(std::uint32_t device, void* data, std::uint64_t bytes) = 0;
+  virtual void unpin(std::uint32_t device, void* data) noexcept = 0;
+  virtual Memory memory_of(const void* data, std::uint64_t bytes) = 0;
+
+  virtual CudaStream create_stream(std::uint32_t device, Lane::Kind kind,
+                                   const std::string& name) = 0;
+  virtual void destroy(StreamHandle stream) noexcept = 0;
+  virtual void* create_event(std::uint32_t device, bool timed) = 0;
+  virtual void destroy(EventHandle event) noexcept = 0;
+
+  virtual void copy(StreamHandle stream, const Copy& copy) = 0;
+  virtual void launch(StreamHandle stream, const Kernel& kernel) = 0;
+  virtual void record(StreamHandle stream, EventHandle event) = 0;
+  virtual void wait(StreamHandle stream, EventHandle event) = 0;
+
+  virtual bool done(EventHandle event) = 0;
+  virtual void synchronize(EventHandle event) = 0;
+  virtual void synchronize(StreamHandle stream) = 0;
+  virtual void synchronize(std::uint32_t device) = 0;
+  virtual double elapsed_ms(EventHandle start, EventHandle stop) = 0;
+
+  /// Opens and closes a range for profilers, on the calling thread.
+  virtual void push_range(const std::string& /*name*/) noexcept {}
+  virtual void pop_range() noexcept {}
+};
+
+std::unique_ptr<BackendInterface> make_cpu_backend(const DeviceOptions& options);
+
+/// Throws `DeviceError` with what is missing and its cure.
+std::unique_ptr<BackendInterface> make_cuda_backend(const DeviceOptions& options);
+int count_gpus();
+
+/// The bytes from a copy's first to its last on the side that has `pitch`.
+inline std::uint64_t extent(const Copy& copy, std::uint64_t pitch) {
+  return copy.rows == 0 ? 0 : (copy.rows - 1) * (pitch != 0 ? pitch : copy.bytes) + copy.bytes;
+}
+
+inline Accesses accesses_of(const Copy& copy) {
+  return {{copy.from, extent(copy, copy.from_pitch), false},
+          {copy.to, extent(copy, copy.to_pitch), true}};
+}
+
+/// Throws `InputError`, with the way out, unless there is a body for `backend`.
+void check_body(Backend backend, const std::string& what, bool on_gpu, bool on_cpu);
+
+}  // namespace sluice::detail

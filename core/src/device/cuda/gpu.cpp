@@ -1,0 +1,160 @@
+#include "device/cuda/gpu.hpp"
+
+#include <fmt/core.h>
+
+#include <fstream>
+
+#include <sluice/error.hpp>
+
+#include "device/backend.hpp"
+
+namespace sluice::detail {
+namespace {
+
+template <class Function>
+Function* driver_function(const char* name) {
+  void* address = nullptr;
+#if CUDART_VERSION >= 12050
+  check(cudaGetDriverEntryPointByVersion(name, &address, 12000, cudaEnableDefault), name);
+#else
+  check(cudaGetDriverEntryPoint(name, &address, cudaEnableDefault), name);
+#endif
+  if (address == nullptr)
+    throw DeviceError(fmt::format("the NVIDIA driver lacks {}; update it", name));
+  return reinterpret_cast<Function*>(address);
+}
+
+/// Looked up at run time, so that programs start on a machine with no driver.
+struct Driver {
+  decltype(cuDeviceGet)* device = driver_function<decltype(cuDeviceGet)>("cuDeviceGet");
+  decltype(cuDevicePrimaryCtxRetain)* retain =
+      driver_function<decltype(cuDevicePrimaryCtxRetain)>("cuDevicePrimaryCtxRetain");
+  decltype(cuCtxPushCurrent)* push =
+      driver_function<decltype(cuCtxPushCurrent)>("cuCtxPushCurrent");
+  decltype(cuCtxPopCurrent)* pop = driver_function<decltype(cuCtxPopCurrent)>("cuCtxPopCurrent");
+  decltype(cuPointerGetAttribute)* pointer =
+      driver_function<decltype(cuPointerGetAttribute)>("cuPointerGetAttribute");
+};
+
+const Driver& driver() {
+  static const Driver instance;
+  return instance;
+}
+
+bool is_sticky(cudaError_t status) {
+  return status == cudaErrorIllegalAddress || status == cudaErrorLaunchTimeout ||
+         status == cudaErrorAssert || status == cudaErrorECCUncorrectable ||
+         (status >= cudaErrorHardwareStackError && status <= cudaErrorLaunchFailure);
+}
+
+std::string why_unusable(cudaError_t status) {
+  int version = 0;
+  if (status == cudaErrorStubLibrary || cudaDriverGetVersion(&version) != cudaSuccess ||
+      version == 0) {
+    return "no NVIDIA driver was found; a GPU needs one";
+  }
+  if (status == cudaErrorInsufficientDriver) {
+    return fmt::format(
+        "the NVIDIA driver supports CUDA {}.{}, but this build needs {}; update the "
+        "driver, or build with an older toolkit",
+        version / 1000, version % 1000 / 10, CUDART_VERSION / 1000);
+  }
+  if (status == cudaErrorNoDevice)
+    return "no GPU was found; check nvidia-smi and CUDA_VISIBLE_DEVICES";
+  return fmt::format("CUDA cannot start: {}; check nvidia-smi", cudaGetErrorString(status));
+}
+
+std::optional<int> numa_node_of(const cudaDeviceProp& gpu) {
+  int node = -1;
+  std::ifstream(fmt::format("/sys/bus/pci/devices/{:04x}:{:02x}:{:02x}.0/numa_node",
+                            gpu.pciDomainID, gpu.pciBusID, gpu.pciDeviceID)) >>
+      node;
+  return node >= 0 ? std::optional(node) : std::nullopt;
+}
+
+}  // namespace
+
+void check(cudaError_t status, std::string_view action) {
+  if (status == cudaSuccess) return;
+  // Or the caller's next cudaGetLastError would report it again.
+  cudaGetLastError();
+  const auto message = fmt::format("{} failed: {} ({})", action, cudaGetErrorString(status),
+                                   cudaGetErrorName(status));
+  if (is_sticky(status)) {
+    throw DeviceLost(
+        message +
+        "; the GPU is lost to this process, and compute-sanitizer can find the kernel at fault");
+  }
+  if (status == cudaErrorMemoryAllocation)
+    throw OutOfMemory(message + "; free some memory, or set a smaller budget");
+  throw DeviceError(message);
+}
+
+int count_gpus() {
+  int count = 0;
+  return cudaGetDeviceCount(&count) == cudaSuccess ? count : 0;
+}
+
+Gpu::Gpu(std::optional<int> ordinal) {
+  int count = 0;
+  if (const auto status = cudaGetDeviceCount(&count); status != cudaSuccess)
+    throw DeviceError(why_unusable(status));
+  int number = ordinal.value_or(0);
+  if (!ordinal) check(cudaGetDevice(&number), "cudaGetDevice");
+  if (number < 0 || number >= count) {
+    throw InputError(
+        fmt::format("there is no GPU {}; CUDA sees {}, counted from 0", number, count));
+  }
+
+  cudaDeviceProp gpu{};
+  check(cudaGetDeviceProperties(&gpu, number), "cudaGetDeviceProperties");
+  properties = {.name = gpu.name,
+                .ordinal = number,
+                .architecture = 10 * gpu.major + gpu.minor,
+                .multiprocessors = gpu.multiProcessorCount,
+                .copy_engines = gpu.asyncEngineCount,
+                .memory = gpu.totalGlobalMem,
+                .numa_node = numa_node_of(gpu)};
+  registers = gpu.hostRegisterSupported != 0 && gpu.canUseHostPointerForRegisteredMem != 0;
+
+  // The context is never released: the runtime keeps it until exit too.
+  CUdevice device = 0;
+  if (driver().device(&device, number) != CUDA_SUCCESS ||
+      driver().retain(&context, device) != CUDA_SUCCESS) {
+    throw DeviceError(fmt::format(
+        "GPU {} ({}) refuses a context; see in nvidia-smi whether it is full or exclusive", number,
+        gpu.name));
+  }
+  const Current current(*this);
+  const cudaError_t code = find_code();
+  if (is_sticky(code)) check(code, "opening the GPU");
+  if (code != cudaSuccess) {
+    cudaGetLastError();
+    throw DeviceError(
+        fmt::format("this build has no code for the {0} (sm_{1}): {2}; rebuild with CUDAARCHS={1} "
+                    "./dev build, or "
+                    "with -DCMAKE_CUDA_ARCHITECTURES={1}",
+                    gpu.name, properties.architecture, cudaGetErrorString(code)));
+  }
+}
+
+// If the push fails, so does the call that follows, and that is checked.
+Current::Current(const Gpu& gpu) noexcept : pushed_(driver().push(gpu.context) == CUDA_SUCCESS) {}
+
+Current::~Current() {
+  CUcontext popped = nullptr;
+  if (pushed_) driver().pop(&popped);
+}
+
+std::pair<std::uintptr_t, std::size_t> allocation_of(const void* data) {
+  const auto address = reinterpret_cast<CUdeviceptr>(data);
+  CUdeviceptr start = 0;
+  std::size_t bytes = 0;
+  if (driver().pointer(&start, CU_POINTER_ATTRIBUTE_RANGE_START_ADDR, address) != CUDA_SUCCESS ||
+      driver().pointer(&bytes, CU_POINTER_ATTRIBUTE_RANGE_SIZE, address) != CUDA_SUCCESS) {
+    return {};
+  }
+  return {start, bytes};
+}
+
+}  // namespace sluice::detail

@@ -1,0 +1,38 @@
+#include "device/host_memory.hpp"
+
+#include <linux/mempolicy.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <cstddef>
+
+#include <sluice/units.hpp>
+
+namespace sluice::detail {
+
+void* map_huge(std::uint64_t bytes, std::optional<int> numa_node) {
+  bytes = round_up(bytes, huge_page);
+  void* const mapped = ::mmap(nullptr, bytes + huge_page, PROT_READ | PROT_WRITE,
+                              MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (mapped == MAP_FAILED) return nullptr;
+  const auto address = reinterpret_cast<std::uintptr_t>(mapped);
+  const std::uint64_t lead = round_up(address, huge_page) - address;
+  std::byte* const data = static_cast<std::byte*>(mapped) + lead;
+  if (lead != 0) ::munmap(mapped, lead);
+  ::munmap(data + bytes, huge_page - lead);
+
+  // Both are wishes: the memory works without them.
+  ::madvise(data, bytes, MADV_HUGEPAGE);
+  if (numa_node && *numa_node < 63) {
+    const std::uint64_t nodes = std::uint64_t{1} << *numa_node;
+    ::syscall(SYS_mbind, data, bytes, MPOL_PREFERRED, &nodes, 64, 0);
+  }
+  return data;
+}
+
+void unmap_huge(void* data, std::uint64_t bytes) noexcept {
+  ::munmap(data, round_up(bytes, huge_page));
+}
+
+}  // namespace sluice::detail

@@ -1,0 +1,179 @@
+#include "device/recorder.hpp"
+
+#include <algorithm>
+#include <limits>
+
+namespace sluice::detail {
+
+Recorder::Recorder(BackendInterface& backend, std::uint64_t most_operations)
+    : backend_(backend),
+      most_operations_(
+          std::min<std::uint64_t>(most_operations, std::numeric_limits<OperationId>::max())),
+      measures_(backend.kind() == Backend::cuda),
+      start_(std::chrono::steady_clock::now()),
+      bases_(backend.devices().size()),
+      idle_events_(backend.devices().size()) {
+  trace_.device = backend.devices().front().name;
+  trace_.times = measures_ ? Trace::Times::measured : Trace::Times::none;
+}
+
+Recorder::~Recorder() {
+  for (const EventHandle event : events_) backend_.destroy(event);
+}
+
+double Recorder::now() const {
+  if (!measures_) return 0;
+  return std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start_)
+      .count();
+}
+
+std::uint32_t Recorder::lane(const void* key, const Lane& lane) {
+  const std::lock_guard lock(mutex_);
+  const auto [found, added] =
+      lanes_.try_emplace({key, lane.device, lane.name}, trace_.lanes.size());
+  if (added) trace_.lanes.push_back(lane);
+  return found->second;
+}
+
+std::vector<OperationId> Recorder::last_on(std::uint32_t lane) const {
+  const std::lock_guard lock(mutex_);
+  if (!last_.contains(lane)) return {};
+  return {last_.at(lane)};
+}
+
+void Recorder::label(const TracedBuffer& buffer) {
+  if (buffer.bytes == 0) return;
+  const std::lock_guard lock(mutex_);
+  auto next = labels_.lower_bound(buffer.address + buffer.bytes);
+  while (next != labels_.begin()) {
+    const TracedBuffer& before = std::prev(next)->second.buffer;
+    if (before.address + before.bytes <= buffer.address) break;
+    labels_.erase(std::prev(next));
+  }
+  labels_[buffer.address] = {buffer, {}};
+}
+
+void Recorder::set_workers(std::uint32_t workers) {
+  const std::lock_guard lock(mutex_);
+  trace_.workers = workers;
+}
+
+std::optional<std::uint32_t> Recorder::buffer_of(std::uint64_t address) {
+  const auto next = labels_.upper_bound(address);
+  if (next == labels_.begin()) return {};
+  Label& label = std::prev(next)->second;
+  if (address - label.buffer.address >= label.buffer.bytes) return {};
+  if (!label.index) {
+    label.index = trace_.buffers.size();
+    trace_.buffers.push_back(label.buffer);
+  }
+  return label.index;
+}
+
+Recorder::Id Recorder::add(Operation operation, const Accesses& accesses) {
+  const std::lock_guard lock(mutex_);
+  if (trace_.operations.size() >= most_operations_) {
+    ++trace_.dropped;
+    return {};
+  }
+  for (const Access& access : accesses) {
+    const auto address = reinterpret_cast<std::uintptr_t>(access.data);
+    if (access.bytes == 0) continue;
+    operation.accesses.push_back({address, access.bytes, access.writes, buffer_of(address)});
+  }
+  const auto id = static_cast<OperationId>(trace_.operations.size());
+  last_[operation.lane] = id;
+  trace_.operations.push_back(std::move(operation));
+  return id;
+}
+
+void Recorder::set_time(Id id, Interval time) {
+  if (!id) return;
+  const std::lock_guard lock(mutex_);
+  trace_.operations[*id].time = time;
+  trace_.operations[*id].call = {time.start, time.start};
+}
+
+EventHandle Recorder::record(StreamHandle stream) {
+  auto& idle = idle_events_[stream.device];
+  if (idle.empty()) {
+    events_.push_back({stream.device, backend_.create_event(stream.device, true)});
+    idle.push_back(events_.back());
+  }
+  const EventHandle event = idle.back();
+  backend_.record(stream, event);
+  idle.pop_back();
+  return event;
+}
+
+Recorder::Mark Recorder::mark(Id id, StreamHandle stream) {
+  if (!id || !measures_) return {};
+  const std::lock_guard lock(mutex_);
+  const Mark mark{record(stream), now()};
+  // The device's clock is tied to the host's at its first operation, whose stream is idle.
+  if (Mark& base = bases_[stream.device]; base.event.native == nullptr) base = mark;
+  return mark;
+}
+
+void Recorder::close(Id id, StreamHandle stream, const Mark& start) {
+  if (!id || !measures_) return;
+  const std::lock_guard lock(mutex_);
+  trace_.operations[*id].call = {start.ms, now()};
+  timed_.push_back({*id, start.event, record(stream)});
+  // Reading times costs driver calls, so a short run leaves it until the end.
+  constexpr std::size_t most_unresolved = 4096;
+  while (timed_.size() > most_unresolved && backend_.done(timed_.front().end)) resolve_oldest();
+}
+
+void Recorder::resolve_oldest() {
+  const auto [id, start, end] = timed_.front();
+  backend_.synchronize(end);
+  Mark& base = bases_[start.device];
+  const double offset = backend_.elapsed_ms(base.event, start);
+  const double begin = std::max(0.0, base.ms + offset);
+  trace_.operations[id].time = {begin, begin + backend_.elapsed_ms(start, end)};
+  timed_.pop_front();
+
+  auto& idle = idle_events_[start.device];
+  idle.push_back(end);
+  if (offset > 1000) {
+    // CUDA gives a float, which loses microseconds far from the base.
+    idle.push_back(base.event);
+    base = {start, begin};
+  } else if (start.native != base.event.native) {
+    idle.push_back(start);
+  }
+}
+
+Trace Recorder::finish() {
+  const std::lock_guard lock(mutex_);
+  while (!timed_.empty()) resolve_oldest();
+  return std::move(trace_);
+}
+
+Operation describe(BackendInterface& backend, const Copy& copy) {
+  const Memory from = backend.memory_of(copy.from, extent(copy, copy.from_pitch));
+  const Memory to = backend.memory_of(copy.to, extent(copy, copy.to_pitch));
+  Operation operation{.bytes = copy.bytes * copy.rows};
+  if (from != Memory::device) {
+    operation.kind = Operation::Kind::upload;
+    operation.memory = from;
+  } else {
+    operation.kind =
+        to == Memory::device ? Operation::Kind::device_copy : Operation::Kind::download;
+    operation.memory = to;
+  }
+  return operation;
+}
+
+Operation describe(const Kernel& kernel) {
+  Operation operation{.kind = Operation::Kind::kernel, .name = kernel.name, .cost = kernel.cost};
+  if (kernel.cost.bytes == 0) {
+    for (const Access& access : kernel.accesses) {
+      operation.cost.bytes += static_cast<double>(access.bytes);
+    }
+  }
+  return operation;
+}
+
+}  // namespace sluice::detail

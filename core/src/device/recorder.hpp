@@ -1,0 +1,93 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <deque>
+#include <map>
+#include <mutex>
+#include <optional>
+#include <tuple>
+#include <vector>
+
+#include "device/backend.hpp"
+
+namespace sluice::detail {
+
+/// Builds a trace, and on `cuda` times its operations. An id is empty once the trace is full.
+class Recorder {
+ public:
+  using Id = std::optional<OperationId>;
+
+  Recorder(BackendInterface& backend, std::uint64_t most_operations);
+  ~Recorder();
+  Recorder(const Recorder&) = delete;
+  Recorder& operator=(const Recorder&) = delete;
+
+  /// Milliseconds since the recording began.
+  double now() const;
+
+  /// The index of the lane that `key` stands for.
+  std::uint32_t lane(const void* key, const Lane& lane);
+  /// The latest operation on that lane.
+  std::vector<OperationId> last_on(std::uint32_t lane) const;
+  /// Names a range, in place of whatever it overlaps.
+  void label(const TracedBuffer& buffer);
+  void set_workers(std::uint32_t workers);
+
+  Id add(Operation operation, const Accesses& accesses = {});
+  void set_time(Id id, Interval time);
+
+  /// Times the operation that `call` puts on `stream`.
+  template <class Call>
+  void time(Id id, StreamHandle stream, Call&& call) {
+    const Mark start = mark(id, stream);
+    call();
+    close(id, stream, start);
+  }
+
+  Trace finish();
+
+ private:
+  struct Mark {
+    EventHandle event;
+    double ms = 0;
+  };
+  struct Timed {
+    OperationId id;
+    EventHandle start;
+    EventHandle end;
+  };
+  struct Label {
+    TracedBuffer buffer;
+    std::optional<std::uint32_t> index;
+  };
+
+  EventHandle record(StreamHandle stream);
+  Mark mark(Id id, StreamHandle stream);
+  void close(Id id, StreamHandle stream, const Mark& start);
+  void resolve_oldest();
+  std::optional<std::uint32_t> buffer_of(std::uint64_t address);
+
+  BackendInterface& backend_;
+  const std::uint64_t most_operations_;
+  const bool measures_;
+  mutable std::mutex mutex_;
+  Trace trace_;
+  std::chrono::steady_clock::time_point start_;
+  std::map<std::tuple<const void*, std::uint32_t, std::string>, std::uint32_t> lanes_;
+  std::map<std::uint32_t, OperationId> last_;
+  std::map<std::uint64_t, Label> labels_;
+
+  /// For each device, the event that times are measured from.
+  std::vector<Mark> bases_;
+  std::deque<Timed> timed_;
+  std::vector<std::vector<EventHandle>> idle_events_;
+  std::vector<EventHandle> events_;
+};
+
+/// A copy's kind, size and kind of host memory.
+Operation describe(BackendInterface& backend, const Copy& copy);
+/// A kernel's name and cost.
+Operation describe(const Kernel& kernel);
+
+}  // namespace sluice::detail

@@ -1,0 +1,154 @@
+#include <sluice/device/stream.hpp>
+
+#include <fmt/core.h>
+
+#include <sluice/error.hpp>
+
+#include "device/context.hpp"
+
+namespace sluice {
+namespace {
+
+using detail::handle_of;
+using detail::Recorder;
+
+std::uint32_t lane_of(Recorder& recorder, const Stream& stream) {
+  // All handles to a device's default stream are one lane.
+  const void* const key = stream.kind() == Lane::Kind::default_stream ? nullptr : stream.handle();
+  return recorder.lane(key, {stream.kind(), stream.name(), stream.device().index()});
+}
+
+/// Makes `call`, and records it as `describe()` if need be.
+template <class Describe, class Call>
+Recorder::Id issue(const Stream& stream, Stream::Where where, const Accesses& accesses,
+                   Describe describe, Call call) {
+  Recorder* const recorder = stream.device().context().recorder();
+  if (recorder == nullptr) {
+    call();
+    return {};
+  }
+  Operation operation = describe();
+  operation.lane = lane_of(*recorder, stream);
+  operation.device = stream.device().index();
+  operation.where = where;
+  const Recorder::Id id = recorder->add(std::move(operation), accesses);
+  recorder->time(id, handle_of(stream), call);
+  return id;
+}
+
+void check_same_context(const Stream& stream, const Event& event) {
+  if (&stream.device().context() != &event.device().context()) {
+    throw InputError(
+        fmt::format("stream \"{}\" and the event belong to devices that were opened apart; make "
+                    "both from one Device",
+                    stream.name()));
+  }
+}
+
+}  // namespace
+
+void detail::check_same_size(std::uint64_t to_bytes, std::uint64_t from_bytes) {
+  if (to_bytes != from_bytes) {
+    throw InputError(
+        fmt::format("a copy has {} bytes to read but room for {}; pass ranges of one size",
+                    from_bytes, to_bytes));
+  }
+}
+
+void detail::throw_too_many_blocks(std::uint64_t blocks) {
+  throw InputError(fmt::format(
+      "a grid of {} blocks passes CUDA's limit of 2^31 - 1; use smaller chunks", blocks));
+}
+
+void detail::check_body(Backend backend, const std::string& what, bool on_gpu, bool on_cpu) {
+  if (backend == Backend::cuda && !on_gpu) {
+    throw InputError(fmt::format(
+        "{} has no GPU code; compile the file that defines it with nvcc, or use the cpu backend",
+        what));
+  }
+  if (backend == Backend::cpu && !on_cpu) {
+    throw InputError(fmt::format(
+        "{} has no body for the cpu backend; give it one with on_cpu, or run it on a GPU", what));
+  }
+}
+
+Stream::Stream(const Device& device, StreamOptions options)
+    : Stream(device, std::move(options.name),
+             options.blocking ? Lane::Kind::blocking_stream : Lane::Kind::non_blocking_stream) {}
+
+Stream::Stream(Device device, std::string name, Lane::Kind kind)
+    : device_(std::move(device)),
+      name_(std::move(name)),
+      kind_(kind),
+      handle_(device_.context().backend().create_stream(device_.index(), kind, name_),
+              [device = device_, kind](CudaStream stream) {
+                if (kind == Lane::Kind::default_stream) return;
+                device.context().backend().destroy(detail::StreamHandle{device.index(), stream});
+              }) {}
+
+Stream Stream::default_stream(const Device& device) {
+  return {device, "default", Lane::Kind::default_stream};
+}
+
+void Stream::copy(const Copy& copy, Where where) const {
+  if (copy.bytes == 0 || copy.rows == 0) return;
+  auto& backend = device_.context().backend();
+  issue(
+      *this, where, detail::accesses_of(copy),
+      [&] {
+        Operation operation = detail::describe(backend, copy);
+        operation.name = operation.kind == Operation::Kind::upload     ? "upload"
+                         : operation.kind == Operation::Kind::download ? "download"
+                                                                       : "copy";
+        return operation;
+      },
+      [&] { backend.copy(handle_of(*this), copy); });
+}
+
+void Stream::launch(const Kernel& kernel, Where where) const {
+  detail::check_body(device_.backend(), "kernel \"" + kernel.name + '"', bool(kernel.on_gpu),
+                     bool(kernel.on_cpu));
+  issue(
+      *this, where, kernel.accesses, [&] { return detail::describe(kernel); },
+      [&] { device_.context().backend().launch(handle_of(*this), kernel); });
+}
+
+void Stream::record(Event& event, Where where) const {
+  check_same_context(*this, event);
+  event.operation_ = issue(
+      *this, where, {}, [] { return Operation{.kind = Operation::Kind::record, .name = "record"}; },
+      [&] { device_.context().backend().record(handle_of(*this), handle_of(event)); });
+  event.recording_ = device_.context().recordings();
+}
+
+void Stream::wait(const Event& event, Where where) const {
+  check_same_context(*this, event);
+  issue(
+      *this, where, {},
+      [&] {
+        Operation operation{.kind = Operation::Kind::wait, .name = "wait"};
+        if (const auto record = event.operation()) operation.after = {*record};
+        return operation;
+      },
+      [&] { device_.context().backend().wait(handle_of(*this), handle_of(event)); });
+}
+
+void Stream::synchronize(Where where) const {
+  // An empty default stream still waits for the blocking streams, so the trace needs a point on it.
+  if (kind_ == Lane::Kind::default_stream && device_.context().recorder() != nullptr) {
+    Event point(device_);
+    record(point, where);
+  }
+  detail::call_on_host(
+      device_.context(),
+      [&](Recorder& recorder) {
+        return Operation{.kind = Operation::Kind::host_wait,
+                         .device = device_.index(),
+                         .name = "synchronize " + name_,
+                         .after = recorder.last_on(lane_of(recorder, *this)),
+                         .where = where};
+      },
+      [&] { device_.context().backend().synchronize(handle_of(*this)); });
+}
+
+}  // namespace sluice
