@@ -32,7 +32,7 @@ struct Sink {
   void* memory = nullptr;
   /// Called at the start of each run.
   std::function<std::unique_ptr<Writer>()> open{};
-  /// If so, several workers write at once, any range of whole values, in any order. If not, one
+  /// If so, several workers write at once, any range of whole numbers, in any order. If not, one
   /// thread writes whole items from first to last.
   bool seekable = true;
   /// If set, it is told after each successful run how many bytes were written.

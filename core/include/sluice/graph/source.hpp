@@ -26,7 +26,7 @@ struct Source {
   const void* memory = nullptr;
   /// Called at the start of each run.
   std::function<std::unique_ptr<Reader>()> open{};
-  /// If so, several workers read at once, any range of whole values, in any order. If not, one
+  /// If so, several workers read at once, any range of whole numbers, in any order. If not, one
   /// thread reads whole items from first to last.
   bool seekable = true;
   /// Whether a second run reads the same bytes.

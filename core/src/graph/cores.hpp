@@ -1,0 +1,28 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+
+namespace sluice::detail {
+
+/// The cores that the process may really use, by its affinity and its cgroup's quota.
+std::uint32_t usable_cores();
+
+/// The tightest quota, in cores, from `group` up to `root`, the mount of cgroup v2 or v1.
+std::optional<std::uint32_t> cgroup_cores(const std::filesystem::path& root,
+                                          std::filesystem::path group);
+
+/// Keeps the calling thread to those of its cores that are on a NUMA node, if there are any.
+void move_to_node(int numa_node);
+
+/// One turn of a busy wait.
+inline void relax() {
+#if defined(__x86_64__)
+  __builtin_ia32_pause();
+#elif defined(__aarch64__)
+  asm volatile("yield");
+#endif
+}
+
+}  // namespace sluice::detail

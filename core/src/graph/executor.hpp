@@ -1,0 +1,101 @@
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <functional>
+#include <map>
+#include <optional>
+#include <stop_token>
+#include <vector>
+
+#include "graph/edges.hpp"
+#include "graph/inbox.hpp"
+#include "graph/resources.hpp"
+#include "graph/task.hpp"
+
+namespace sluice::detail {
+
+/// Carries out one run. The thread that calls `run` is the issuer, and the only one to call the
+/// rest.
+///
+/// An edge within a stream is the stream's order, and an edge between streams is an event. Any edge
+/// to or from a host task holds the later task back until the issuer has seen the earlier one end.
+/// Edges depend only on the order of submission, never on timing, so a trace repeats.
+class Executor {
+ public:
+  Executor(Resources& resources, std::stop_source stop);
+
+  StreamId add_stream(const Stream& stream, std::string name);
+
+  TaskId submit(Task task);
+  TaskId next_id() const { return first_ + nodes_.size(); }
+
+  /// Whether a task has ended. If not, the feed is called again when it has.
+  bool ended(TaskId id);
+  /// The same for all tasks before `end`, which are then forgotten.
+  bool retire(TaskId end);
+
+  /// Calls `feed`, which submits some tasks, until it returns true, and runs them all. On a failure
+  /// or a stop it drains what is in flight, then throws the first error.
+  void run(const std::function<bool()>& feed);
+
+  std::stop_token stop_token() const { return inbox_.token(); }
+
+ private:
+  class HostJob;
+
+  /// For each stream, the tasks on it before this id are known to come first.
+  using Clock = std::vector<TaskId>;
+
+  struct Node {
+    Task task;
+    std::optional<StreamId> stream;
+    Clock clock;
+    /// Tasks on other streams, whose events it waits for.
+    std::vector<TaskId> waits;
+    /// How many tasks the issuer must still see end.
+    std::uint32_t holds = 0;
+    std::vector<TaskId> held;
+    std::optional<Event> event;
+    Recorder::Id operation;
+    bool issued = false;
+    bool watched = false;
+    bool ended = false;
+  };
+
+  struct Queue {
+    const Stream* stream;
+    Lane lane;
+    Clock clock;
+    std::deque<TaskId> waiting;
+    std::deque<TaskId> in_flight;
+    bool used = false;
+  };
+
+  Node& node(TaskId id) { return nodes_[id - first_]; }
+  bool ready(TaskId id);
+  bool issue_next();
+  void issue(TaskId id);
+  void launch(Node& node);
+  void start(TaskId id);
+  void end(TaskId id);
+  bool collect();
+  void wait();
+  void drain();
+
+  Resources& resources_;
+  BackendInterface& backend_;
+  Recorder* const recorder_;
+  Inbox inbox_;
+  Edges edges_;
+  std::vector<Queue> queues_;
+  /// The tasks from `first_` on. Workers point into it, which a deque allows.
+  std::deque<Node> nodes_;
+  TaskId first_ = 0;
+  std::map<const Workers*, TaskId> last_on_thread_;
+  std::uint64_t on_host_ = 0;
+  /// Whether the last `collect` left a watched event pending.
+  bool polling_ = false;
+};
+
+}  // namespace sluice::detail

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include <sluice/graph/task_graph.hpp>
+
+#include "graph/placement.hpp"
+#include "graph/transfers.hpp"
+
+namespace sluice::detail {
+
+/// A task graph whose tasks have their streams.
+class PlacedGraph {
+ public:
+  struct Options {
+    Layout layout;
+    std::uint64_t streams;
+    bool staging;
+    std::uint64_t pinned_budget;
+  };
+
+  /// Throws `InputError` for a task that cannot run, or a ring that cannot fit.
+  PlacedGraph(GraphSpec spec, const Options& options, Resources& resources);
+
+  /// Calls `progress(tasks, bytes)` now and then with what has ended. Returns each sink's bytes.
+  std::vector<std::uint64_t> run(Executor& executor,
+                                 const std::function<void(std::uint64_t, std::uint64_t)>& progress);
+
+  std::uint64_t tasks() const { return spec_.nodes.size(); }
+  std::uint32_t devices() const { return devices_; }
+  std::uint64_t ring_bytes() const { return rings_.bytes() * devices_; }
+  /// How many tasks there are of each kind.
+  std::vector<std::string> describe() const;
+
+ private:
+  struct Route {
+    /// Unset for a host task.
+    std::optional<Role> role;
+    /// Tasks that follow from each other share one, and with it a stream where those go by chunk.
+    std::uint64_t chain = 0;
+    std::uint64_t bytes = 0;
+    /// Of a copy: its far side, and whether the near side is on the device.
+    End far{};
+    bool near_on_device = true;
+  };
+  struct Ends;
+
+  RingSizes find_routes(const Options& options);
+  void submit(std::size_t index, const Ends& ends, Executor& executor);
+
+  const GraphSpec spec_;
+  Resources& resources_;
+  std::uint32_t devices_ = 1;
+  std::vector<Route> routes_;
+  const RingSizes rings_;
+  const Placement placement_;
+  Transfers transfers_;
+};
+
+}  // namespace sluice::detail

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include <sluice/graph/layout.hpp>
+
+#include "graph/executor.hpp"
+
+namespace sluice::detail {
+
+enum class Role { upload, compute, download };
+
+/// The streams of one device that kernels run on.
+inline std::uint64_t compute_streams(Layout layout, std::uint64_t streams) {
+  return layout == Layout::depth_first || layout == Layout::breadth_first ? streams : 1;
+}
+
+/// Which stream each task goes to, under a layout.
+class Placement {
+ public:
+  /// `guarded`: some kernels are enqueued by the user's code. Their streams are then blocking ones,
+  /// so that a launch on the default stream by mistake is still ordered. Events around the call
+  /// would not do: they cannot order two launches within it of which one forgets the stream.
+  Placement(Resources& resources, std::uint32_t devices, Layout layout, std::uint64_t streams,
+            bool guarded);
+
+  /// `turn` counts the chunks of that device.
+  StreamId stream(Role role, std::uint32_t device, std::uint64_t turn) const;
+  const Stream& operator[](StreamId id) const { return *streams_[id].stream; }
+
+  void add_to(Executor& executor) const;
+
+ private:
+  struct Named {
+    const Stream* stream;
+    std::string name;
+  };
+
+  bool by_engine_;
+  std::uint64_t per_device_;
+  std::vector<Named> streams_;
+};
+
+}  // namespace sluice::detail

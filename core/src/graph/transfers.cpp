@@ -1,0 +1,167 @@
+#include "graph/transfers.hpp"
+
+#include <algorithm>
+
+#include <sluice/error.hpp>
+
+#include "graph/host_copy.hpp"
+#include "graph/tuning.hpp"
+
+namespace sluice::detail {
+namespace {
+
+/// Where byte `position` of a region's rows, laid end to end, is in its source or sink.
+std::uint64_t locate(const Region& region, std::uint64_t position) {
+  if (region.pitch == 0) return region.offset + position;
+  return region.offset + position / region.bytes * region.pitch + position % region.bytes;
+}
+
+void move_bytes(bool inward, std::span<std::byte> buffer, std::uint64_t position, const End& end,
+                const Region& region) {
+  while (!buffer.empty()) {
+    const auto run =
+        region.pitch == 0
+            ? buffer
+            : buffer.first(std::min(buffer.size(), region.bytes - position % region.bytes));
+    const std::uint64_t offset = locate(region, position);
+    if (end.reader) {
+      end.reader->read(offset, run);
+    } else if (end.writer) {
+      end.writer->write(offset, run);
+    } else if (inward) {
+      stream_copy(run.data(), end.memory + offset, run.size(), tuning.fill);
+    } else {
+      stream_copy(end.memory + offset, run.data(), run.size(), tuning.drain);
+    }
+    buffer = buffer.subspan(run.size());
+    position += run.size();
+  }
+}
+
+template <class SourceOrSink>
+std::optional<Memory> kind_of_end(BackendInterface& backend, const SourceOrSink& end) {
+  if (end.open) return {};
+  if (end.bytes == Sink::unlimited || (end.memory == nullptr && end.bytes != 0) || !end.seekable) {
+    throw InputError(
+        "\"" + end.name +
+        "\" has neither seekable memory of a known size nor a way to open it; set one");
+  }
+  return backend.memory_of(end.memory, end.bytes);
+}
+
+}  // namespace
+
+End end_at(BackendInterface& backend, const void* memory, std::uint64_t bytes) {
+  return {static_cast<std::byte*>(const_cast<void*>(memory)), backend.memory_of(memory, bytes)};
+}
+
+std::optional<Memory> kind_of(BackendInterface& backend, const Source& source) {
+  return kind_of_end(backend, source);
+}
+
+std::optional<Memory> kind_of(BackendInterface& backend, const Sink& sink) {
+  return kind_of_end(backend, sink);
+}
+
+End open(const Source& source, std::optional<Memory> kind) {
+  if (!kind) return {.reader = source.open()};
+  return {static_cast<std::byte*>(const_cast<void*>(source.memory)), *kind};
+}
+
+End open(const Sink& sink, std::optional<Memory> kind) {
+  if (!kind) return {.writer = sink.open(), .seekable = sink.seekable};
+  return {static_cast<std::byte*>(sink.memory), *kind};
+}
+
+void finish(const Sink& sink, const End& end, std::uint64_t bytes) {
+  if (end.writer) end.writer->finish(bytes);
+  if (sink.written) sink.written(bytes);
+}
+
+Transfers::Transfers(Resources& resources, std::uint32_t devices, bool staging, RingSizes sizes,
+                     std::uint64_t pinned_budget)
+    : resources_(resources), staging_(staging) {
+  for (std::uint32_t device = 0; device < devices; ++device) {
+    up_.emplace_back(resources, device, "upload ring", sizes.up, pinned_budget);
+    down_.emplace_back(resources, device, "download ring", sizes.down, pinned_budget);
+  }
+}
+
+void Transfers::start(Executor& executor) {
+  executor_ = &executor;
+  for (Ring& ring : up_) ring.rewind();
+  for (Ring& ring : down_) ring.rewind();
+}
+
+void Transfers::read(const Near& to, const End& from, const Region& region, const Label& label) {
+  transfer(true, to, from, region, label);
+}
+
+void Transfers::write(const End& to, const Region& region, const Near& from, const Label& label) {
+  transfer(false, from, to, region, label);
+}
+
+void Transfers::transfer(bool inward, const Near& near, const End& end, const Region& whole,
+                         const Label& label) {
+  const std::uint64_t bytes = whole.bytes * whole.rows;
+  if (bytes == 0) return;
+  const bool dense = whole.rows == 1 || whole.pitch == 0 || whole.pitch == whole.bytes;
+  const Region region = dense ? Region{whole.offset, bytes} : whole;
+  auto* const data = static_cast<std::byte*>(near.data);
+  const auto submit_copy = [&](std::byte* buffer, std::byte* far, const Region& shape) {
+    const Copy copy = inward ? Copy{buffer, far, shape.bytes, shape.rows, 0, shape.pitch}
+                             : Copy{far, buffer, shape.bytes, shape.rows, shape.pitch, 0};
+    executor_->submit({label, CopyWork{near.stream, copy}});
+  };
+
+  if (end.kind == Memory::device ||
+      (near.on_device && end.memory != nullptr && !is_staged(end.kind, staging_))) {
+    return submit_copy(data, end.memory + region.offset, region);
+  }
+  if (!near.on_device)
+    return submit_host_copy(inward, {data, bytes}, 0, near.device, end, region, label);
+
+  Ring& ring = (inward ? up_ : down_)[near.device];
+  for (std::uint64_t position = 0; position < bytes;) {
+    const std::span<std::byte> piece = ring.take(bytes - position);
+    if (inward) submit_host_copy(true, piece, position, near.device, end, region, label);
+    submit_copy(data + position, piece.data(), {.bytes = piece.size()});
+    if (!inward) submit_host_copy(false, piece, position, near.device, end, region, label);
+    position += piece.size();
+  }
+}
+
+void Transfers::submit_host_copy(bool inward, std::span<std::byte> buffer, std::uint64_t position,
+                                 std::uint32_t device, const End& end, const Region& region,
+                                 const Label& label) {
+  // All workers share one piece, so the ring need not grow with their number. Calls into a file
+  // cost more, and writers to one file queue for its lock.
+  const std::uint64_t part =
+      !end.seekable ? buffer.size()
+      : end.reader  ? 1_MiB
+      : end.writer
+          ? 4_MiB
+          : std::clamp<std::uint64_t>(round_up(buffer.size() / 16, 32_KiB), 64_KiB, tuning.part);
+  HostWork work{.workers = &resources_.on(device).workers,
+                .kind = end.reader   ? Operation::Kind::source
+                        : end.writer ? Operation::Kind::sink
+                                     : Operation::Kind::staging,
+                .run =
+                    [=, &end](std::uint32_t index) {
+                      const std::uint64_t start = index * part;
+                      move_bytes(inward,
+                                 buffer.subspan(start, std::min(part, buffer.size() - start)),
+                                 position + start, end, region);
+                    },
+                .accesses = {{buffer.data(), buffer.size(), inward}},
+                .parts = static_cast<std::uint32_t>(divide_up(buffer.size(), part)),
+                .bytes = buffer.size()};
+  if (end.memory != nullptr) {
+    const std::uint64_t first = locate(region, position);
+    work.accesses.push_back(
+        {end.memory + first, locate(region, position + buffer.size() - 1) + 1 - first, !inward});
+  }
+  executor_->submit({label, std::move(work)});
+}
+
+}  // namespace sluice::detail

@@ -1,0 +1,79 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <deque>
+#include <memory>
+
+#include <sluice/graph/task_graph.hpp>
+
+#include "graph/executor.hpp"
+#include "graph/ring.hpp"
+
+namespace sluice::detail {
+
+/// The bytes from a region's first to its last.
+inline std::uint64_t extent(const Region& region) {
+  return extent(Copy{.bytes = region.bytes, .rows = region.rows}, region.pitch);
+}
+
+/// The far side of a transfer: memory, or a source or sink that has been opened.
+struct End {
+  std::byte* memory = nullptr;
+  Memory kind = Memory::pageable;
+  std::unique_ptr<Reader> reader{};
+  std::unique_ptr<Writer> writer{};
+  bool seekable = true;
+};
+
+/// The kind of a source's or sink's memory; unset if it is opened instead. Throws `InputError` if
+/// it has neither.
+std::optional<Memory> kind_of(BackendInterface& backend, const Source& source);
+std::optional<Memory> kind_of(BackendInterface& backend, const Sink& sink);
+
+End end_at(BackendInterface& backend, const void* memory, std::uint64_t bytes);
+/// `kind` is that of its memory, if it has any.
+End open(const Source& source, std::optional<Memory> kind);
+End open(const Sink& sink, std::optional<Memory> kind);
+/// Ends a successful run that wrote `bytes`.
+void finish(const Sink& sink, const End& end, std::uint64_t bytes);
+
+/// Whether CUDA cannot, or with `staging` should not, copy such memory itself.
+inline bool is_staged(Memory kind, bool staging) {
+  return kind == Memory::partly_pinned || (kind == Memory::pageable && staging);
+}
+
+/// Turns a transfer between an `End` and one of Sluice's buffers into tasks: one copy where CUDA
+/// can reach the memory, and otherwise a host task and a copy for each piece of the ring.
+class Transfers {
+ public:
+  /// The buffer's side. It holds the region's rows end to end.
+  struct Near {
+    void* data;
+    bool on_device;
+    std::uint32_t device;
+    StreamId stream;
+  };
+
+  Transfers(Resources& resources, std::uint32_t devices, bool staging, RingSizes sizes,
+            std::uint64_t pinned_budget);
+
+  void start(Executor& executor);
+  void read(const Near& to, const End& from, const Region& region, const Label& label);
+  void write(const End& to, const Region& region, const Near& from, const Label& label);
+
+ private:
+  void transfer(bool inward, const Near& near, const End& end, const Region& region,
+                const Label& label);
+  void submit_host_copy(bool inward, std::span<std::byte> buffer, std::uint64_t position,
+                        std::uint32_t device, const End& end, const Region& region,
+                        const Label& label);
+
+  Resources& resources_;
+  bool staging_;
+  std::deque<Ring> up_;
+  std::deque<Ring> down_;
+  Executor* executor_ = nullptr;
+};
+
+}  // namespace sluice::detail
