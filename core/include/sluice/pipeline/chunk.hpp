@@ -1,0 +1,37 @@
+#pragma once
+
+#include <cstdint>
+#include <stop_token>
+#include <utility>
+
+#include <sluice/device/kernel.hpp>
+
+namespace sluice {
+
+/// The items that one call of a stage, source or sink is for.
+class Chunk {
+ public:
+  Chunk(std::uint64_t index, std::uint64_t first, std::uint64_t items, CudaStream stream,
+        std::stop_token stop)
+      : index_(index), first_(first), items_(items), stream_(stream), stop_(std::move(stop)) {}
+
+  std::uint64_t index() const { return index_; }
+  /// The place of its first item in the whole job.
+  std::uint64_t first() const { return first_; }
+  /// The items to compute, never 0. They include what later stages need as their halo. For a
+  /// source, the most that it may deliver.
+  std::uint64_t items() const { return items_; }
+  /// Where a device stage enqueues its work; null elsewhere.
+  CudaStream stream() const { return stream_; }
+  /// Stops when the run fails or is cancelled. Whatever blocks must watch it.
+  const std::stop_token& stop_token() const { return stop_; }
+
+ private:
+  std::uint64_t index_;
+  std::uint64_t first_;
+  std::uint64_t items_;
+  CudaStream stream_;
+  std::stop_token stop_;
+};
+
+}  // namespace sluice

@@ -1,0 +1,113 @@
+#pragma once
+
+// Turns a typed callable into one that takes bindings.
+
+#include <cstddef>
+#include <memory>
+#include <span>
+#include <tuple>
+#include <type_traits>
+#include <utility>
+
+#include <sluice/pipeline/uses.hpp>
+
+namespace sluice::detail {
+
+template <class T>
+Rows<T> view(std::type_identity<Rows<T>>, const Chunk& chunk, const Binding& binding) {
+  return {static_cast<T*>(binding.data), chunk.items(), binding.size, chunk.first()};
+}
+
+template <class T>
+Records<T> view(std::type_identity<Records<T>>, const Chunk& chunk, const Binding& binding) {
+  return {static_cast<T*>(binding.data), binding.offsets, chunk.items(), binding.size};
+}
+
+template <class T>
+std::span<T> view(std::type_identity<std::span<T>>, const Chunk&, const Binding& binding) {
+  return {static_cast<T*>(binding.data), binding.size};
+}
+
+template <class T>
+T& view(std::type_identity<T&>, const Chunk&, const Binding& binding) {
+  return *static_cast<T*>(binding.data);
+}
+
+template <bool WithResources, class View>
+auto parameter(const Chunk& chunk, const Binding& binding) {
+  if constexpr (std::is_reference_v<View> && !WithResources) {
+    return std::tuple<>();
+  } else {
+    return std::tuple<View>(view(std::type_identity<View>{}, chunk, binding));
+  }
+}
+
+/// The accesses of a stage, which give the parameters of its callables.
+template <class... Views>
+struct Signature {
+  template <bool WithResources, class F>
+  static decltype(auto) call(F& f, Chunk& chunk, [[maybe_unused]] const Binding* bindings) {
+    return [&]<std::size_t... I>(std::index_sequence<I...>) -> decltype(auto) {
+      return std::apply(f, std::tuple_cat(std::tie(chunk),
+                                          parameter<WithResources, Views>(chunk, bindings[I])...));
+    }(std::index_sequence_for<Views...>{});
+  }
+
+  template <bool WithResources, class F>
+  static Body body(F f) {
+    return [f = std::move(f)](Chunk& chunk, const Binding* bindings) mutable {
+      call<WithResources>(f, chunk, bindings);
+    };
+  }
+
+  /// `f` is copied for each run; or, if it takes no arguments, called to make that run's callable.
+  template <bool IsSource, class F>
+  static std::function<Opened()> opener(F f) {
+    return [f = std::move(f)] {
+      const auto callable = [&] {
+        if constexpr (std::is_invocable_v<const F&>) {
+          return std::shared_ptr<std::invoke_result_t<const F&>>(new auto(f()));
+        } else {
+          return std::make_shared<F>(f);
+        }
+      }();
+      return opened<IsSource>(callable);
+    };
+  }
+
+ private:
+  template <bool IsSource, class F>
+  static Opened opened(const std::shared_ptr<F>& f) {
+    Opened result{[f](Chunk& chunk, const Binding* bindings) -> std::uint64_t {
+      if constexpr (IsSource) {
+        return Count(call<false>(*f, chunk, bindings));
+      } else {
+        call<false>(*f, chunk, bindings);
+        return 0;
+      }
+    }};
+    if constexpr (requires { f->finish(); }) result.finish = [f] { f->finish(); };
+    return result;
+  }
+};
+
+template <class... Views>
+Signature<Views...> signature_of(const Use<Views>&...);
+
+template <class... Views>
+std::vector<UseSpec> specs_of(const Use<Views>&... uses) {
+  return {uses.spec...};
+}
+
+/// Splits the arguments of `stage` into its accesses and the callable that comes last.
+template <class... Arguments>
+auto split(Arguments&&... arguments) {
+  static_assert(sizeof...(Arguments) >= 1, "a stage needs a callable after its accesses");
+  auto all = std::forward_as_tuple(std::forward<Arguments>(arguments)...);
+  return [&]<std::size_t... I>(std::index_sequence<I...>) {
+    return std::make_tuple(decltype(signature_of(std::get<I>(all)...)){},
+                           specs_of(std::get<I>(all)...), std::get<sizeof...(I)>(std::move(all)));
+  }(std::make_index_sequence<sizeof...(Arguments) - 1>{});
+}
+
+}  // namespace sluice::detail

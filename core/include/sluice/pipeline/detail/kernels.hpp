@@ -1,0 +1,160 @@
+#pragma once
+
+// The bodies of map, reduce and for_each, for both backends.
+
+#include <algorithm>
+#include <bit>
+#include <cstdint>
+
+#include <sluice/pipeline/chunk.hpp>
+#include <sluice/pipeline/views.hpp>
+
+namespace sluice::detail {
+
+/// A reduction keeps one partial for each block, which needs no atomics and so repeats exactly.
+constexpr unsigned reduce_blocks = 512;
+
+#ifdef __CUDACC__
+
+template <class T, std::size_t N>
+struct alignas(N > 1 ? N * sizeof(T) : alignof(T)) Pack {
+  T values[N];
+};
+
+/// How many values a thread takes so that its widest access is 16 bytes.
+template <class... T>
+constexpr std::size_t pack_size =
+    ((std::has_single_bit(sizeof(T)) && sizeof(T) <= 16) && ...) ? 16 / std::max({sizeof(T)...})
+                                                                 : 1;
+
+template <std::size_t N, class... T>
+bool packs_align(const T*... data) {
+  return ((reinterpret_cast<std::uintptr_t>(data) % alignof(Pack<T, N>) == 0) && ...);
+}
+
+template <std::size_t N, class F, class Out, class... In>
+__device__ Pack<Out, N> map_pack(const F& f, Pack<In, N>... in) {
+  Pack<Out, N> out;
+#pragma unroll
+  for (std::size_t i = 0; i < N; ++i) out.values[i] = f(in.values[i]...);
+  return out;
+}
+
+template <std::size_t N, class F, class Out, class... In>
+__global__ void map_kernel(std::uint64_t count, F f, Out* out, const In*... in) {
+  const std::uint64_t pack = std::uint64_t{blockIdx.x} * block_size + threadIdx.x;
+  if ((pack + 1) * N <= count) {
+    reinterpret_cast<Pack<Out, N>*>(out)[pack] =
+        map_pack<N, F, Out, In...>(f, reinterpret_cast<const Pack<In, N>*>(in)[pack]...);
+  } else {
+    for (std::uint64_t i = pack * N; i < count; ++i) out[i] = f(in[i]...);
+  }
+}
+
+template <class F, class Out, class... In>
+struct MapOnGpu {
+  F f;
+
+  void operator()(Chunk& chunk, Rows<const In>... in, Rows<Out> out) const {
+    constexpr std::size_t n = pack_size<Out, In...>;
+    const bool packed = packs_align<n>(out.data(), in.data()...);
+    const auto kernel = packed ? map_kernel<n, F, Out, In...> : map_kernel<1, F, Out, In...>;
+    kernel<<<blocks(divide_up(out.size(), packed ? n : 1), block_size), block_size, 0,
+             chunk.stream()>>>(out.size(), f, out.data(), in.data()...);
+  }
+};
+
+template <class Total, class Merge, class In>
+__global__ void reduce_kernel(std::uint64_t count, Total identity, Merge merge, const In* in,
+                              Total* partials) {
+  // Raw storage, since shared memory cannot hold a type with a constructor.
+  __shared__ alignas(Total) unsigned char storage[block_size * sizeof(Total)];
+  auto* const totals = reinterpret_cast<Total*>(storage);
+
+  Total mine = identity;
+  const std::uint64_t stride = std::uint64_t{gridDim.x} * block_size;
+#pragma unroll 8
+  for (auto i = std::uint64_t{blockIdx.x} * block_size + threadIdx.x; i < count; i += stride) {
+    mine = merge(mine, static_cast<Total>(in[i]));
+  }
+  totals[threadIdx.x] = mine;
+  for (unsigned half = block_size / 2; half != 0; half /= 2) {
+    __syncthreads();
+    if (threadIdx.x < half)
+      totals[threadIdx.x] = merge(totals[threadIdx.x], totals[threadIdx.x + half]);
+  }
+  if (threadIdx.x == 0) partials[blockIdx.x] = merge(partials[blockIdx.x], totals[0]);
+}
+
+template <class Total, class Merge, class In>
+struct ReduceOnGpu {
+  Total identity;
+  Merge merge;
+
+  void operator()(Chunk& chunk, Rows<const In> in, std::span<Total> partials) const {
+    const unsigned grid =
+        blocks(std::min<std::uint64_t>(in.size(), reduce_blocks * block_size), block_size);
+    reduce_kernel<<<grid, block_size, 0, chunk.stream()>>>(in.size(), identity, merge, in.data(),
+                                                           partials.data());
+  }
+};
+
+template <class F, class... Views>
+__global__ void for_each_kernel(std::uint64_t count, std::uint64_t width, F f, Views... views) {
+  const std::uint64_t i = std::uint64_t{blockIdx.x} * block_size + threadIdx.x;
+  if (i >= count) return;
+  const std::uint64_t item = width == 1 ? i : i / width;
+  f(Position{static_cast<std::int64_t>(item), static_cast<std::int64_t>(i - item * width)},
+    views...);
+}
+
+template <class F>
+struct ForEachOnGpu {
+  F f;
+  std::uint64_t width;
+
+  template <class... Views>
+  void operator()(Chunk& chunk, Views... views) const {
+    const std::uint64_t count = chunk.items() * width;
+    for_each_kernel<<<blocks(count, block_size), block_size, 0, chunk.stream()>>>(count, width, f,
+                                                                                  views...);
+  }
+};
+
+#endif
+
+template <class F, class Out, class... In>
+struct MapOnCpu {
+  F f;
+
+  void operator()(Chunk&, Rows<const In>... in, Rows<Out> out) const {
+    for (std::uint64_t i = 0; i < out.size(); ++i) out[i] = f(in[i]...);
+  }
+};
+
+template <class Total, class Merge, class In>
+struct ReduceOnCpu {
+  Merge merge;
+
+  void operator()(Chunk&, Rows<const In> in, std::span<Total> partials) const {
+    Total total = partials[0];
+    for (const In& value : in) total = merge(total, static_cast<Total>(value));
+    partials[0] = total;
+  }
+};
+
+template <class F>
+struct ForEachOnCpu {
+  F f;
+  std::uint64_t width;
+
+  template <class... Views>
+  void operator()(Chunk& chunk, Views... views) const {
+    for (Position at; at.item < static_cast<std::int64_t>(chunk.items()); ++at.item) {
+      for (at.column = 0; at.column < static_cast<std::int64_t>(width); ++at.column)
+        f(at, views...);
+    }
+  }
+};
+
+}  // namespace sluice::detail

@@ -1,0 +1,157 @@
+#pragma once
+
+// A pipeline as plain values, with its types erased. The planner reads nothing else.
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include <sluice/graph/sink.hpp>
+#include <sluice/graph/source.hpp>
+#include <sluice/pipeline/array.hpp>
+#include <sluice/pipeline/chunk.hpp>
+#include <sluice/pipeline/edge.hpp>
+#include <sluice/pipeline/handles.hpp>
+
+namespace sluice::detail {
+
+using Bytes = std::vector<std::byte>;
+
+Bytes copy_bytes(const void* data, std::uint64_t bytes);
+
+template <class T>
+Bytes to_bytes(const T& value) {
+  return copy_bytes(&value, sizeof(T));
+}
+
+struct ValueType {
+  Type type = Type::u8;
+  std::uint64_t bytes = 1;
+};
+
+template <class T>
+constexpr ValueType value_type{type_of<T>(), sizeof(T)};
+
+/// Items on either side of a chunk's own.
+struct Reach {
+  std::uint64_t before = 0;
+  std::uint64_t after = 0;
+
+  bool any() const { return before != 0 || after != 0; }
+};
+
+enum class On { channel, resident, partial, resource };
+
+struct UseSpec {
+  On on = On::channel;
+  Id id{};
+  bool writes = false;
+  Reach halo{};
+  Edge edge = Edge::clamp;
+  /// The edge's constant, or the partial's identity.
+  Bytes value{};
+  std::uint64_t copies = 1;
+  std::function<void(void* total, const void* partial, std::uint64_t values)> merge{};
+};
+
+/// Where one use lies for one chunk.
+struct Binding {
+  void* data = nullptr;
+  /// Values: of an item in a dense channel, and otherwise of the whole.
+  std::uint64_t size = 0;
+  std::uint64_t* offsets = nullptr;
+};
+
+using Body = std::function<void(Chunk&, const Binding*)>;
+
+/// A source or sink that has been opened for a run.
+struct Opened {
+  /// A source returns the items it delivered.
+  std::function<std::uint64_t(Chunk&, const Binding*)> call{};
+  std::function<void()> finish{};
+};
+
+struct StageSpec {
+  enum class Kind { device, host, source, sink };
+
+  Kind kind = Kind::device;
+  std::string name{};
+  std::vector<UseSpec> uses{};
+  Body on_gpu{};
+  Body on_cpu{};
+  std::function<Opened()> open{};
+  /// For each item.
+  std::optional<Cost> cost{};
+  std::uint64_t granule = 1;
+  bool whole_image = false;
+  /// Sluice's own launch: it is on the right stream and takes any alignment.
+  bool trusted = false;
+  /// It touches each value once, so it can work across the link.
+  bool streams = false;
+  bool per_thread_default = false;
+  /// Of a source.
+  std::optional<std::uint64_t> items{};
+  bool replayable = false;
+};
+
+struct ChannelSpec {
+  std::string name{};
+  ValueType value{};
+  /// Values per item: exactly, or if ragged at most.
+  std::uint64_t width = 1;
+  bool ragged = false;
+  std::uint64_t typical = 0;
+  /// If set, `width` counts for each value of that ragged channel, and not for each item.
+  std::optional<std::size_t> per_value_of{};
+
+  std::uint64_t item_bytes() const { return width * value.bytes; }
+};
+
+struct ResidentSpec {
+  ValueType value{};
+  std::shared_ptr<const Bytes> initial{};
+};
+
+struct ResourceSpec {
+  std::string name{};
+  std::function<std::uint64_t(std::uint64_t items)> bytes{};
+  std::function<std::shared_ptr<void>(const ResourceSetup&)> make{};
+};
+
+struct InputSpec {
+  std::size_t channel = 0;
+  Source source{};
+  /// In bytes; 0 where items lie end to end.
+  std::uint64_t pitch = 0;
+  /// Of a ragged input.
+  std::span<const std::uint64_t> offsets{};
+};
+
+struct OutputSpec {
+  On on = On::channel;
+  std::size_t index = 0;
+  Sink sink{};
+  std::uint64_t pitch = 0;
+};
+
+struct PipelineSpec {
+  std::uint64_t serial = 0;
+  std::vector<ChannelSpec> channels{};
+  std::vector<ResidentSpec> residents{};
+  std::vector<ResourceSpec> resources{};
+  std::vector<InputSpec> inputs{};
+  std::vector<StageSpec> stages{};
+  std::vector<OutputSpec> outputs{};
+  /// The lengths that `indices` has asked for.
+  std::vector<std::uint64_t> lengths{};
+};
+
+/// The index in `id`. Throws `InputError` if it belongs to another pipeline.
+std::size_t index_in(const PipelineSpec& spec, Id id);
+
+}  // namespace sluice::detail

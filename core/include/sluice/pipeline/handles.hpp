@@ -1,0 +1,87 @@
+#pragma once
+
+// Light names for the parts of a `Pipeline`. They hold no data, and are good only for that pipeline
+// and its plans.
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+
+#include <sluice/device/kernel.hpp>
+#include <sluice/units.hpp>
+
+namespace sluice {
+
+namespace detail {
+struct Id {
+  std::uint64_t pipeline = 0;
+  std::size_t index = 0;
+};
+}  // namespace detail
+
+/// Values that exist chunk by chunk, the same number for each item.
+template <class T>
+struct Channel {
+  detail::Id id{};
+};
+
+/// Values that exist chunk by chunk, any number for each item.
+template <class T>
+struct Ragged {
+  detail::Id id{};
+};
+
+/// Values that stay on the device for a whole run: a table, carried state, a total.
+template <class T>
+struct Resident {
+  detail::Id id{};
+};
+
+/// A library's handle or plan, or scratch memory. Each stream has its own.
+template <class T>
+struct Resource {
+  detail::Id id{};
+};
+
+using Scratch = Resource<std::span<std::byte>>;
+
+template <class T>
+struct Output {
+  detail::Id id{};
+};
+
+struct ChannelOptions {
+  /// Values per item.
+  Count width = 1;
+  /// For an input: the values from the start of one item to the next, if that is not `width`.
+  std::optional<Count> pitch{};
+  std::string name{};
+};
+
+struct OutputOptions {
+  /// The values from the start of one item to the next, if that is not the channel's width.
+  std::optional<Count> pitch{};
+};
+
+struct RaggedOptions {
+  /// The most values an item has. A stage's output is held to it on average over each chunk; for a
+  /// source it is the longest record that must fit.
+  Count most = 1;
+  /// For a source: the usual length of a record, from which chunks are sized.
+  Count typical = 256;
+  std::string name{};
+};
+
+/// What a resource is made for.
+struct ResourceSetup {
+  /// The one stream that will use it.
+  CudaStream stream = nullptr;
+  /// The most that `Chunk::items` will be.
+  std::uint64_t items = 0;
+  /// Device memory of the declared size, to hand to the library.
+  std::span<std::byte> workspace{};
+};
+
+}  // namespace sluice

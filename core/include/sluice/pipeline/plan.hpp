@@ -1,0 +1,148 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <future>
+#include <memory>
+#include <optional>
+#include <stop_token>
+#include <string>
+#include <vector>
+
+#include <sluice/pipeline/detail/spec.hpp>
+#include <sluice/pipeline/memory.hpp>
+#include <sluice/pipeline/schedule.hpp>
+
+namespace sluice {
+
+namespace detail {
+class Runnable;
+}
+
+/// How far a run is. A task graph counts its tasks as items.
+struct Progress {
+  std::uint64_t items = 0;
+  /// Unset while the length is unknown.
+  std::optional<std::uint64_t> total{};
+  /// What those items took over the link, both ways.
+  std::uint64_t bytes = 0;
+};
+
+struct RunOptions {
+  /// The run starts after what is queued on this stream now. Unset: on the default stream.
+  std::optional<CudaStream> after{};
+  /// Called on the issuing thread as chunks end. Nothing is issued meanwhile, so keep it short.
+  std::function<void(const Progress&)> progress{};
+  /// Cancels the run.
+  std::stop_token stop{};
+};
+
+struct Result {
+  std::uint64_t items = 0;
+  std::uint64_t chunks = 0;
+  /// For each output, in the order they were added.
+  std::vector<std::uint64_t> output_bytes{};
+
+  /// How many values an output got.
+  template <class T>
+  std::uint64_t values(Output<T> output) const {
+    return output_bytes.at(output.id.index) / sizeof(T);
+  }
+};
+
+/// What a plan will do.
+struct PlanSummary {
+  /// With every choice filled in, so that it gives the same plan again.
+  Schedule schedule{};
+  /// Why the choices that were left open fell so.
+  std::string reason{};
+  /// Unset where only a run can tell.
+  std::optional<std::uint64_t> items{};
+  std::optional<std::uint64_t> chunks{};
+  std::uint32_t devices = 1;
+  /// On each device.
+  std::uint64_t device_bytes = 0;
+  /// The most it will pin, the ring included.
+  std::uint64_t pinned_bytes = 0;
+  /// What happens to each chunk, in order.
+  std::vector<std::string> steps{};
+  /// A task graph: its tasks count as items, its steps tally them, and its buffers are not counted.
+  bool is_graph = false;
+};
+
+/// A run on its own thread. Destroying it cancels the run and waits for that.
+class Run {
+ public:
+  Run(std::future<Result> result, std::stop_source stop)
+      : result_(std::move(result)), stop_(std::move(stop)) {}
+  Run(Run&&) noexcept = default;
+  Run& operator=(Run&&) = delete;
+  ~Run();
+
+  bool done() const;
+  /// Throws what `Plan::run` would; `Cancelled` after `cancel`, unless the run had ended.
+  Result wait() const;
+  /// Returns at once. Any thread may call it.
+  void cancel() { stop_.request_stop(); }
+
+ private:
+  std::shared_future<Result> result_;
+  std::stop_source stop_;
+};
+
+/// A job with its schedule settled and its memory taken. It runs any number of times, one at a
+/// time, and after the first allocates no device or pinned memory. Copies share one plan.
+class Plan {
+ public:
+  explicit Plan(std::shared_ptr<detail::Runnable> runnable) : runnable_(std::move(runnable)) {}
+
+  /// Returns when all outputs are complete. On a failure it drains what is in flight, then throws
+  /// the first error with its stage and chunk; the plan and its runtime stay usable.
+  Result run(const RunOptions& options = {});
+  [[nodiscard]] Run start(RunOptions options = {});
+
+  PlanSummary summary() const;
+
+  // Rebinding. Lengths may change; they are checked together at the next run, which plans again.
+
+  template <class T>
+  void bind(Channel<T> input, Source source) {
+    bind_input(input.id, std::move(source), {});
+  }
+  template <class T, Borrowed R>
+    requires std::is_same_v<std::ranges::range_value_t<R>, T>
+  void bind(Channel<T> input, R&& values) {
+    bind(input, read_memory(values));
+  }
+  template <class T, Borrowed R, Borrowed Offsets>
+    requires std::is_same_v<std::ranges::range_value_t<R>, T>
+  void bind(Ragged<T> input, R&& values, Offsets&& offsets) {
+    bind_input(input.id, read_memory(values), offsets);
+  }
+
+  template <class T>
+  void bind(Output<T> output, Sink sink) {
+    bind_output(output.id, std::move(sink));
+  }
+  template <class T, Borrowed R>
+    requires std::is_same_v<std::ranges::range_reference_t<R>, T&>
+  void bind(Output<T> output, R&& values) {
+    bind(output, write_memory(values));
+  }
+
+  /// Copies the values.
+  template <class T, Contiguous R>
+    requires std::is_same_v<std::ranges::range_value_t<R>, T>
+  void bind(Resident<T> resident, const R& values) {
+    bind_resident(resident.id, detail::copy_bytes(std::ranges::data(values), bytes_of(values)));
+  }
+
+ private:
+  void bind_input(detail::Id id, Source source, std::span<const std::uint64_t> offsets);
+  void bind_output(detail::Id id, Sink sink);
+  void bind_resident(detail::Id id, detail::Bytes values);
+
+  std::shared_ptr<detail::Runnable> runnable_;
+};
+
+}  // namespace sluice

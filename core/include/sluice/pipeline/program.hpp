@@ -1,0 +1,80 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include <sluice/pipeline/array.hpp>
+#include <sluice/pipeline/runtime.hpp>
+
+namespace sluice {
+
+/// Where a program's inputs and outputs are this time, in the order it declared them.
+struct Ports {
+  std::vector<Source> inputs{};
+  std::vector<Sink> outputs{};
+};
+
+/// One part of a program: a plan, or work on the host between two plans.
+class Step {
+ public:
+  Step(Plan plan) : plan_(std::move(plan)) {}
+  Step(std::string name, std::function<void()> on_host)
+      : name_(std::move(name)), on_host_(std::move(on_host)) {}
+
+  void run(const RunOptions& options = {});
+
+  const std::optional<Plan>& plan() const { return plan_; }
+  /// Of host work.
+  const std::string& name() const { return name_; }
+
+ private:
+  std::optional<Plan> plan_;
+  std::string name_;
+  std::function<void()> on_host_;
+};
+
+/// They run in order, any number of times.
+using Steps = std::vector<Step>;
+
+void run(Steps& steps, const RunOptions& options = {});
+
+/// A job that is handed its data, its runtime and its schedule, so that `compare` can choose the
+/// kind of memory and the command can choose files.
+struct Program {
+  std::string name{};
+  std::vector<Array> inputs{};
+  std::vector<Array> outputs{};
+  /// Runs nothing. The steps keep alive whatever they share.
+  std::function<Steps(Runtime&, const Schedule&, const Ports&)> prepare{};
+  /// If set, computes the outputs independently, on the host. The ports are ordinary memory. For a
+  /// ragged output it calls `Sink::written`.
+  std::function<void(const Ports&)> reference{};
+  /// How far floating-point outputs may differ between schedules, backends and the reference, as a
+  /// share of the expected output's largest magnitude. 0 asks for the same bits.
+  double tolerance = 0;
+};
+
+/// `Program::prepare` for a program that is one pipeline, which `define` builds.
+std::function<Steps(Runtime&, const Schedule&, const Ports&)> one_pipeline(
+    std::function<void(Pipeline&, const Ports&)> define);
+
+namespace detail {
+void check_is_memory(const std::string& name, bool is_memory);
+}
+
+/// The values of a port that is memory. Throws `InputError` for one that is not.
+template <class T>
+std::span<const T> values_of(const Source& source) {
+  detail::check_is_memory(source.name, !source.open);
+  return {static_cast<const T*>(source.memory), source.bytes / sizeof(T)};
+}
+
+template <class T>
+std::span<T> values_of(const Sink& sink) {
+  detail::check_is_memory(sink.name, !sink.open);
+  return {static_cast<T*>(sink.memory), sink.bytes / sizeof(T)};
+}
+
+}  // namespace sluice

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include <sluice/device/device.hpp>
+#include <sluice/graph/task_graph.hpp>
+#include <sluice/pipeline/pipeline.hpp>
+#include <sluice/pipeline/plan.hpp>
+
+namespace sluice {
+
+namespace detail {
+class Resources;
+}
+
+struct RuntimeOptions {
+  /// These three are as in `DeviceOptions`. Chunks are dealt to the devices in turn.
+  std::optional<Backend> backend{};
+  std::vector<int> devices{};
+  std::optional<std::uint64_t> shuffle{};
+  /// Workers, for staging and host stages. Unset: as many as the process has cores for.
+  std::optional<Count> threads{};
+};
+
+constexpr std::uint64_t most_threads = 1024;
+
+/// Owns the streams, pools and workers that runs share. Keep one: the first run pays for them.
+/// Several threads may prepare and run different plans on it at once.
+class Runtime {
+ public:
+  /// Throws as `Device::open` does.
+  explicit Runtime(const RuntimeOptions& options = {});
+  /// On devices that were opened together, all of them and in their order.
+  Runtime(std::vector<Device> devices, std::optional<Count> threads);
+
+  /// Settles the schedule and takes the memory, without running anything. The plan keeps a copy of
+  /// the job. Throws `InputError` if the job is wrong or cannot fit its budgets.
+  Plan prepare(const Pipeline& job, const Schedule& schedule = {});
+  Plan prepare(const detail::PipelineSpec& job, const Schedule& schedule = {});
+  /// A graph's buffers are its own, so only the layout, the streams, staging and the pinned budget
+  /// count.
+  Plan prepare(const TaskGraph& graph, const Schedule& schedule = {});
+
+  Result run(const Pipeline& job, const Schedule& schedule = {}, const RunOptions& options = {});
+  Result run(const TaskGraph& graph, const Schedule& schedule = {}, const RunOptions& options = {});
+
+  const std::vector<Device>& devices() const;
+  /// The first.
+  const Device& device() const { return devices().front(); }
+  Backend backend() const { return device().backend(); }
+  std::uint32_t threads() const;
+
+ private:
+  std::shared_ptr<detail::Resources> resources_;
+};
+
+}  // namespace sluice

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include <sluice/graph/layout.hpp>
+#include <sluice/units.hpp>
+
+namespace sluice {
+
+/// How a job is run. It changes no result, but for the rounding of floating-point sums. What is
+/// left unset is chosen from the job's bytes, its declared costs, the device and the budgets.
+struct Schedule {
+  /// Items in a chunk, rounded up to the stages' granule.
+  std::optional<Count> chunk{};
+  /// Slots on each device: the chunks that can be in flight.
+  std::optional<Count> depth{};
+  /// For `depth_first` and `breadth_first`. It defaults to the depth, and alone implies
+  /// `depth_first`.
+  std::optional<Count> streams{};
+  std::optional<Layout> layout{};
+  /// A hard limit on all that the plan holds on each device. Unset, it keeps to 1 GiB if it can.
+  std::optional<Count> device_memory{};
+  /// The same for pinned memory, in all. Unset, it keeps to 256 MiB if it can.
+  std::optional<Count> pinned_memory{};
+  /// Whether ordinary memory passes through the pinned ring, or goes to CUDA as it is.
+  std::optional<bool> staging{};
+  /// Whether the first and last chunks are smaller, which shortens the fill and the drain.
+  std::optional<bool> ramp{};
+
+  bool operator==(const Schedule&) const = default;
+};
+
+/// The most slots, and the most streams, that a schedule may ask for.
+constexpr std::uint64_t most_depth = 256;
+
+/// Versioned JSON with the fields that are set.
+std::string to_json(const Schedule& schedule);
+/// Throws `InputError` for what is not such JSON.
+Schedule parse_schedule(std::string_view json);
+
+void save(const Schedule& schedule, const std::filesystem::path& path);
+Schedule load_schedule(const std::filesystem::path& path);
+
+}  // namespace sluice

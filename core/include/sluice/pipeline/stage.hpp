@@ -1,0 +1,82 @@
+#pragma once
+
+#include <cstddef>
+#include <utility>
+
+#include <sluice/pipeline/detail/bodies.hpp>
+
+namespace sluice {
+
+namespace detail {
+
+/// Lasts as long as the pipeline, also if that is moved.
+struct StageRef {
+  PipelineSpec* pipeline;
+  std::size_t index;
+
+  StageSpec* operator->() const { return &pipeline->stages[index]; }
+};
+
+}  // namespace detail
+
+/// A stage's options. Set them before the pipeline is prepared.
+template <class Signature>
+class Stage {
+ public:
+  explicit Stage(detail::StageRef stage) : stage_(stage) {}
+
+  /// The body for the `cpu` backend. It takes the same parameters, less those of `uses`, and does
+  /// the work itself.
+  template <class F>
+  Stage on_cpu(F f) {
+    stage_->on_cpu = Signature::template body<false>(std::move(f));
+    return *this;
+  }
+
+  /// What one item takes, for the automatic schedule and the timing model.
+  Stage cost(const Cost& per_item) {
+    stage_->cost = per_item;
+    return *this;
+  }
+
+  /// Its chunks begin on multiples of `items`, and all but the last end on one.
+  Stage granule(Count items) {
+    stage_->granule = items;
+    return *this;
+  }
+
+  /// For a kernel that was written for whole images and clamps at its own first row. It is shown
+  /// the chunk and its halo as one image, and an output as high, of which the halo's rows are
+  /// dropped. At the job's ends the image ends too, so the kernel's own edge rule holds.
+  Stage whole_image() {
+    stage_->whole_image = true;
+    return *this;
+  }
+
+ private:
+  detail::StageRef stage_;
+};
+
+/// A source's options.
+class Feed {
+ public:
+  explicit Feed(detail::StageRef stage) : stage_(stage) {}
+
+  /// Its length, where that is known. Delivering fewer is then an error, and it is asked for no
+  /// more.
+  Feed items(Count items) {
+    stage_->items = items;
+    return *this;
+  }
+
+  /// Every run gets the same items, as `compare`, `sweep` and `tune` need.
+  Feed replayable() {
+    stage_->replayable = true;
+    return *this;
+  }
+
+ private:
+  detail::StageRef stage_;
+};
+
+}  // namespace sluice

@@ -1,0 +1,102 @@
+#pragma once
+
+// How a stage declares what it touches. Each access becomes one parameter of its callable.
+
+#include <cstddef>
+#include <cstring>
+#include <functional>
+#include <span>
+#include <type_traits>
+
+#include <sluice/pipeline/detail/spec.hpp>
+#include <sluice/pipeline/edge.hpp>
+#include <sluice/pipeline/handles.hpp>
+#include <sluice/pipeline/views.hpp>
+
+namespace sluice {
+
+/// The neighbours that a stage reads, in items.
+template <class T>
+struct Halo {
+  Count before = 0;
+  Count after = 0;
+  Edge edge = Edge::clamp;
+  /// For `Edge::constant`.
+  T value{};
+};
+
+/// An access, which the callable receives as a `View`.
+template <class View>
+struct Use {
+  detail::UseSpec spec;
+};
+
+template <class T>
+Use<Rows<const T>> reads(Channel<T> channel, const std::type_identity_t<Halo<T>>& halo = {}) {
+  return {{.on = detail::On::channel,
+           .id = channel.id,
+           .halo = {halo.before, halo.after},
+           .edge = halo.edge,
+           .value = detail::to_bytes(halo.value)}};
+}
+
+template <class T>
+Use<Rows<T>> writes(Channel<T> channel) {
+  return {{.on = detail::On::channel, .id = channel.id, .writes = true}};
+}
+
+template <class T>
+Use<Records<const T>> reads(Ragged<T> channel) {
+  return {{.on = detail::On::channel, .id = channel.id}};
+}
+
+template <class T>
+Use<Records<T>> writes(Ragged<T> channel) {
+  return {{.on = detail::On::channel, .id = channel.id, .writes = true}};
+}
+
+template <class T>
+Use<std::span<const T>> reads(Resident<T> resident) {
+  return {{.on = detail::On::resident, .id = resident.id}};
+}
+
+/// State that is carried from each chunk to the next. The stage sees the chunks one at a time, in
+/// order, while the other stages still overlap.
+template <class T>
+Use<std::span<T>> updates(Resident<T> resident) {
+  return {{.on = detail::On::resident, .id = resident.id, .writes = true}};
+}
+
+/// Ordered as `updates` is: the last chunk's write stays.
+template <class T>
+Use<std::span<T>> writes(Resident<T> resident) {
+  return updates(resident);
+}
+
+/// A private partial for each slot, which starts as `identity` and which the stage adds to. After
+/// the last chunk the host merges them into the resident, value by value and in a fixed order. With
+/// `copies`, the span holds that many partials end to end, such as one for each block.
+template <class T, class Merge = std::plus<T>>
+Use<std::span<T>> accumulates(Resident<T> resident, Merge merge = {},
+                              std::type_identity_t<T> identity = {}, Count copies = 1) {
+  const auto merge_all = [merge](void* total, const void* partial, std::uint64_t values) {
+    for (std::uint64_t i = 0; i < values; ++i) {
+      T& into = static_cast<T*>(total)[i];
+      into = static_cast<T>(merge(into, static_cast<const T*>(partial)[i]));
+    }
+  };
+  return {{.on = detail::On::partial,
+           .id = resident.id,
+           .writes = true,
+           .value = detail::to_bytes(identity),
+           .copies = copies,
+           .merge = merge_all}};
+}
+
+/// The stream's own instance. A stage's `on_cpu` body does without, and takes no parameter for it.
+template <class T>
+Use<T&> uses(Resource<T> resource) {
+  return {{.on = detail::On::resource, .id = resource.id, .writes = true}};
+}
+
+}  // namespace sluice

@@ -1,0 +1,175 @@
+#include "pipeline/choice.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+
+#include <sluice/error.hpp>
+
+#include "pipeline/budget.hpp"
+#include "pipeline/demand.hpp"
+
+namespace sluice::detail {
+namespace {
+
+// These four were read off the sweeps in tests/benchmarks.
+
+/// What one more chunk costs, in the gaps between its copies.
+constexpr double chunk_overhead_ms = 0.006;
+/// Below this, waking workers costs more than the driver's own slow staging.
+constexpr double least_staged_bytes = 1_MiB;
+/// Above this, the copy engines beat a kernel's loads and stores across the link.
+constexpr double most_zero_copy_bytes = 32_MiB;
+/// Of the widest channel. Larger chunks gain nothing, and take longer to allocate.
+constexpr double most_chunk_bytes = 32_MiB;
+
+/// Of a job of unknown length, or with work on the host, whose buffers must be pinned.
+constexpr double host_chunk_bytes = 4_MiB;
+
+std::uint64_t whole(double value) {
+  return static_cast<std::uint64_t>(std::clamp(value, 1.0, 0x1p62));
+}
+
+/// With n chunks a job takes its slowest engine's time, a share 1/n of the others' for the fill and
+/// the drain, and n overheads. That is least where the last two are equal.
+std::uint64_t best_chunk(const Flow& flow, const Demand& demand, std::uint32_t devices) {
+  const double most = (demand.host_ms > 0 ? host_chunk_bytes : most_chunk_bytes) / demand.widest;
+  const double halo = static_cast<double>(flow.halo.before + flow.halo.after);
+  if (!flow.items) return whole(std::max(most, 8 * halo));
+
+  const double items = std::ceil(static_cast<double>(*flow.items) / devices);
+  const double slowest = std::max({demand.up_ms, demand.down_ms, demand.kernel_ms, demand.host_ms});
+  const double others = demand.up_ms + demand.down_ms + demand.kernel_ms + demand.host_ms - slowest;
+  const double chunks = std::sqrt(items * others / (chunk_overhead_ms + halo * slowest));
+  if (chunks < 3 && items <= most) {
+    // More devices pay only where each gets work that outlasts its set-up.
+    return whole(items * slowest > 1 ? items : static_cast<double>(*flow.items));
+  }
+  // A round number keeps copies on page boundaries.
+  const std::uint64_t chunk =
+      whole(std::min(items / std::max(chunks, 1.0), std::max(most, 8 * halo)));
+  return chunk - chunk % std::max<std::uint64_t>(std::bit_floor(chunk) / 4, 1);
+}
+
+std::pair<Layout, std::string> best_layout(const Flow& flow, const Demand& demand,
+                                           const Schedule& schedule, bool one_chunk) {
+  if (schedule.layout) return {*schedule.layout, ""};
+  if (schedule.streams) return {Layout::depth_first, ""};
+  const double bytes = (demand.up + demand.down) * static_cast<double>(flow.items.value_or(0));
+  const bool light = demand.kernel_ms < std::max(demand.up_ms, demand.down_ms) / 2;
+  if (!schedule.chunk && demand.zero_copy && (one_chunk || light) &&
+      bytes <= most_zero_copy_bytes) {
+    return {Layout::zero_copy,
+            "maps over so little pinned memory are quickest with no copy at all"};
+  }
+  if (one_chunk) return {Layout::sync, "the job is too small to gain from chunks"};
+  if (demand.round_trip) {
+    return {Layout::depth_first,
+            "a stream per chunk lets the others pass one that is in its host stage"};
+  }
+  return {Layout::engines, "a stream per engine keeps uploads, kernels and downloads all busy"};
+}
+
+}  // namespace
+
+void check(const Schedule& schedule) {
+  const auto check_count = [](const char* name, std::optional<Count> count, std::uint64_t most) {
+    if (count && (*count == 0 || *count > most)) {
+      throw InputError(fmt::format("the schedule's {} is {}; make it 1 to {}, or leave it out",
+                                   name, std::uint64_t{*count}, most));
+    }
+  };
+  check_count("chunk", schedule.chunk, std::uint64_t{1} << 62);
+  check_count("depth", schedule.depth, most_depth);
+  check_count("streams", schedule.streams, most_depth);
+  const Layout layout = schedule.layout.value_or(Layout::depth_first);
+  if (schedule.streams && layout != Layout::depth_first && layout != Layout::breadth_first) {
+    throw InputError(
+        fmt::format("the {} layout has its own streams; leave out their number, or use depth-first "
+                    "or breadth-first",
+                    to_string(layout)));
+  }
+}
+
+Choice choose(const Flow& flow, const UserMemory& memory, const Schedule& schedule,
+              Resources& resources) {
+  check(schedule);
+  const Demand demand(flow, memory, resources.devices().front().properties());
+  const auto devices = static_cast<std::uint32_t>(resources.devices().size());
+  const std::uint64_t items =
+      std::max<std::uint64_t>(flow.items.value_or(std::uint64_t{1} << 62), 1);
+  const std::uint64_t best = schedule.chunk.value_or(best_chunk(flow, demand, devices));
+
+  Choice choice;
+  Shape& shape = choice.shape;
+  std::tie(shape.layout, choice.reason) = best_layout(flow, demand, schedule, best >= items);
+  const bool sync = shape.layout == Layout::sync;
+  const bool whole_job =
+      flow.items && !schedule.chunk &&
+      (sync || (shape.layout == Layout::zero_copy && demand.zero_copy && devices == 1));
+  shape.chunk = round_up(whole_job ? items : std::min(best, items), flow.granule);
+  shape.devices = sync ? 1 : devices;
+
+  const std::uint64_t by_chunk =
+      shape.layout == Layout::depth_first || shape.layout == Layout::breadth_first ? 4 : 3;
+  // Each worker needs a chunk of its own to be in a host stage.
+  const std::uint64_t by_host = demand.host_stages
+                                    ? std::min<std::uint64_t>(resources.threads() + 2, 16)
+                                : demand.host_ms > 0 ? 4
+                                                     : 0;
+  shape.depth =
+      schedule.depth.value_or(schedule.streams.value_or(sync ? 1 : std::max(by_chunk, by_host)));
+
+  const auto total = [&](double per_item) {
+    return per_item == 0 ? 0 : whole(per_item * static_cast<double>(items));
+  };
+  const auto pageable = static_cast<double>(total(demand.pageable_up + demand.pageable_down));
+  shape.staging = schedule.staging.value_or(
+      schedule.layout != Layout::sync && (pageable >= least_staged_bytes || shape.chunk < items));
+  const Staged staged{total(demand.ring_up + (shape.staging ? demand.pageable_up : 0)),
+                      total(demand.ring_down + (shape.staging ? demand.pageable_down : 0))};
+
+  const std::uint64_t wanted = shape.chunk;
+  fit_budgets(flow, memory, schedule, staged, resources, choice);
+  const bool chunked = shape.chunk < items;
+  shape.ramp =
+      schedule.ramp.value_or(!schedule.chunk && !sync && shape.layout != Layout::zero_copy) &&
+      chunked && !flow.lead;
+
+  if (!schedule.chunk && chunked) {
+    choice.reason += choice.reason.empty() ? "" : "; ";
+    choice.reason +=
+        shape.chunk < wanted ? "chunks are as large as the budgets allow"
+        : flow.items
+            ? "this chunk size balances the fill and the drain against the cost of each chunk"
+            : "with the length unknown, chunks are just large enough to copy at full speed";
+  }
+  return choice;
+}
+
+std::uint64_t chunk_end(const Flow& flow, const Shape& shape, const Footprint& footprint,
+                        std::uint64_t first) {
+  const std::uint64_t left = *flow.items - first;
+  std::uint64_t size = shape.chunk;
+  if (shape.ramp) {
+    // Each about doubles what has been done, or halves what is left.
+    const std::uint64_t least = divide_up(shape.chunk, 8);
+    const std::uint64_t ramped =
+        std::min(first / shape.devices, left / 2 / shape.devices) / least * least;
+    size = round_up(std::clamp(ramped, least, shape.chunk), flow.granule);
+  }
+  std::uint64_t end = first + std::min(size, left);
+  for (const InputSpec& input : flow.spec.inputs) {
+    if (input.offsets.empty()) continue;
+    const auto offsets = input.offsets.first(end + 1);
+    const auto past = std::ranges::upper_bound(
+        offsets.subspan(first), offsets[first] + footprint.channels[input.channel].capacity);
+    const auto fits = static_cast<std::uint64_t>(past - offsets.begin()) - 1;
+    if (fits < end) end = fits - fits % flow.granule;
+  }
+  return end;
+}
+
+}  // namespace sluice::detail

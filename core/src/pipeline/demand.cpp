@@ -1,0 +1,97 @@
+#include "pipeline/demand.hpp"
+
+#include <algorithm>
+
+namespace sluice::detail {
+namespace {
+
+struct Rates {
+  /// Each in a millisecond.
+  double link_bytes;
+  double device_bytes;
+  double operations;
+};
+
+Rates rates_of(const DeviceProperties& device) {
+  // The cpu backend plans as the default profile's device would.
+  if (device.architecture >= 90 || device.architecture == 0) return {50e6, 3e9, 30e9};
+  return device.architecture >= 80 ? Rates{25e6, 1e9, 10e9} : Rates{12e6, 0.3e9, 4e9};
+}
+
+double values_per_item(const Flow& flow, std::size_t index) {
+  const ChannelSpec& spec = flow.spec.channels[index];
+  if (flow.channels[index].typical != 0) return static_cast<double>(flow.channels[index].typical);
+  return static_cast<double>(spec.width) *
+         (spec.per_value_of ? values_per_item(flow, *spec.per_value_of) : 1);
+}
+
+double item_bytes(const Flow& flow, std::size_t index) {
+  return values_per_item(flow, index) * static_cast<double>(flow.spec.channels[index].value.bytes);
+}
+
+}  // namespace
+
+Demand::Demand(const Flow& flow, const UserMemory& memory, const DeviceProperties& device) {
+  const PipelineSpec& spec = flow.spec;
+  zero_copy = !spec.stages.empty() && std::ranges::all_of(spec.stages, &StageSpec::streams);
+  const auto cross = [&](bool upward, std::size_t channel, double bytes,
+                         std::optional<Memory> kind) {
+    if (kind == Memory::device) return;
+    (upward ? up : down) += bytes;
+    if (kind == Memory::pageable) (upward ? pageable_up : pageable_down) += bytes;
+    if (!kind || kind == Memory::partly_pinned) (upward ? ring_up : ring_down) += bytes;
+    zero_copy = zero_copy && flow.channels[channel].readers == 1 &&
+                memory.in_place(flow, channel, Side::device, Layout::zero_copy) != nullptr;
+  };
+
+  for (std::size_t i = 0; i < flow.channels.size(); ++i) {
+    const ChannelFlow& channel = flow.channels[i];
+    const double offsets = spec.channels[i].ragged ? sizeof(std::uint64_t) : 0;
+    widest = std::max(widest, item_bytes(flow, i) + offsets);
+    if (channel.input && channel.on.device) {
+      cross(true, i, item_bytes(flow, i), memory.inputs[*channel.input]);
+      if (offsets != 0) cross(true, i, offsets, Memory::pageable);
+    } else if (channel.on.device && channel.on.host) {
+      cross(channel.home == Side::host, i, item_bytes(flow, i) + offsets, Memory::pinned);
+    }
+  }
+  for (std::size_t i = 0; i < spec.outputs.size(); ++i) {
+    const OutputSpec& output = spec.outputs[i];
+    if (output.on == On::channel && !flow.channels[output.index].on.host) {
+      cross(false, output.index, item_bytes(flow, output.index), memory.outputs[i]);
+    }
+  }
+
+  const Rates rates = rates_of(device);
+  up_ms = up / rates.link_bytes;
+  down_ms = down / rates.link_bytes;
+  bool device_before = false;
+  bool host_after_device = false;
+  for (const StageSpec& stage : spec.stages) {
+    Cost cost = stage.cost.value_or(Cost{});
+    const bool bytes_declared = cost.bytes != 0;
+    for (const UseSpec& use : stage.uses) {
+      if (use.on == On::channel && !bytes_declared) cost.bytes += item_bytes(flow, use.id.index);
+    }
+    if (stage.kind == StageSpec::Kind::device) {
+      const double ms =
+          cost.ms + std::max(cost.operations / rates.operations, cost.bytes / rates.device_bytes);
+      // Too many chunks cost little and too few a lot, so an unknown kernel counts as a long one.
+      kernel_ms += stage.cost || stage.streams ? ms : std::max(ms, std::max(up_ms, down_ms) / 4);
+      round_trip = round_trip || host_after_device;
+      device_before = true;
+    } else {
+      // One core.
+      host_ms += cost.ms + std::max(cost.operations / 3e6, cost.bytes / 8e6);
+      host_stages = host_stages || stage.kind == StageSpec::Kind::host;
+      host_after_device =
+          host_after_device || (device_before && stage.kind == StageSpec::Kind::host);
+    }
+  }
+  for (const OutputSpec& output : spec.outputs) {
+    if (output.on == On::channel && !output.sink.seekable)
+      host_ms += item_bytes(flow, output.index) / 8e6;
+  }
+}
+
+}  // namespace sluice::detail

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include <sluice/pipeline/schedule.hpp>
+
+#include "pipeline/footprint.hpp"
+
+namespace sluice::detail {
+
+/// What one item of a job asks of the machine.
+struct Demand {
+  Demand(const Flow& flow, const UserMemory& memory, const DeviceProperties& device);
+
+  /// Bytes over the link.
+  double up = 0;
+  double down = 0;
+  /// Of those, what lies in ordinary memory, and what can only go through the ring.
+  double pageable_up = 0;
+  double pageable_down = 0;
+  double ring_up = 0;
+  double ring_down = 0;
+  /// The bytes of the widest channel.
+  double widest = 1;
+
+  /// Rough times. They choose a chunk size, which goes with their square root.
+  double up_ms = 0;
+  double down_ms = 0;
+  double kernel_ms = 0;
+  double host_ms = 0;
+
+  /// All stages are maps that touch pinned inputs and outputs once.
+  bool zero_copy = false;
+  bool host_stages = false;
+  /// A device stage needs what a host stage has made of an earlier device stage's result.
+  bool round_trip = false;
+};
+
+}  // namespace sluice::detail

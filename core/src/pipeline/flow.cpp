@@ -1,0 +1,275 @@
+#include "pipeline/flow.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <numeric>
+#include <ranges>
+
+#include <sluice/error.hpp>
+
+#include "device/backend.hpp"
+#include "pipeline/lengths.hpp"
+#include "pipeline/small_kernels.hpp"
+
+namespace sluice::detail {
+namespace {
+
+using Kind = StageSpec::Kind;
+
+/// Keeps sums of halos far from overflow.
+constexpr std::uint64_t most_halo = std::uint64_t{1} << 32;
+
+Reach widest(Reach a, Reach b) {
+  return {std::max(a.before, b.before), std::max(a.after, b.after)};
+}
+Reach sum(Reach a, Reach b) { return {a.before + b.before, a.after + b.after}; }
+
+template <class... Args>
+[[noreturn]] void refuse(const StageSpec& stage, fmt::format_string<Args...> why, Args&&... args) {
+  throw InputError(title(stage) + ' ' + fmt::format(why, std::forward<Args>(args)...));
+}
+
+/// An input that must be read in order needs a source's thread, and its way of carrying a halo.
+void turn_ordered_inputs_into_sources(PipelineSpec& spec) {
+  const auto ordered = [](const InputSpec& input) {
+    return input.source.open && !input.source.seekable;
+  };
+  for (const InputSpec& input : spec.inputs | std::views::filter(ordered)) {
+    const ChannelSpec& channel = spec.channels[input.channel];
+    if (channel.ragged || input.pitch != 0) {
+      throw InputError(
+          fmt::format("\"{}\" is read in order, so it can have neither offsets nor a pitch; use "
+                      "Pipeline::source",
+                      channel.name));
+    }
+    const auto open = [open = input.source.open, item_bytes = channel.item_bytes()] {
+      return Opened{
+          [reader = std::shared_ptr(open()), item_bytes](Chunk& chunk, const Binding* to) {
+            reader->read(chunk.first() * item_bytes,
+                         {static_cast<std::byte*>(to->data), chunk.items() * item_bytes});
+            return chunk.items();
+          }};
+    };
+    spec.stages.insert(spec.stages.begin(),
+                       {.kind = Kind::source,
+                        .name = channel.name,
+                        .uses = {{.id = {spec.serial, input.channel}, .writes = true}},
+                        .open = open,
+                        .items = items_of(spec, input)});
+  }
+  std::erase_if(spec.inputs, ordered);
+}
+
+void check_use(const StageSpec& stage, const UseSpec& use) {
+  if (stage.kind == Kind::source && !(use.on == On::channel && use.writes))
+    refuse(stage, "may only write channels; do the rest in a stage");
+  if (stage.kind == Kind::sink && !(use.on == On::channel && !use.writes && !use.halo.any())) {
+    refuse(stage, "may only read channels, with no halo; do the rest in a stage");
+  }
+  if (stage.kind == Kind::host && use.on == On::resource)
+    refuse(stage, "uses a resource, which belongs to a stream; make it a device stage");
+  if (std::max(use.halo.before, use.halo.after) > most_halo)
+    refuse(stage, "has a halo of more than 2^32 items; make that data a resident");
+  if ((use.on == On::partial || use.edge == Edge::constant) &&
+      use.value.size() > most_pattern_bytes) {
+    refuse(stage,
+           "has a constant or identity of {} bytes, but the most is {}; use several smaller values",
+           use.value.size(), most_pattern_bytes);
+  }
+  if (use.copies == 0) refuse(stage, "accumulates into 0 copies; make that at least 1");
+}
+
+void follow_channel(Flow& flow, std::size_t index, const UseSpec& use) {
+  const StageSpec& stage = flow.spec.stages[index];
+  const std::string& name = flow.spec.channels[use.id.index].name;
+  ChannelFlow& channel = flow.channels[use.id.index];
+  if (use.writes && (channel.input || channel.producer)) {
+    refuse(stage, "writes \"{}\", which already has its values; write a new channel", name);
+  }
+  if (!use.writes && (!(channel.input || channel.producer) || channel.producer == index)) {
+    refuse(stage, "reads \"{}\" before anything has written it; add the stage that writes it first",
+           name);
+  }
+  if (use.writes) {
+    channel.producer = index;
+    channel.home = side_of(stage);
+  }
+  channel.readers += use.writes ? 0 : 1;
+  channel.on[side_of(stage)] = channel.viewed[side_of(stage)] = true;
+  if (stage.kind == Kind::device) {
+    channel.trusted = channel.trusted && stage.trusted;
+    channel.streams = channel.streams && stage.streams;
+  }
+}
+
+void follow_resident(Flow& flow, const StageSpec& stage, const UseSpec& use) {
+  ResidentFlow& resident = flow.residents[use.id.index];
+  const bool accumulates = use.on == On::partial;
+  const bool used = resident.on.device || resident.on.host;
+  const bool alike = resident.partial && accumulates && resident.on[side_of(stage)] &&
+                     resident.partial->copies == use.copies;
+  if (used && (accumulates || resident.partial) && !alike) {
+    refuse(stage,
+           "shares a resident that is accumulated, and so has its value only after the last chunk; "
+           "use updates, or a second pipeline");
+  }
+  resident.on[side_of(stage)] = true;
+  resident.updated = resident.updated || (use.writes && !accumulates);
+  if (accumulates) resident.partial = use;
+}
+
+void follow_data(Flow& flow, Backend backend) {
+  const PipelineSpec& spec = flow.spec;
+  for (std::size_t i = 0; i < spec.inputs.size(); ++i)
+    flow.channels[spec.inputs[i].channel].input = i;
+  for (std::size_t i = 0; i < spec.stages.size(); ++i) {
+    const StageSpec& stage = spec.stages[i];
+    if (stage.kind == Kind::device)
+      check_body(backend, title(stage), bool(stage.on_gpu), bool(stage.on_cpu));
+    if (stage.granule == 0 || stage.granule > most_halo)
+      refuse(stage, "has a granule of {}; it must be 1 to 2^32", stage.granule);
+    checked_product(flow.granule, stage.granule, "the granule");
+    flow.granule = std::lcm(flow.granule, stage.granule);
+    for (const UseSpec& use : stage.uses) {
+      check_use(stage, use);
+      if (use.on == On::channel) follow_channel(flow, i, use);
+      if (use.on == On::resident || use.on == On::partial) follow_resident(flow, stage, use);
+    }
+  }
+  for (const OutputSpec& output : spec.outputs) {
+    if (output.on != On::channel) continue;
+    ChannelFlow& channel = flow.channels[output.index];
+    if (!channel.input && !channel.producer) {
+      throw InputError(
+          fmt::format("\"{}\" is an output, but nothing writes it; add a stage that does",
+                      spec.channels[output.index].name));
+    }
+    ++channel.readers;
+    if (!output.sink.seekable || !channel.on.device) channel.on.host = true;
+  }
+  for (ChannelFlow& channel : flow.channels) {
+    if (channel.input) channel.home = channel.on.host ? Side::host : Side::device;
+  }
+}
+
+/// A halo is computed again in each slot, which a stage can bear only if its items are independent.
+void check_repeatable(const Flow& flow, const StageSpec& stage) {
+  for (const UseSpec& use : stage.uses) {
+    const bool ragged = use.on == On::channel && flow.spec.channels[use.id.index].ragged;
+    const bool stateful =
+        use.on == On::partial || (use.on == On::resident && flow.residents[use.id.index].updated);
+    if (ragged || stateful) {
+      refuse(stage,
+             "is {}, so it cannot compute a halo, which a later stage or whole_image asks for; "
+             "split the job into two pipelines there",
+             ragged ? "ragged" : "stateful");
+    }
+  }
+}
+
+void add_up_halos(Flow& flow) {
+  for (std::size_t i = flow.spec.stages.size(); i-- > 0;) {
+    const StageSpec& stage = flow.spec.stages[i];
+    Reach reach;
+    Reach own;
+    for (const UseSpec& use : stage.uses) {
+      if (use.on == On::channel && use.writes)
+        reach = widest(reach, flow.channels[use.id.index].need);
+      own = widest(own, use.halo);
+    }
+    if (stage.whole_image) reach = sum(reach, own);
+    reach = {round_up(reach.before, stage.granule), round_up(reach.after, stage.granule)};
+    if (reach.any()) check_repeatable(flow, stage);
+    flow.reach[i] = reach;
+
+    for (const UseSpec& use : stage.uses) {
+      if (use.on != On::channel) continue;
+      ChannelFlow& channel = flow.channels[use.id.index];
+      Reach halo = stage.whole_image ? Reach{} : use.halo;
+      // A mirror takes its items from the other side.
+      if (use.edge == Edge::reflect) halo = widest(halo, {halo.after, halo.before});
+      if (!use.writes) channel.need = widest(channel.need, sum(reach, halo));
+      channel.room = use.writes ? reach : channel.need;
+      flow.halo = widest(flow.halo, channel.room);
+    }
+  }
+}
+
+void choose_lead(Flow& flow) {
+  const PipelineSpec& spec = flow.spec;
+  bool ragged_lead = false;
+  for (std::size_t i = 0; i < spec.stages.size(); ++i) {
+    const StageSpec& stage = spec.stages[i];
+    if (stage.kind != Kind::source) continue;
+    const bool ragged = std::ranges::any_of(
+        stage.uses, [&](const UseSpec& use) { return spec.channels[use.id.index].ragged; });
+    if (ragged && ragged_lead)
+      refuse(stage,
+             "is a second source of records, but only one can decide where chunks end; fill all "
+             "ragged channels from one source");
+    if (ragged && (flow.halo.any() || flow.granule > 1)) {
+      refuse(stage,
+             "is ragged, so the job can have neither a halo nor a granule; split it into two "
+             "pipelines");
+    }
+    if (ragged || (!stage.items && !flow.lead)) flow.lead = i;
+    ragged_lead = ragged_lead || ragged;
+  }
+  if (!flow.lead && !flow.items)
+    throw InputError("the pipeline has no input; add one with input, indices or source");
+  if (!flow.lead) return;
+
+  for (const InputSpec& input : spec.inputs) {
+    const ChannelSpec& channel = spec.channels[input.channel];
+    if (channel.ragged) {
+      refuse(spec.stages[*flow.lead],
+             "decides where chunks end, so ragged input \"{}\" may not fit them; fill it from that "
+             "source",
+             channel.name);
+    }
+  }
+  // A chunk may end only where all its halos are known to lie within the job, or beyond it.
+  flow.reach[*flow.lead].after = flow.halo.after;
+  for (const UseSpec& use : spec.stages[*flow.lead].uses)
+    flow.channels[use.id.index].room.after = flow.halo.after;
+}
+
+void measure_records(Flow& flow) {
+  for (std::size_t i = 0; i < flow.channels.size(); ++i) {
+    const ChannelSpec& spec = flow.spec.channels[i];
+    ChannelFlow& channel = flow.channels[i];
+    if (spec.ragged && channel.input && *flow.items != 0) {
+      const auto offsets = flow.spec.inputs[*channel.input].offsets;
+      channel.typical = divide_up(offsets.back() - offsets.front(), *flow.items);
+      for (std::size_t k = 1; k < offsets.size(); ++k)
+        channel.longest = std::max(channel.longest, offsets[k] - offsets[k - 1]);
+    } else if (spec.ragged && channel.producer && channel.producer == flow.lead) {
+      channel.typical = spec.typical;
+      channel.longest = spec.width;
+    }
+  }
+}
+
+}  // namespace
+
+std::string title(const StageSpec& stage) {
+  const char* const kind = stage.kind == Kind::source ? "source"
+                           : stage.kind == Kind::sink ? "sink"
+                                                      : "stage";
+  return fmt::format("{} \"{}\"", kind, stage.name);
+}
+
+Flow::Flow(PipelineSpec pipeline, Backend backend)
+    : spec(std::move(pipeline)), items(common_length(spec)) {
+  turn_ordered_inputs_into_sources(spec);
+  channels.resize(spec.channels.size());
+  residents.resize(spec.residents.size());
+  reach.resize(spec.stages.size());
+  follow_data(*this, backend);
+  add_up_halos(*this);
+  choose_lead(*this);
+  measure_records(*this);
+}
+
+}  // namespace sluice::detail

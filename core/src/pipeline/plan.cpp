@@ -1,0 +1,129 @@
+#include <sluice/pipeline/plan.hpp>
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <chrono>
+
+#include <sluice/error.hpp>
+
+#include "pipeline/runnable.hpp"
+
+namespace sluice {
+namespace {
+
+using namespace detail;
+
+/// The sole use of a plan, for a run or a change.
+class Claim {
+ public:
+  explicit Claim(std::shared_ptr<Runnable> runnable) : runnable_(std::move(runnable)) {
+    if (runnable_->busy.exchange(true))
+      throw InputError("the plan is running; wait for that run, or prepare a second plan");
+  }
+  Claim(Claim&&) noexcept = default;
+  ~Claim() {
+    if (runnable_) runnable_->busy = false;
+  }
+
+  Runnable* operator->() const { return runnable_.get(); }
+
+  PipelineSpec& edit(Id id) const {
+    PipelineSpec* const spec = runnable_->edit();
+    if (spec == nullptr) throw InputError("a task graph cannot be rebound; build another");
+    index_in(*spec, id);
+    return *spec;
+  }
+
+ private:
+  std::shared_ptr<Runnable> runnable_;
+};
+
+/// The streams whose work the run must follow. The host waits for them, as workers touch memory
+/// too.
+std::vector<StreamHandle> streams_before(const Resources& resources, const RunOptions& options) {
+  if (options.after && *options.after != nullptr) return {{0, *options.after}};
+  std::vector<StreamHandle> streams;
+  for (const Device& device : resources.devices()) {
+    streams.push_back({device.index(), resources.backend().create_stream(
+                                           device.index(), Lane::Kind::default_stream, {})});
+  }
+  return streams;
+}
+
+Result execute(const Claim& plan, const RunOptions& options, std::stop_source stop) {
+  const std::stop_callback forward(options.stop, [&] { stop.request_stop(); });
+  Executor executor(*plan->resources, stop);
+  return plan->run(executor, options);
+}
+
+}  // namespace
+
+Result Plan::run(const RunOptions& options) {
+  const Claim plan(runnable_);
+  plan->refresh();
+  for (const StreamHandle stream : streams_before(*plan->resources, options))
+    plan->resources->backend().synchronize(stream);
+  return execute(plan, options, {});
+}
+
+Run Plan::start(RunOptions options) {
+  Claim plan(runnable_);
+  plan->refresh();
+  std::vector<Event> queued;
+  for (const StreamHandle stream : streams_before(*plan->resources, options)) {
+    queued.emplace_back(plan->resources->devices()[stream.device]);
+    plan->resources->backend().record(stream, handle_of(queued.back()));
+  }
+  std::stop_source stop;
+  auto result = std::async(std::launch::async, [claim = std::move(plan), queued = std::move(queued),
+                                                options = std::move(options), stop]() mutable {
+    // Moved here, so that the plan is free again before the result is ready.
+    const Claim mine = std::move(claim);
+    for (const Event& event : queued) mine->resources->backend().synchronize(handle_of(event));
+    return execute(mine, options, stop);
+  });
+  return {std::move(result), stop};
+}
+
+PlanSummary Plan::summary() const {
+  const Claim plan(runnable_);
+  plan->refresh();
+  return plan->summary();
+}
+
+void Plan::bind_input(Id id, Source source, std::span<const std::uint64_t> offsets) {
+  const Claim plan(runnable_);
+  PipelineSpec& spec = plan.edit(id);
+  const auto input = std::ranges::find(spec.inputs, id.index, &InputSpec::channel);
+  if (input == spec.inputs.end()) {
+    throw InputError(
+        fmt::format("\"{}\" is not an input; bind a channel that Pipeline::input returned",
+                    spec.channels.at(id.index).name));
+  }
+  input->source = std::move(source);
+  input->offsets = offsets;
+}
+
+void Plan::bind_output(Id id, Sink sink) {
+  Claim(runnable_).edit(id).outputs.at(id.index).sink = std::move(sink);
+}
+
+void Plan::bind_resident(Id id, Bytes values) {
+  Claim(runnable_).edit(id).residents.at(id.index).initial =
+      std::make_shared<const Bytes>(std::move(values));
+}
+
+Run::~Run() {
+  if (!result_.valid()) return;
+  cancel();
+  result_.wait();
+}
+
+bool Run::done() const {
+  return result_.wait_for(std::chrono::seconds(0)) == std::future_status::ready;
+}
+
+Result Run::wait() const { return result_.get(); }
+
+}  // namespace sluice

@@ -1,0 +1,140 @@
+#include "pipeline/planner.hpp"
+
+#include <algorithm>
+
+namespace sluice::detail {
+
+Planner::Planner(Prepared& plan, Executor& executor, const RunOptions& options)
+    : plan_(plan),
+      executor_(executor),
+      options_(options),
+      sources_(plan, executor),
+      residents_(plan, executor),
+      stages_(plan, executor, residents_),
+      traffic_(plan, executor),
+      progress_{.total = plan.flow.items} {}
+
+Result Planner::run() {
+  plan_.placement.add_to(executor_);
+  plan_.transfers.start(executor_);
+  executor_.run([this] { return feed(); });
+  stages_.finish();
+  return {items_, chunks_, traffic_.finish(items_)};
+}
+
+// What needs no result goes first, so the order of tasks does not depend on timing where it need
+// not.
+bool Planner::feed() {
+  const Shape& shape = plan_.choice.shape;
+  for (const TaskId before = executor_.next_id(); executor_.next_id() == before;) {
+    while (!open_.empty() && open_.front().next_action == plan_.actions.size()) {
+      closed_.push_back({executor_.next_id(), open_.front().end, open_.front().bytes});
+      open_.pop_front();
+    }
+    OpenChunk* const next = next_ready();
+    // Breadth-first opens a whole round of chunks before it computes any.
+    const bool opens_first =
+        next == nullptr || (shape.layout == Layout::breadth_first && chunks_ % shape.slots() != 0 &&
+                            plan_.actions[next->next_action].pass != Role::upload);
+    if (opens_first && may_open()) {
+      if (retire(shape.slots())) {
+        open();
+        continue;
+      }
+    } else if (next != nullptr) {
+      advance(*next);
+      continue;
+    }
+    if (resume()) continue;
+    if (!open_.empty() || items_ != sources_.length()) return false;
+
+    if (!std::exchange(all_submitted_, true)) {
+      sources_.finish();
+      traffic_.store_residents(residents_);
+    }
+    return !options_.progress || retire(0);
+  }
+  return false;
+}
+
+/// No chunk overtakes another, which keeps state and sinks in order.
+const Action* Planner::next_action(std::size_t position) const {
+  const std::size_t limit = position == 0 ? plan_.actions.size() : open_[position - 1].next_action;
+  return open_[position].next_action < limit ? &plan_.actions[open_[position].next_action]
+                                             : nullptr;
+}
+
+/// The open chunk whose next action comes first, among those that need no result.
+OpenChunk* Planner::next_ready() {
+  const bool by_pass = plan_.choice.shape.layout == Layout::breadth_first;
+  OpenChunk* best = nullptr;
+  for (std::size_t i = 0; i < open_.size(); ++i) {
+    const Action* const action = next_action(i);
+    if (action == nullptr || action->waits()) continue;
+    if (best == nullptr || (by_pass && action->pass < plan_.actions[best->next_action].pass))
+      best = &open_[i];
+  }
+  return best;
+}
+
+/// Moves on one chunk whose result has come, if there is one.
+bool Planner::resume() {
+  for (std::size_t i = 0; i < open_.size(); ++i) {
+    const Action* const action = next_action(i);
+    if (action != nullptr && action->waits() && advance(open_[i])) return true;
+  }
+  return false;
+}
+
+bool Planner::may_open() const {
+  const bool last_is_sized = open_.empty() || open_.back().end != 0;
+  return last_is_sized && open_.size() < plan_.choice.shape.slots() && items_ != sources_.length();
+}
+
+bool Planner::retire(std::size_t keep) {
+  for (; closed_.size() > keep; closed_.pop_front()) {
+    if (!executor_.retire(closed_.front().end)) return false;
+    progress_.items = closed_.front().items;
+    progress_.bytes += closed_.front().bytes;
+    if (sources_.length()) progress_.total = sources_.length();
+    if (options_.progress) options_.progress(progress_);
+  }
+  return true;
+}
+
+void Planner::open() {
+  OpenChunk& chunk = open_.emplace_back(OpenChunk{.index = chunks_++, .first = items_});
+  chunk.totals.resize(plan_.flow.channels.size());
+  if (plan_.flow.lead) return;
+  chunk.known = *plan_.flow.items;
+  items_ = chunk.end = chunk_end(plan_.flow, plan_.choice.shape, plan_.footprint, chunk.first);
+}
+
+bool Planner::advance(OpenChunk& chunk) {
+  if (!perform(plan_.actions[chunk.next_action], chunk)) return false;
+  if (plan_.actions[chunk.next_action++].kind != Action::Kind::size) return true;
+  items_ = chunk.end;
+  if (chunk.end == chunk.first) {
+    // The lead had ended with the chunk before.
+    open_.pop_back();
+    --chunks_;
+  }
+  return true;
+}
+
+bool Planner::perform(const Action& action, OpenChunk& chunk) {
+  // clang-format off
+  switch (action.kind) {
+    case Action::Kind::size: return sources_.size(chunk);
+    case Action::Kind::count: return stages_.count(action.index, chunk);
+    case Action::Kind::read: sources_.read(action.index, chunk); break;
+    case Action::Kind::load: traffic_.load(action.index, action.side, chunk); break;
+    case Action::Kind::move: traffic_.move(action.index, action.side, chunk); break;
+    case Action::Kind::apply: stages_.apply(action.index, chunk); break;
+    case Action::Kind::store: traffic_.store(action.index, action.side, chunk); break;
+  }
+  // clang-format on
+  return true;
+}
+
+}  // namespace sluice::detail

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <atomic>
+#include <memory>
+
+#include <sluice/graph/task_graph.hpp>
+#include <sluice/pipeline/plan.hpp>
+
+#include "graph/executor.hpp"
+
+namespace sluice::detail {
+
+/// What a `Plan` is a handle to: a pipeline or a task graph with its schedule.
+class Runnable {
+ public:
+  explicit Runnable(std::shared_ptr<Resources> shared) : resources(std::move(shared)) {}
+  virtual ~Runnable() = default;
+
+  /// Plans again if the job or its memory has changed.
+  virtual void refresh() {}
+  virtual Result run(Executor& executor, const RunOptions& options) = 0;
+  virtual PlanSummary summary() const = 0;
+  /// The job, to be changed. Null for a graph.
+  virtual PipelineSpec* edit() { return nullptr; }
+
+  const std::shared_ptr<Resources> resources;
+  std::atomic<bool> busy = false;
+};
+
+std::shared_ptr<Runnable> plan_pipeline(std::shared_ptr<Resources> resources,
+                                        const PipelineSpec& job, const Schedule& schedule);
+std::shared_ptr<Runnable> plan_graph(std::shared_ptr<Resources> resources, const GraphSpec& graph,
+                                     const Schedule& schedule);
+
+}  // namespace sluice::detail

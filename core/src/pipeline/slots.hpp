@@ -1,0 +1,54 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "graph/placement.hpp"
+#include "pipeline/choice.hpp"
+
+namespace sluice::detail {
+
+/// A plan's memory, and the library handles that work in it. Chunk k has slot k modulo their
+/// number.
+class Slots {
+ public:
+  Slots(const Flow& flow, const Choice& choice, const Footprint& footprint,
+        const Placement& placement, Resources& resources);
+
+  std::uint32_t device_of(std::uint64_t chunk) const {
+    return static_cast<std::uint32_t>(chunk % shape_.devices);
+  }
+  /// How many chunks its device had before it.
+  std::uint64_t turn_of(std::uint64_t chunk) const { return chunk / shape_.devices; }
+
+  std::span<std::byte> in_slot(Side side, std::uint64_t chunk, Place place) const;
+  std::span<std::byte> shared(Side side, std::uint32_t device, Place place) const;
+
+  /// Where the job's `item` of a dense channel is for a chunk whose own items start at `first`.
+  std::byte* item(std::size_t channel, Side side, std::uint64_t chunk, std::uint64_t first,
+                  std::int64_t item) const;
+  std::span<std::byte> values(std::size_t channel, Side side, std::uint64_t chunk) const;
+  std::uint64_t* offsets(std::size_t channel, Side side, std::uint64_t chunk) const;
+
+  /// The instance for the stream that computes that chunk.
+  void* resource(std::size_t resource, std::uint64_t chunk) const;
+
+  /// Gives the buffers their names in a trace.
+  void label(Recorder& recorder) const;
+
+ private:
+  void make_resources(const Placement& placement, BackendInterface& backend);
+
+  const Flow& flow_;
+  const Shape& shape_;
+  const Footprint& footprint_;
+  std::vector<Pool::Lease> on_devices_;
+  Pool::Lease pinned_;
+  /// By device, then stream, then resource. They go before the memory that they work in.
+  std::vector<std::shared_ptr<void>> resources_;
+};
+
+}  // namespace sluice::detail

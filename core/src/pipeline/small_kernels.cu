@@ -1,0 +1,102 @@
+#include "pipeline/small_kernels.hpp"
+
+#include <algorithm>
+
+#include <sluice/pipeline/pipeline.hpp>
+
+namespace sluice {
+namespace detail {
+namespace {
+
+struct Fill {
+  std::byte* to;
+  std::uint64_t period;
+  std::byte pattern[most_pattern_bytes];
+
+  SLUICE_FN void operator()(std::uint64_t i) const { to[i] = pattern[i % period]; }
+};
+
+struct CopyEdge {
+  Window window;
+  std::int64_t first;
+  bool reflect;
+
+  SLUICE_FN void operator()(std::uint64_t i) const {
+    const auto at = [&](std::int64_t item) {
+      return window.data + static_cast<std::uint64_t>(item - window.first) * window.item_bytes +
+             i % window.item_bytes;
+    };
+    const std::int64_t item = first + static_cast<std::int64_t>(i / window.item_bytes);
+    const std::int64_t last = window.items - 1;
+    std::int64_t from = item < 0 ? 0 : last;
+    if (reflect && last > 0) {
+      from = (item < 0 ? -item : item) % (2 * last);
+      if (from > last) from = 2 * last - from;
+    }
+    *at(item) = *at(from);
+  }
+};
+
+struct ClearTotal {
+  std::uint64_t* offsets;
+  std::uint64_t items;
+
+  SLUICE_FN void operator()(std::uint64_t i) const { offsets[i * items] = 0; }
+};
+
+struct Publish {
+  std::uint64_t* to;
+  const std::uint64_t* total;
+
+  SLUICE_FN void operator()(std::uint64_t) const { *to = *total; }
+};
+
+struct Number {
+  SLUICE_FN void operator()(Position at, Rows<std::uint64_t> out) const {
+    out[at.item] = out.first() + static_cast<std::uint64_t>(at.item);
+  }
+};
+
+}  // namespace
+
+Kernel fill_kernel(std::string name, std::byte* to, std::uint64_t bytes, const Bytes& pattern) {
+  Fill fill{to, pattern.size(), {}};
+  std::copy(pattern.begin(), pattern.end(), fill.pattern);
+  return each(std::move(name), bytes, fill, {{to, bytes, true}});
+}
+
+Kernel edge_kernel(const Window& window, std::int64_t first, std::int64_t end, const UseSpec& use) {
+  const auto range = [&](std::int64_t from, std::int64_t to) {
+    return std::span(
+        window.data + static_cast<std::uint64_t>(from - window.first) * window.item_bytes,
+        static_cast<std::uint64_t>(to - from) * window.item_bytes);
+  };
+  const auto beyond = range(first, end);
+  if (use.edge == Edge::constant)
+    return fill_kernel("edge", beyond.data(), beyond.size(), use.value);
+  const auto within =
+      range(std::max<std::int64_t>(window.first, 0), std::min(window.end, window.items));
+  return each("edge", beyond.size(), CopyEdge{window, first, use.edge == Edge::reflect},
+              {reads(within), writes(beyond)}, {.bytes = 2 * static_cast<double>(beyond.size())});
+}
+
+Kernel clear_total_kernel(std::uint64_t* offsets, std::uint64_t items) {
+  return each("clear total", 2, ClearTotal{offsets, items},
+              {writes(std::span(offsets, 1)), writes(std::span(offsets + items, 1))});
+}
+
+Kernel publish_kernel(std::uint64_t* to, const std::uint64_t* total) {
+  return each("publish total", 1, Publish{to, total},
+              {reads(std::span(total, 1)), writes(std::span(to, 1))});
+}
+
+}  // namespace detail
+
+Channel<std::uint64_t> Pipeline::indices(Count items) {
+  const auto numbers = channel<std::uint64_t>({.name = "indices"});
+  for_each("indices", writes(numbers), detail::Number{});
+  spec_->lengths.push_back(items);
+  return numbers;
+}
+
+}  // namespace sluice

@@ -1,0 +1,37 @@
+#pragma once
+
+// The planner's own kernels. They are kernels and not copies since a copy of a few bytes would wait
+// behind the bulk data in its engine's queue.
+
+#include <cstddef>
+#include <cstdint>
+
+#include <sluice/pipeline/detail/spec.hpp>
+
+namespace sluice::detail {
+
+/// The largest edge constant or identity, in bytes: it travels as a kernel's argument.
+constexpr std::size_t most_pattern_bytes = 256;
+
+/// Repeats `pattern` over `bytes`.
+Kernel fill_kernel(std::string name, std::byte* to, std::uint64_t bytes, const Bytes& pattern);
+
+/// Items of a job of `items`, which may lie beyond its ends. Item `first` is at `data`.
+struct Window {
+  std::byte* data;
+  std::int64_t first;
+  std::int64_t end;
+  std::uint64_t item_bytes;
+  std::int64_t items;
+};
+
+/// Fills the window's items `first` up to `end`, which are beyond the job, by the use's edge rule.
+Kernel edge_kernel(const Window& window, std::int64_t first, std::int64_t end, const UseSpec& use);
+
+/// Sets a ragged channel's first and last offset to 0.
+Kernel clear_total_kernel(std::uint64_t* offsets, std::uint64_t items);
+
+/// Copies a ragged channel's total to pinned memory.
+Kernel publish_kernel(std::uint64_t* to, const std::uint64_t* total);
+
+}  // namespace sluice::detail

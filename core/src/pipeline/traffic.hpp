@@ -1,0 +1,48 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "pipeline/residents.hpp"
+
+namespace sluice::detail {
+
+/// The inputs and outputs of one run, and the copies of a chunk between them and its slot.
+class Traffic {
+ public:
+  explicit Traffic(Prepared& plan, Executor& executor);
+
+  void load(std::size_t input, Side side, OpenChunk& chunk);
+  void move(std::size_t channel, Side to, OpenChunk& chunk);
+  void store(std::size_t output, Side side, OpenChunk& chunk);
+  /// After the last chunk.
+  void store_residents(Residents& residents);
+
+  /// Once all tasks have ended: commits the outputs and returns their bytes. Throws `InputError`
+  /// if one was too small.
+  std::vector<std::uint64_t> finish(std::uint64_t items);
+
+ private:
+  struct Input {
+    End values;
+    End offsets;
+  };
+  struct Output {
+    std::string name;
+    End end;
+    /// What it has been given, or would have been had it the room.
+    std::uint64_t bytes = 0;
+  };
+
+  void label(Recorder& recorder) const;
+  [[noreturn]] void throw_overflow(std::size_t output, bool final) const;
+
+  Prepared& plan_;
+  Executor& executor_;
+  std::vector<Input> inputs_;
+  std::vector<Output> outputs_;
+};
+
+}  // namespace sluice::detail

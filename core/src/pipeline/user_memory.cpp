@@ -1,0 +1,123 @@
+#include "pipeline/user_memory.hpp"
+
+#include <fmt/core.h>
+
+#include <sluice/error.hpp>
+
+#include "graph/transfers.hpp"
+#include "pipeline/lengths.hpp"
+
+namespace sluice::detail {
+namespace {
+
+template <class Port, class End>
+std::vector<std::optional<Memory>> kinds(const std::vector<Port>& ports, End Port::* member,
+                                         BackendInterface& backend) {
+  std::vector<std::optional<Memory>> result;
+  result.reserve(ports.size());
+  for (const Port& port : ports) result.push_back(kind_of(backend, port.*member));
+  return result;
+}
+
+struct Area {
+  std::uintptr_t begin;
+  std::uint64_t bytes;
+  /// 0 for a ragged channel or a resident.
+  std::uint64_t row;
+  std::uint64_t pitch;
+
+  bool operator==(const Area&) const = default;
+};
+
+template <class End>
+Area area_of(const End& end, const ChannelSpec* channel, std::uint64_t pitch) {
+  return {reinterpret_cast<std::uintptr_t>(end.memory), end.open ? 0 : end.bytes,
+          channel != nullptr && !channel->ragged ? channel->item_bytes() : 0, pitch};
+}
+
+bool overlap(const Area& a, const Area& b) {
+  if (a.begin > b.begin) return overlap(b, a);
+  if (b.bytes == 0 || a.begin + a.bytes <= b.begin) return false;
+  if (a.pitch == 0 || a.pitch != b.pitch) return true;
+  // Two bands of columns of one image.
+  const std::uint64_t column = (b.begin - a.begin) % a.pitch;
+  return column < a.row || column + b.row > a.pitch;
+}
+
+}  // namespace
+
+UserMemory::UserMemory(const Flow& flow, BackendInterface& backend)
+    : inputs(kinds(flow.spec.inputs, &InputSpec::source, backend)),
+      outputs(kinds(flow.spec.outputs, &OutputSpec::sink, backend)),
+      one_device_(backend.devices().size() == 1),
+      shared_(flow.channels.size()) {
+  check_overlaps(flow);
+}
+
+bool UserMemory::unchanged(const Flow& flow, BackendInterface& backend) const {
+  return inputs == kinds(flow.spec.inputs, &InputSpec::source, backend) &&
+         outputs == kinds(flow.spec.outputs, &OutputSpec::sink, backend);
+}
+
+void UserMemory::check_overlaps(const Flow& flow) {
+  const PipelineSpec& spec = flow.spec;
+  const auto output_area = [&](const OutputSpec& output) {
+    return area_of(output.sink, output.on == On::channel ? &spec.channels[output.index] : nullptr,
+                   output.pitch);
+  };
+  for (const OutputSpec& output : spec.outputs) {
+    const Area written = output_area(output);
+    for (const OutputSpec& other : std::span(spec.outputs.data(), &output)) {
+      if (!overlap(written, output_area(other))) continue;
+      throw InputError(fmt::format("{} overlaps {}; give each its own memory",
+                                   name_of(spec, output), name_of(spec, other)));
+    }
+    for (const InputSpec& input : spec.inputs) {
+      const ChannelSpec& channel = spec.channels[input.channel];
+      const Area read = area_of(input.source, &channel, input.pitch);
+      if (!overlap(written, read)) continue;
+      if (read != written || read.row == 0) {
+        throw InputError(
+            fmt::format("{} overlaps \"{}\" without being the same rows; give it its own memory",
+                        name_of(spec, output), channel.name));
+      }
+      if (flow.channels[input.channel].need.any()) {
+        throw InputError(
+            fmt::format("{} is the memory of \"{}\", which is read with a halo that it would "
+                        "overwrite; give it its own memory",
+                        name_of(spec, output), channel.name));
+      }
+      shared_[input.channel] = true;
+      shared_[output.index] = true;
+    }
+  }
+}
+
+std::byte* UserMemory::in_place(const Flow& flow, std::size_t index, Side side,
+                                Layout layout) const {
+  const ChannelFlow& channel = flow.channels[index];
+  if (flow.spec.channels[index].ragged || channel.room.any() || shared_[index]) return nullptr;
+  const auto reachable = [&](std::optional<Memory> kind, std::uint64_t pitch) {
+    if (!kind || pitch != 0) return false;
+    if (side == Side::host) return kind == Memory::pageable || kind == Memory::pinned;
+    if (kind == Memory::device) return channel.trusted && one_device_;
+    return kind == Memory::pinned && channel.streams && layout == Layout::zero_copy;
+  };
+
+  if (channel.input) {
+    const InputSpec& input = flow.spec.inputs[*channel.input];
+    if (!reachable(inputs[*channel.input], input.pitch)) return nullptr;
+    return static_cast<std::byte*>(const_cast<void*>(input.source.memory));
+  }
+  // With a lead, the output may turn out too short.
+  if (flow.lead || (channel.on.device && channel.on.host) || channel.readers != 1) return nullptr;
+  for (std::size_t i = 0; i < outputs.size(); ++i) {
+    const OutputSpec& output = flow.spec.outputs[i];
+    if (output.on == On::channel && output.index == index && reachable(outputs[i], output.pitch)) {
+      return static_cast<std::byte*>(output.sink.memory);
+    }
+  }
+  return nullptr;
+}
+
+}  // namespace sluice::detail
