@@ -1,0 +1,27 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <string_view>
+#include <vector>
+
+#include <sluice/device/device.hpp>
+
+namespace sluice::test {
+
+/// A call that is about to reach the backend.
+struct Call {
+  /// "allocate", "pin", "create stream", "create event", "copy", "launch", "record", "wait", "done"
+  /// or "synchronize".
+  std::string_view name;
+  /// Of an allocation.
+  Memory memory = Memory::pageable;
+  std::uint64_t bytes = 0;
+};
+
+/// Devices whose calls go to `before` first. It may throw in their place, or return false to drop a
+/// copy, launch, record or wait.
+std::vector<Device> open_wrapped(const DeviceOptions& options,
+                                 std::function<bool(const Call&)> before);
+
+}  // namespace sluice::test
