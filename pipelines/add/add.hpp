@@ -1,0 +1,14 @@
+#pragma once
+
+#include <sluice/command/command.hpp>
+
+namespace sluice::pipelines {
+
+/// c = a + b, for two inputs like `array`. Integers saturate.
+Program add_program(const Array& array);
+
+void add_reference(Type type, const Ports& ports);
+
+command::Entry add_entry();
+
+}  // namespace sluice::pipelines
