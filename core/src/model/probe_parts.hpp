@@ -1,0 +1,21 @@
+#pragma once
+
+#include <cstdint>
+
+#include <sluice/device/kernel.hpp>
+#include <sluice/model/probe.hpp>
+
+namespace sluice::detail {
+
+/// `threads` threads that each do `steps` multiply-adds, rounded down to a multiple of 64. None
+/// writes `*never_written`, but the compiler cannot know that.
+Kernel arithmetic_kernel(std::uint64_t threads, std::uint32_t steps, float* never_written);
+
+/// Sets the link's figures to the line, a latency plus bytes over a rate, through two sizes.
+void fit_link(Profile& profile, const CopyRates& small, const CopyRates& large);
+
+/// The rate of one of two equal transfers that began together, while both ran. If it outlasted
+/// the other, it then went at `alone_gb_s`.
+double shared_rate(double bytes, double own_ms, double other_ms, double alone_gb_s);
+
+}  // namespace sluice::detail
