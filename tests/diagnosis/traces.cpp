@@ -1,29 +1,19 @@
 // Traces that are written by hand, for what a program on the cpu backend cannot show.
 #include <array>
 #include <random>
-#include <sstream>
 
-#include <sluice/measure/diagnosis.hpp>
-#include <sluice/model/simulate.hpp>
-#include <sluice/report/diagnosis.hpp>
-
-#include "support/checks.hpp"
+#include "planted.hpp"
 #include "support/chunked_trace.hpp"
 #include "support/random_trace.hpp"
 
 using namespace sluice;
 using Kind = Operation::Kind;
 using test::ChunkedJob;
+using test::text;
 
 namespace {
 
 const Profile h200 = Profile::named("h200");
-
-std::string text(const Diagnosis& diagnosis) {
-  std::ostringstream out;
-  out << diagnosis;
-  return out.str();
-}
 
 /// As a GPU would record the run: on a link that is not quite the profile's, with kernels of uneven
 /// length, a start that includes the queueing for an engine, and clocks that disagree a little.

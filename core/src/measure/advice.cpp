@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <array>
 
 namespace sluice {
@@ -75,7 +76,8 @@ std::string_view blocking_act(Kind kind) {
 
 std::string_view to_string(Cause cause) { return words.at(static_cast<std::size_t>(cause)).name; }
 
-void detail::put_in_words(Finding& finding, const Operation& culprit, double factor) {
+void detail::put_in_words(Finding& finding, const Operation& culprit) {
+  const double factor = std::max(finding.chunk_factor, 1 / finding.chunk_factor);
   const Words& chosen = words.at(static_cast<std::size_t>(finding.cause));
   std::string subject = mention(culprit);
   if (finding.cause == Cause::blocked_host) {

@@ -4,7 +4,7 @@
 
 namespace sluice::detail {
 
-/// Fills in a finding's text and advice. `factor` is by how much the chunks' size should change.
-void put_in_words(Finding& finding, const Operation& culprit, double factor);
+/// Fills in a finding's text and advice.
+void put_in_words(Finding& finding, const Operation& culprit);
 
 }  // namespace sluice::detail

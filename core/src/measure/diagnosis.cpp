@@ -19,6 +19,9 @@ namespace {
 using namespace detail;
 
 constexpr double least_share = 0.05;
+/// Even the best schedule pays for its fill and drain, so that is worth telling only if it is
+/// large.
+constexpr double least_unavoidable_share = 0.15;
 constexpr double least_speedup = 1.2;
 
 std::string engine_name(Engine engine, const Profile& profile) {
@@ -66,7 +69,7 @@ Resizing judge_chunk_size(Losses& losses, const Profile& profile) {
     const double saved_ms = ends.ms * (1 - 1 / k);
     losses.by_cause[Cause::chunks_too_large] = {saved_ms, ends.operation};
     ends.ms += std::exchange(overheads.ms, 0) - saved_ms;
-    return {k, saved_ms - all_overheads_ms * (k - 1)};
+    return {1 / k, saved_ms - all_overheads_ms * (k - 1)};
   }
   if (const double k = power_of_two(overheads.ms / ends.ms, std::max(1.0, chunks / 16)); k > 1) {
     return {k, overheads.ms * (1 - 1 / k) - ends.ms * (k - 1)};
@@ -79,8 +82,11 @@ std::vector<Finding> find_causes(const History& history, const Trace& replay,
                                  const Diagnosis& run) {
   Losses losses = split_losses(history, run.floor_ms);
   const Resizing resizing = judge_chunk_size(losses, history.profile());
-  std::erase_if(losses.by_cause,
-                [&](const auto& entry) { return entry.second.ms <= least_share * run.total_ms; });
+  std::erase_if(losses.by_cause, [&](const auto& entry) {
+    const double least =
+        entry.first == Cause::fill_and_drain ? least_unavoidable_share : least_share;
+    return entry.second.ms <= least * run.total_ms;
+  });
   if (losses.by_cause.empty()) return {};
 
   const double replay_ms = extent(simulate(replay, history.profile())).length();
@@ -93,10 +99,11 @@ std::vector<Finding> find_causes(const History& history, const Trace& replay,
     if (cause == Cause::blocked_host) gain_ms += std::clamp(run.total_ms - replay_ms, 0.0, loss.ms);
     findings.push_back({.cause = cause,
                         .cost_ms = loss.ms,
-                        .gain_ms = std::clamp(gain_ms, 0.0, run.total_ms - run.floor_ms)});
-    put_in_words(findings.back(), history[loss.operation], resizing.factor);
+                        .gain_ms = std::clamp(gain_ms, 0.0, run.total_ms - run.floor_ms),
+                        .chunk_factor = of_size ? resizing.factor : 1});
+    put_in_words(findings.back(), history[loss.operation]);
   }
-  std::ranges::stable_sort(findings, std::greater(), &Finding::cost_ms);
+  std::ranges::sort(findings, std::greater(), &Finding::cost_ms);
   return findings;
 }
 

@@ -70,9 +70,12 @@ double History::earliest_start(OperationId id) const {
 void History::order_engines() {
   for (OperationId id = 0; id < needs_.size(); ++id) {
     if (const auto index = engine(id)) engines_[*index].push_back(id);
+    if (on_workers(id)) pooled_.push_back(id);
   }
+  const auto by_end = [&](OperationId id) { return std::pair((*this)[id].time.end, id); };
+  std::ranges::sort(pooled_, {}, by_end);
   for (auto& order : engines_) {
-    std::ranges::stable_sort(order, {}, [&](OperationId id) { return (*this)[id].time.end; });
+    std::ranges::sort(order, {}, by_end);
     std::optional<OperationId> previous;
     double free_ms = 0;
     double idle_ms = 0;
@@ -95,7 +98,8 @@ void History::order_calls() {
     if (engine(id)) calls.push_back(id);
     if (!on_issuer(id) && !is_marker((*this)[id])) last_work_ = id;
   }
-  std::ranges::stable_sort(calls, {}, [&](OperationId id) { return (*this)[id].call.start; });
+  std::ranges::sort(calls, {},
+                    [&](OperationId id) { return std::pair((*this)[id].call.start, id); });
   std::optional<std::uint64_t> next_chunk;
   for (auto id = static_cast<OperationId>(needs_.size()); id-- > 0;) {
     const Operation& own = (*this)[id];
@@ -123,14 +127,21 @@ bool History::reuses(OperationId id, OperationId other) const {
   return engine(id) && engine(other) && place(own.kind) < place(earlier.kind);
 }
 
+bool History::takes_state(OperationId id, OperationId other) const {
+  const Operation& own = (*this)[id];
+  // State passes between devices as a copy.
+  return (*this)[other].serial &&
+         (own.name == (*this)[other].name || own.kind == Kind::device_copy);
+}
+
 Cause History::cause_of_stop(OperationId id) const {
   const Operation& own = (*this)[id];
   const auto next = neighbours_[id].next_chunk;
   const bool waits = own.kind == Kind::host_wait || own.kind == Kind::device_wait;
   // A run has ended, and perhaps another begins.
   if (waits && (id > last_work_ || next == 0U)) return Cause::fill_and_drain;
-  // Only the planner waits for several operations at once.
-  if (own.after.size() < 2) return Cause::blocked_host;
+  // The planner's own waits have no place in the user's source.
+  if (own.kind != Kind::host_wait || own.where.line() != 0) return Cause::blocked_host;
   return next ? Cause::too_few_slots : Cause::fill_and_drain;
 }
 
@@ -193,8 +204,8 @@ std::optional<Blame> History::blame_for(OperationId id, const Need& need) const 
     return Blame{Cause::default_stream, own_is_default ? id : need.id};
   }
   if (!reuses(id, need.id) || (engine(id) && engine(id) == engine(need.id))) return {};
-  const bool carries_state = own.serial && own.name == (*this)[need.id].name;
-  return Blame{carries_state ? Cause::serial_stage : Cause::too_few_slots, id};
+  if (takes_state(id, need.id)) return Blame{Cause::serial_stage, need.id};
+  return Blame{Cause::too_few_slots, id};
 }
 
 std::optional<History::Link> History::before(Step step) const {
@@ -222,6 +233,12 @@ std::optional<History::Link> History::before(Step step) const {
   }
 
   if (near.stop) consider({{*near.stop}, (*this)[*near.stop].time.end});
+  if (on_workers(id) && (!last || last->ms + slack_ms() < own.time.start)) {
+    // It was ready, so it waited for a worker.
+    const auto later = std::ranges::upper_bound(
+        pooled_, own.time.start, {}, [&](OperationId other) { return (*this)[other].time.end; });
+    if (later != pooled_.begin()) consider({{later[-1]}, (*this)[later[-1]].time.end});
+  }
   if (near.call && (step.is_call || on_issuer(id))) {
     const Operation& previous = (*this)[*near.call];
     consider(is_pageable_copy(previous)

@@ -52,6 +52,7 @@ class History {
   const std::vector<Need>& needs(OperationId id) const { return needs_[id]; }
   /// Whether `id` waits for `other` only to take over its stream or buffers.
   bool reuses(OperationId id, OperationId other) const;
+  bool takes_state(OperationId id, OperationId other) const;
   /// What it means that the issuer stops at this operation of its own lane.
   Cause cause_of_stop(OperationId id) const;
   /// When nothing but a hardware queue could hold it from its engine; never, if it shares none.
@@ -70,6 +71,9 @@ class History {
   void find_needs();
   void order_calls();
   bool on_issuer(OperationId id) const { return (*this)[id].lane == 0; }
+  bool on_workers(OperationId id) const {
+    return trace_.lanes[(*this)[id].lane].kind == Lane::Kind::workers;
+  }
   double issued(OperationId id) const;
   double earliest_start(OperationId id) const;
   /// Whether its engine stood idle while it was ready.
@@ -89,6 +93,8 @@ class History {
   std::vector<std::vector<OperationId>> engines_;
   std::vector<std::vector<Need>> needs_;
   std::vector<Neighbours> neighbours_;
+  /// The workers' operations, by their ends.
+  std::vector<OperationId> pooled_;
   std::vector<int> streams_;
   OperationId last_work_ = 0;
 };

@@ -35,7 +35,7 @@ class Accounts {
   }
 
   /// Follows what `step` waited for, back through a time in which the busiest engine stood idle.
-  void charge_gap(Interval gap, Step step) {
+  void charge_gap(Interval gap, Step step, bool at_an_end) {
     // Ordinary work on other engines is not at fault: what kept it from overlapping is, and that
     // may lie a little before the gap.
     constexpr int most_steps_beyond = 16;
@@ -65,7 +65,8 @@ class Accounts {
       if (reason || (!step.is_call && history_.engine(step.id) == busiest_)) break;
       ++beyond;
     }
-    charge(reason.value_or(Blame{Cause::fill_and_drain, waiting}), unexplained + gap.length());
+    if (!reason && at_an_end) reason = {Cause::fill_and_drain, waiting};
+    if (reason) charge(*reason, unexplained + gap.length());
   }
 
   std::map<Cause, Loss> by_cause() const {
@@ -169,7 +170,8 @@ Losses split_losses(const History& history, double floor_ms) {
     if (start >= gap_end) return;
     const double blocked = std::clamp(queued_from, start, gap_end);
     accounts.charge({Cause::issue_order, waiting.id}, gap_end - blocked);
-    if (blocked > start) accounts.charge_gap({start, blocked}, waiting);
+    const bool at_an_end = start == whole.start || gap_end == whole.end;
+    if (blocked > start) accounts.charge_gap({start, blocked}, waiting, at_an_end);
   };
   for (auto id = busiest->rbegin(); id != busiest->rend(); ++id) {
     charge_gap_from(history[*id].time.end);

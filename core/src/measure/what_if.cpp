@@ -37,7 +37,7 @@ void give_endless_slots(Trace& trace, const History& history, bool keep_state) {
     }
     operation.after.clear();
     for (const auto& need : history.needs(id)) {
-      const bool state = keep_state && operation.serial && operation.name == history[need.id].name;
+      const bool state = keep_state && history.takes_state(id, need.id);
       if (stops || state || !history.reuses(id, need.id)) operation.after.push_back(need.id);
     }
   }

@@ -51,7 +51,7 @@ std::ostream& operator<<(std::ostream& out, const Diagnosis& diagnosis) {
     out << fmt::format("the {} engine dominates, so overlap cannot help much: at most {:.2f}x\n",
                        *diagnosis.dominant_engine, diagnosis.best_speedup);
   }
-  if (diagnosis.findings.empty()) return out << "no findings: no cause costs 5% of the run\n";
+  if (diagnosis.findings.empty()) return out << "no findings\n";
   int number = 0;
   for (const Finding& finding : diagnosis.findings) out << ++number << ". " << finding;
   return out << fmt::format("other causes: {}\n", ms(diagnosis.other_ms));

@@ -40,6 +40,8 @@ struct Finding {
   /// What following `advice` alone would save. It is always simulated, and is less than the cost
   /// where another cause would take over.
   double gain_ms = 0;
+  /// What to multiply `Schedule::chunk` by, where the chunks are too small or too large.
+  double chunk_factor = 1;
   std::string text{};
   std::string advice{};
 };
@@ -59,7 +61,7 @@ struct Diagnosis {
   std::vector<EngineUse> engines{};
   /// The operations that each waited for the one before, up to the last to end.
   std::vector<OperationId> critical_path{};
-  /// The causes that cost at least a twentieth of the run, dearest first.
+  /// The causes that cost at least 5% of the run (15% for the fill and drain), dearest first.
   std::vector<Finding> findings{};
   /// The rest of the time over the floor: smaller causes, and engines slower than their profile.
   double other_ms = 0;
