@@ -97,6 +97,12 @@ TEST_CASE_FIXTURE(Rig, "too few slots are found under every layout") {
   }
 }
 
+TEST_CASE_FIXTURE(Rig, "latencies that more slots would hide are not blamed on the chunk size") {
+  profile = Profile::named("h200");
+  job.output(job.map("scale", [](float x) { return 2 * x; }, input()), out);
+  check_first(run({.chunk = 512, .depth = 1, .layout = Layout::engines}), Cause::too_few_slots);
+}
+
 TEST_CASE("short runs lose their time to the fill and the drain") {
   const auto schedule = tuned_but([](Schedule& s) { s.chunk = 256; });
   const Diagnosis planted = Rig({.length = 2048}).balanced().run(schedule, 16);

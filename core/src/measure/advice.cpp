@@ -51,7 +51,7 @@ constexpr auto words = std::to_array<Words>({
 static_assert(words.size() == static_cast<std::size_t>(Cause::serial_stage) + 1);
 
 std::string mention(const Operation& operation) {
-  const std::string name = operation.name.empty() ? "an operation" : '"' + operation.name + '"';
+  std::string name = operation.name.empty() ? "an operation" : '"' + operation.name + '"';
   if (operation.where.line() == 0) return name;
   return fmt::format("{} ({}:{})", name, operation.where.file_name(), operation.where.line());
 }

@@ -53,7 +53,7 @@ struct Resizing {
 };
 
 /// With k times as many chunks, the ends of a run take 1/k as long and the overheads k times as
-/// long. What the best k saves is the fault of the chunk size; the rest is the price of chunking.
+/// long. Where another k is better, the size is at fault; if not, both are the price of chunking.
 Resizing judge_chunk_size(Losses& losses, const Profile& profile) {
   Loss& ends = losses.by_cause[Cause::fill_and_drain];
   Loss& overheads = losses.by_cause[Cause::chunks_too_small];
@@ -68,11 +68,11 @@ Resizing judge_chunk_size(Losses& losses, const Profile& profile) {
   if (const double k = power_of_two(ends.ms / all_overheads_ms, 64); k > 1) {
     const double saved_ms = ends.ms * (1 - 1 / k);
     losses.by_cause[Cause::chunks_too_large] = {saved_ms, ends.operation};
-    ends.ms += std::exchange(overheads.ms, 0) - saved_ms;
+    ends.ms = overheads.ms = 0;
     return {1 / k, saved_ms - all_overheads_ms * (k - 1)};
   }
   if (const double k = power_of_two(overheads.ms / ends.ms, std::max(1.0, chunks / 16)); k > 1) {
-    return {k, overheads.ms * (1 - 1 / k) - ends.ms * (k - 1)};
+    return {k, overheads.ms * (1 - 1 / k) - std::exchange(ends.ms, 0) * (k - 1)};
   }
   ends.ms += std::exchange(overheads.ms, 0);
   return {};

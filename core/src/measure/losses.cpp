@@ -44,27 +44,37 @@ class Accounts {
       if (blame && (!reason || reason->cause == Cause::too_few_slots)) reason = blame;
     };
     double unexplained = 0;
-    const auto charge_back_to = [&](double ms, const std::optional<Blame>& blame) {
-      const double length = gap.end - std::clamp(ms, gap.start, gap.end);
-      gap.end = std::clamp(ms, gap.start, gap.end);
-      blame ? charge(*blame, length) : void(unexplained += length);
+    double latencies = 0;
+    const auto take_back_to = [&](double ms) {
+      const double end = std::exchange(gap.end, std::clamp(ms, gap.start, gap.end));
+      return end - gap.end;
     };
 
     const OperationId waiting = step.id;
     for (int beyond = 0; beyond < most_steps_beyond;) {
       const auto own = own_fault(step);
       const double start = history_.span(step).start;
-      charge_back_to(start, own);
+      own ? charge(*own, take_back_to(start)) : void(unexplained += take_back_to(start));
       if (own && own->cause != Cause::chunks_too_small && history_[step.id].lane != 0) suspect(own);
       const auto link = history_.before(step);
       if (!link) break;
       suspect(link->blame);
-      charge_back_to(link->ms, fault_of_delay(step, *link, start - link->ms));
+      const double delay_ms = start - link->ms;
+      if (step.is_call && link->step.is_call) {
+        const bool blocks = delay_ms > history_.longest_call_ms();
+        charge({blocks ? Cause::blocked_host : Cause::chunks_too_small, step.id},
+               take_back_to(link->ms));
+      } else {
+        (delay_ms <= history_.slack_ms() ? latencies : unexplained) += take_back_to(link->ms);
+      }
       step = link->step;
       if (gap.end > gap.start) continue;
       if (reason || (!step.is_call && history_.engine(step.id) == busiest_)) break;
       ++beyond;
     }
+    // The planner's window is no name to show.
+    if (reason && reason->cause == Cause::too_few_slots) reason->operation = waiting;
+    charge(reason.value_or(Blame{Cause::chunks_too_small, waiting}), latencies);
     if (!reason && at_an_end) reason = {Cause::fill_and_drain, waiting};
     if (reason) charge(*reason, unexplained + gap.length());
   }
@@ -107,15 +117,6 @@ class Accounts {
       default:
         return {};
     }
-  }
-
-  /// For the time between the end of what a step waited for and its start.
-  std::optional<Blame> fault_of_delay(Step step, const History::Link& link, double ms) const {
-    if (ms <= history_.slack_ms()) return Blame{Cause::chunks_too_small, step.id};
-    const bool between_calls = step.is_call && link.step.is_call;
-    if (!between_calls) return {};
-    return Blame{ms > history_.longest_call_ms() ? Cause::blocked_host : Cause::chunks_too_small,
-                 step.id};
   }
 
   const History& history_;

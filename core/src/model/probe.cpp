@@ -107,7 +107,7 @@ class Prober {
     for (std::uint32_t threads = 1; threads < 2 * cores; threads *= 2) {
       result.host_copies.push_back(host_copy_rate(std::min(threads, cores)));
     }
-    result.profile.pin_ms_per_gib = {(up_.pin_ms + down_.pin_ms) / 2 * (1_GiB / area), measured};
+    result.profile.pin_ms_per_gib = {(up_.pin_ms + down_.pin_ms) * 1_GiB / (2 * area), measured};
     return result;
   }
 
