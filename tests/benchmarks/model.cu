@@ -1,0 +1,266 @@
+// Holds the timing model and the diagnosis against a real GPU. Exits with 1 if a target is missed.
+#include <unistd.h>
+
+#include <algorithm>
+#include <chrono>
+#include <cmath>
+#include <cstdio>
+#include <filesystem>
+#include <functional>
+#include <iostream>
+#include <string>
+#include <vector>
+
+#include <sluice/device/buffer.hpp>
+#include <sluice/device/recording.hpp>
+#include <sluice/measure/diagnosis.hpp>
+#include <sluice/model/probe.hpp>
+#include <sluice/model/simulate.hpp>
+#include <sluice/pipeline/program.hpp>
+#include <sluice/report/diagnosis.hpp>
+
+using namespace sluice;
+
+namespace {
+
+using Word = std::uint32_t;
+using Work = std::function<void()>;
+
+const Array words{.type = Type::u32, .shape = {256_MiB / sizeof(Word)}};
+
+struct Add {
+  SLUICE_FN Word operator()(Word a, Word b) const { return a + b; }
+};
+
+struct Iterate {
+  Word steps, factor = 1664525, addend = 1013904223;
+
+  SLUICE_FN Word operator()(Word x) const {
+    for (Word step = 0; step < steps; ++step) x = factor * x + addend;
+    return x;
+  }
+};
+
+Program add() {
+  return {"add", {words, words}, {words}, one_pipeline([](Pipeline& job, const Ports& ports) {
+            const auto a = job.input<Word>(ports.inputs[0]), b = job.input<Word>(ports.inputs[1]);
+            job.output(job.map("add", Add{}, a, b), ports.outputs[0]);
+          })};
+}
+
+/// `before` is called in each chunk's stage, ahead of the kernel.
+Program iterate(const std::string& name, Word steps, const Work& before = {}) {
+  return {name, {words}, {words}, one_pipeline([=](Pipeline& job, const Ports& ports) {
+            const auto in = job.input<Word>(ports.inputs[0]);
+            if (before) job.stage("careless", reads(in), [=](Chunk&, auto) { before(); });
+            job.output(job.map(name, Iterate{steps}, in), ports.outputs[0]);
+          })};
+}
+
+/// A program with memory for its inputs and outputs.
+struct Job {
+  Job(Runtime& on, Program what, Memory memory = Memory::pinned)
+      : runtime(on), program(std::move(what)) {
+    const auto take = [&](const Array& array) {
+      buffers.emplace_back(runtime.device(), array.bytes(), BufferOptions{.memory = memory});
+      std::ranges::fill(buffers.back(), std::byte{1});
+      return buffers.back().span();
+    };
+    for (const Array& array : program.inputs) ports.inputs.push_back(read_memory(take(array)));
+    for (const Array& array : program.outputs) ports.outputs.push_back(write_memory(take(array)));
+  }
+
+  Schedule in(std::uint64_t chunks, Layout layout = Layout::engines, int depth = 4) const {
+    const auto chunk = divide_up(program.inputs[0].items(), chunks);
+    return {.chunk = chunk, .depth = depth, .layout = layout, .ramp = false};
+  }
+
+  /// Prepared and warm.
+  Work runner(const Schedule& schedule) const {
+    Steps steps = program.prepare(runtime, schedule, ports);
+    run(steps);
+    return [steps]() mutable { run(steps); };
+  }
+
+  Trace trace(const Work& work) const {
+    Recording recording(runtime.device());
+    work();
+    return recording.finish();
+  }
+
+  Runtime& runtime;
+  Program program;
+  std::vector<Buffer<std::byte>> buffers;
+  Ports ports;
+};
+
+double median(std::vector<double> values) {
+  std::ranges::sort(values);
+  return values[values.size() / 2];
+}
+
+double time_ms(const Work& work) {
+  const auto start = std::chrono::steady_clock::now();
+  work();
+  return std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start)
+      .count();
+}
+
+/// For each work, its times over interleaved rounds.
+std::vector<std::vector<double>> race(const std::vector<Work>& works, int rounds) {
+  std::vector<std::vector<double>> times(works.size());
+  for (int round = 0; round < rounds; ++round) {
+    for (std::size_t i = 0; i < works.size(); ++i) times[i].push_back(time_ms(works[i]));
+  }
+  return times;
+}
+
+Profile saved_profile(const Device& device) {
+  const Probe probed = probe(device);
+  std::printf("%10s %7s %7s %15s %15s  GB/s\n", "copy", "up", "down", "both ways", "pageable");
+  for (const CopyRates& row : probed.copies) {
+    std::printf("%10s %7.1f %7.1f %7.1f %7.1f %7.1f %7.1f\n", format_size(row.bytes).c_str(),
+                row.upload, row.download, row.duplex_upload, row.duplex_download,
+                row.pageable_upload, row.pageable_download);
+  }
+  const auto path = std::filesystem::temp_directory_path() / ("sluice-" + std::to_string(getpid()));
+  probed.profile.save(path);
+  Profile profile = Profile::load(path);
+  std::filesystem::remove(path);
+  for (const auto& [key, figure] : profile.figures()) {
+    std::cout << key << ' ' << figure.value << " (" << to_string(figure.origin) << ")\n";
+  }
+  return profile;
+}
+
+/// How long uploads, kernels and downloads kept their engines.
+std::string busy(const Trace& timed, const Profile& profile) {
+  std::string text;
+  for (const EngineUse& engine : diagnose(timed, profile).engines) {
+    text += ' ' + engine.name + ' ' + std::to_string(engine.busy_ms).substr(0, 5);
+  }
+  return text;
+}
+
+bool predicts(const Job& job, const Profile& profile) {
+  std::vector<Schedule> schedules{job.in(1, Layout::sync, 1), job.in(16, Layout::sync, 1)};
+  for (const std::uint64_t chunks : {4U, 16U, 64U, 256U}) {
+    for (const Layout layout : {Layout::depth_first, Layout::breadth_first, Layout::engines}) {
+      for (const int depth : {2, 4}) schedules.push_back(job.in(chunks, layout, depth));
+    }
+  }
+  std::vector<Work> works;
+  works.reserve(schedules.size());
+  for (const Schedule& schedule : schedules) works.push_back(job.runner(schedule));
+  const Trace synchronous = job.trace(works[0]);
+  const auto times = race(works, 9);
+
+  std::vector<double> errors;
+  std::cout << '\n' << job.program.name << ", in ms\n";
+  for (std::size_t i = 0; i < works.size(); ++i) {
+    // The model takes only the operations from this trace, never its times.
+    const Trace traced = job.trace(works[i]);
+    const Trace predicted = simulate(with_measured_costs(traced, synchronous), profile);
+    const double error = 100 * (extent(predicted).length() / median(times[i]) - 1);
+    errors.push_back(std::abs(error));
+    const Schedule& s = schedules[i];
+    std::printf("%-13s %3d chunks, depth %d: measured %5.2f (%5.2f-%5.2f) simulated %5.2f %+5.1f%%",
+                std::string(to_string(*s.layout)).c_str(),
+                static_cast<int>(divide_up(job.program.inputs[0].items(), *s.chunk)),
+                static_cast<int>(*s.depth), median(times[i]), std::ranges::min(times[i]),
+                std::ranges::max(times[i]), extent(predicted).length(), error);
+    if (errors.back() > 5) {
+      std::cout << "\n    traced" << busy(traced, profile) << "; simulated"
+                << busy(predicted, profile);
+    }
+    std::cout << '\n';
+  }
+  std::printf("%s: median error %.1f%%, worst %.1f%%, over %zu schedules\n",
+              job.program.name.c_str(), median(errors), std::ranges::max(errors), errors.size());
+  return median(errors) <= 10;
+}
+
+/// Whether the cause is the first finding, and `mend`, which is shown that finding, makes it
+/// faster.
+bool cures(Cause cause, const Job& job, const Schedule& schedule, const Profile& profile,
+           const std::function<Work(const Finding&)>& mend) {
+  const Work planted = job.runner(schedule);
+  const Diagnosis diagnosis = diagnose(job.trace(planted), profile);
+  std::cout << "\nplanted: " << to_string(cause) << '\n' << diagnosis;
+  const auto& findings = diagnosis.findings;
+  const auto found = std::ranges::find(findings, cause, &Finding::cause);
+  if (found == findings.end()) return std::cout << "MISSED: not found\n", false;
+  const auto times = race({planted, mend(*found)}, 7);
+  const double before = median(times[0]), after = median(times[1]);
+  std::printf("measured %.2f ms before and %.2f after: a gain of %.2f%s\n", before, after,
+              before - after, found == findings.begin() ? "" : "; MISSED: not the first finding");
+  return found == findings.begin() && after < before;
+}
+
+bool advises(const Job& job, Word steps, const Profile& profile) {
+  const Schedule tuned = job.in(32);
+  const Diagnosis clean = diagnose(job.trace(job.runner(tuned)), profile);
+  std::cout << "\nwell tuned\n" << clean;
+  bool ok = clean.findings.empty();
+
+  for (const auto& [cause, chunks] :
+       {std::pair(Cause::chunks_too_large, 2U), std::pair(Cause::chunks_too_small, 4096U)}) {
+    Schedule schedule = job.in(chunks);
+    ok &= cures(cause, job, schedule, profile, [&](const Finding& finding) {
+      schedule.chunk = std::llround(static_cast<double>(*schedule.chunk) * finding.chunk_factor);
+      return job.runner(schedule);
+    });
+  }
+  const auto as_tuned = [&](const Finding&) { return job.runner(tuned); };
+  ok &= cures(Cause::too_few_slots, job, job.in(32, Layout::engines, 1), profile, as_tuned);
+
+  Schedule unstaged = tuned;
+  unstaged.staging = false;
+  ok &= cures(Cause::pageable_copies, {job.runtime, job.program, Memory::pageable}, unstaged,
+              profile, as_tuned);
+  Runtime one_thread({.threads = 1});
+  ok &= cures(Cause::slow_staging, {one_thread, job.program, Memory::pageable}, tuned, profile,
+              as_tuned);
+  const Work allocates = [] {
+#ifdef __CUDACC__
+    void* scratch = nullptr;
+    if (cudaMalloc(&scratch, 16_MiB) == cudaSuccess) cudaFree(scratch);
+#endif
+  };
+  ok &= cures(Cause::blocked_host, {job.runtime, iterate("balanced", steps, allocates)}, tuned,
+              profile, as_tuned);
+  return ok;
+}
+
+bool traces_cheaply(const Job& job) {
+  const Work work = job.runner(job.in(64));
+  std::vector<double> plain, traced, whole;
+  for (int round = 0; round < 41; ++round) {
+    plain.push_back(time_ms(work));
+    whole.push_back(time_ms([&] { job.trace([&] { traced.push_back(time_ms(work)); }); }));
+  }
+  const double added = 100 * (median(traced) / median(plain) - 1);
+  std::printf("\n64 chunks: measured %.2f ms, traced %.2f (%+.1f%%), with its times read %.2f\n",
+              median(plain), median(traced), added, median(whole));
+  return added <= 5;
+}
+
+}  // namespace
+
+int main() {
+  if (Device::gpus() == 0) return std::puts("skipped: no GPU"), 77;
+  Runtime runtime({.backend = Backend::cuda});
+  const Profile profile = saved_profile(runtime.device());
+  // An integer multiply-add has half the rate of a floating-point one.
+  const auto steps =
+      static_cast<Word>(profile.giga_operations_s / 2 * sizeof(Word) / profile.upload_gb_s);
+
+  bool ok = true;
+  for (const Program& program : {add(), iterate("balanced", steps), iterate("scale", 1)}) {
+    ok &= predicts({runtime, program}, profile);
+  }
+  const Job balanced(runtime, iterate("balanced", steps));
+  ok &= traces_cheaply(balanced);
+  ok &= advises(balanced, steps, profile);
+  return ok ? 0 : 1;
+}
