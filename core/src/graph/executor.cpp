@@ -267,7 +267,7 @@ void Executor::wait() {
     const bool has_core = on_host_ == 0 || resources_.spare_core();
     if (polling_ && backend_.kind() == Backend::cpu) continue;
     if (has_core && waited < (polling_ ? 20ms : 1ms)) {
-      for (int turn = 0; turn < 32 && !inbox_.has_mail(); ++turn) relax();
+      relax();
     } else {
       inbox_.wait(inbox_.token(), polling_ ? 50us : 1'000'000us);
     }

@@ -1,6 +1,7 @@
 #include "graph/host_copy.hpp"
 
-#include <cstdint>
+#include <unistd.h>
+
 #include <cstring>
 
 #if defined(__x86_64__)
@@ -13,69 +14,53 @@ namespace sluice::detail {
 namespace {
 
 constexpr std::size_t line = 64;
-constexpr std::size_t page = 4096;
-constexpr std::size_t ways = 4;
+/// The hardware's prefetcher stops at the end of each page.
+constexpr std::size_t ahead = 4096;
 
-template <bool Stream, int Ways, int Ahead>
-__attribute__((target("avx512f"))) void copy_avx512(std::byte* to, const std::byte* from,
-                                                    std::size_t bytes) {
-  for (std::size_t block = 0; block < bytes; block += Ways * page) {
-    for (std::size_t at = block; at < block + page; at += 2 * line) {
-      for (std::size_t i = at; i < at + Ways * page; i += page) {
-        if (Ahead) {
-          _mm_prefetch(from + i + Ahead, _MM_HINT_T1);
-          _mm_prefetch(from + i + Ahead + line, _MM_HINT_T1);
-        }
-        const auto a = _mm512_loadu_si512(from + i), b = _mm512_loadu_si512(from + i + line);
-        if (Stream) {
-          _mm512_stream_si512(reinterpret_cast<__m512i*>(to + i), a);
-          _mm512_stream_si512(reinterpret_cast<__m512i*>(to + i + line), b);
-        } else {
-          _mm512_store_si512(to + i, a);
-          _mm512_store_si512(to + i + line, b);
-        }
-      }
-    }
+__attribute__((target("avx512f"))) void stream_avx512(std::byte* to, const std::byte* from,
+                                                      std::size_t bytes) {
+  for (std::size_t i = 0; i < bytes; i += line) {
+    _mm_prefetch(from + i + ahead, _MM_HINT_T1);
+    _mm512_stream_si512(reinterpret_cast<__m512i*>(to + i), _mm512_loadu_si512(from + i));
   }
 }
 
-__attribute__((target("avx2"))) void copy_avx2(std::byte* to, const std::byte* from,
-                                               std::size_t bytes) {
-  for (std::size_t i = 0; i < bytes; i += sizeof(__m256i)) {
-    _mm256_stream_si256(reinterpret_cast<__m256i*>(to + i),
-                        _mm256_loadu_si256(reinterpret_cast<const __m256i*>(from + i)));
+__attribute__((target("avx2"))) void stream_avx2(std::byte* to, const std::byte* from,
+                                                 std::size_t bytes) {
+  for (std::size_t i = 0; i < bytes; i += line) {
+    _mm_prefetch(from + i + ahead, _MM_HINT_T1);
+    auto* const out = reinterpret_cast<__m256i*>(to + i);
+    const auto* const in = reinterpret_cast<const __m256i*>(from + i);
+    _mm256_stream_si256(out, _mm256_loadu_si256(in));
+    _mm256_stream_si256(out + 1, _mm256_loadu_si256(in + 1));
   }
 }
 
 }  // namespace
+#endif
 
-void stream_copy(std::byte* to, const std::byte* from, std::size_t bytes, int mode) {
-  if (bytes >= 2 * ways * page && __builtin_cpu_supports("avx2") && mode != 1) {
+void stream_copy(std::byte* to, const std::byte* from, std::size_t bytes) {
+#if defined(__x86_64__)
+  if (bytes >= ahead && __builtin_cpu_supports("avx2")) {
     const std::size_t head = -reinterpret_cast<std::uintptr_t>(to) % line;
-    const std::size_t body = (bytes - head) / (2 * ways * page) * (2 * ways * page);
+    const std::size_t body = (bytes - head) / line * line;
     std::memcpy(to, from, head);
-    auto* f = copy_avx2;
-    if (__builtin_cpu_supports("avx512f")) {
-      if (mode == 0) f = copy_avx512<true, 4, 0>;
-      if (mode == 3) f = copy_avx512<true, 1, 0>;
-      if (mode == 4) f = copy_avx512<true, 4, 4 * 4096>;
-      if (mode == 5) f = copy_avx512<false, 4, 4 * 4096>;
-      if (mode == 6) f = copy_avx512<true, 1, 4096>;
-      if (mode == 7) f = copy_avx512<true, 8, 0>;
-    }
-    f(to + head, from + head, body);
+    (__builtin_cpu_supports("avx512f") ? stream_avx512 : stream_avx2)(to + head, from + head, body);
     // Streaming stores are not ordered with the store that tells the issuer of them.
     _mm_sfence();
     to += head + body;
     from += head + body;
     bytes -= head + body;
   }
-  std::memcpy(to, from, bytes);
-}
-#else
-void stream_copy(std::byte* to, const std::byte* from, std::size_t bytes, int) {
-  std::memcpy(to, from, bytes);
-}
 #endif
+  std::memcpy(to, from, bytes);
+}
+
+bool fills_through_cache(std::uint32_t threads, std::uint64_t ring_bytes) {
+  // Read once: in a virtual machine the question traps to the host.
+  static const long cache_bytes = ::sysconf(_SC_LEVEL3_CACHE_SIZE);
+  return threads >= 8 && cache_bytes > 0 &&
+         2 * ring_bytes <= static_cast<std::uint64_t>(cache_bytes);
+}
 
 }  // namespace sluice::detail

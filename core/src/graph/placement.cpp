@@ -1,27 +1,27 @@
 #include "graph/placement.hpp"
 
-#include <array>
-
 namespace sluice::detail {
 
 Placement::Placement(Resources& resources, std::uint32_t devices, Layout layout,
                      std::uint64_t streams, bool guarded)
-    : by_engine_(layout == Layout::engines || layout == Layout::zero_copy),
-      per_device_(by_engine_ ? 3 : compute_streams(layout, streams)) {
-  constexpr std::array engines{"upload", "compute", "download"};
+    : copy_streams_(layout == Layout::engines || layout == Layout::zero_copy ? 2 : 0),
+      compute_streams_(streams) {
   for (std::uint32_t device = 0; device < devices; ++device) {
-    for (std::uint32_t i = 0; i < per_device_; ++i) {
-      const bool computes = !by_engine_ || static_cast<Role>(i) == Role::compute;
-      std::string name = by_engine_ ? engines.at(i) : "stream " + std::to_string(i);
-      const Stream& stream = resources.on(device).stream(i, guarded && computes, name);
+    for (std::uint32_t i = 0; i < copy_streams_ + compute_streams_; ++i) {
+      std::string name = copy_streams_ == 0  ? "stream " + std::to_string(i)
+                         : i < copy_streams_ ? (i == 0 ? "upload" : "download")
+                         : streams == 1      ? "compute"
+                                             : "compute " + std::to_string(i - copy_streams_);
+      const Stream& stream = resources.on(device).stream(i, guarded && i >= copy_streams_, name);
       streams_.push_back({&stream, std::move(name)});
     }
   }
 }
 
 StreamId Placement::stream(Role role, std::uint32_t device, std::uint64_t turn) const {
-  const std::uint64_t index = by_engine_ ? static_cast<std::uint64_t>(role) : turn % per_device_;
-  return static_cast<StreamId>(device * per_device_ + index);
+  std::uint64_t index = copy_streams_ + turn % compute_streams_;
+  if (copy_streams_ != 0 && role != Role::compute) index = role == Role::upload ? 0 : 1;
+  return static_cast<StreamId>(device * (copy_streams_ + compute_streams_) + index);
 }
 
 void Placement::add_to(Executor& executor) const {

@@ -11,14 +11,11 @@ namespace sluice::detail {
 
 enum class Role { upload, compute, download };
 
-/// The streams of one device that kernels run on.
-inline std::uint64_t compute_streams(Layout layout, std::uint64_t streams) {
-  return layout == Layout::depth_first || layout == Layout::breadth_first ? streams : 1;
-}
-
 /// Which stream each task goes to, under a layout.
 class Placement {
  public:
+  /// `streams` are those of each device that kernels run on.
+  ///
   /// `guarded`: some kernels are enqueued by the user's code. Their streams are then blocking ones,
   /// so that a launch on the default stream by mistake is still ordered. Events around the call
   /// would not do: they cannot order two launches within it of which one forgets the stream.
@@ -37,8 +34,9 @@ class Placement {
     std::string name;
   };
 
-  bool by_engine_;
-  std::uint64_t per_device_;
+  /// The streams for copies alone, which come first on each device: 2 or 0.
+  std::uint64_t copy_streams_;
+  std::uint64_t compute_streams_;
   std::vector<Named> streams_;
 };
 

@@ -7,13 +7,14 @@
 
 #include <sluice/error.hpp>
 
-#include "graph/tuning.hpp"
 #include "logging.hpp"
 
 namespace sluice::detail {
 namespace {
 
 constexpr std::uint64_t smallest_piece = 256;
+/// Smaller copies leave gaps on the link, and larger ones gain nothing.
+constexpr std::uint64_t largest_piece = 4_MiB;
 
 }  // namespace
 
@@ -69,11 +70,11 @@ RingSizes size_rings(std::uint64_t up_bytes, std::uint64_t down_bytes, std::uint
   const auto size = [](std::uint64_t bytes, std::uint64_t pieces) {
     // A small job still gets several pieces, so that its host copies overlap its transfers.
     const std::uint64_t piece =
-        std::clamp<std::uint64_t>(std::bit_floor(bytes / 4), 256_KiB, tuning.piece);
+        std::clamp<std::uint64_t>(std::bit_floor(bytes / 4), 256_KiB, largest_piece);
     return RingSize{piece,
                     std::min(pieces, 2 * divide_up(std::min<std::uint64_t>(bytes, 1_GiB), piece))};
   };
-  RingSizes sizes{size(up_bytes, tuning.up), size(down_bytes, tuning.down)};
+  RingSizes sizes{size(up_bytes, 8), size(down_bytes, 6)};
   while (sizes.bytes() > budget) {
     RingSize& larger = sizes.up.bytes() >= sizes.down.bytes() ? sizes.up : sizes.down;
     if (larger.bytes() == smallest_piece) break;

@@ -1,11 +1,11 @@
 #include "graph/transfers.hpp"
 
 #include <algorithm>
+#include <cstring>
 
 #include <sluice/error.hpp>
 
 #include "graph/host_copy.hpp"
-#include "graph/tuning.hpp"
 
 namespace sluice::detail {
 namespace {
@@ -16,8 +16,8 @@ std::uint64_t locate(const Region& region, std::uint64_t position) {
   return region.offset + position / region.bytes * region.pitch + position % region.bytes;
 }
 
-void move_bytes(bool inward, std::span<std::byte> buffer, std::uint64_t position, const End& end,
-                const Region& region) {
+void move_bytes(bool inward, bool through_cache, std::span<std::byte> buffer,
+                std::uint64_t position, const End& end, const Region& region) {
   while (!buffer.empty()) {
     const auto run =
         region.pitch == 0
@@ -28,10 +28,12 @@ void move_bytes(bool inward, std::span<std::byte> buffer, std::uint64_t position
       end.reader->read(offset, run);
     } else if (end.writer) {
       end.writer->write(offset, run);
+    } else if (inward && through_cache) {
+      std::memcpy(run.data(), end.memory + offset, run.size());
     } else if (inward) {
-      stream_copy(run.data(), end.memory + offset, run.size(), tuning.fill);
+      stream_copy(run.data(), end.memory + offset, run.size());
     } else {
-      stream_copy(end.memory + offset, run.data(), run.size(), tuning.drain);
+      stream_copy(end.memory + offset, run.data(), run.size());
     }
     buffer = buffer.subspan(run.size());
     position += run.size();
@@ -80,7 +82,9 @@ void finish(const Sink& sink, const End& end, std::uint64_t bytes) {
 
 Transfers::Transfers(Resources& resources, std::uint32_t devices, bool staging, RingSizes sizes,
                      std::uint64_t pinned_budget)
-    : resources_(resources), staging_(staging) {
+    : resources_(resources),
+      staging_(staging),
+      through_cache_(fills_through_cache(resources.threads(), sizes.up.bytes() * devices)) {
   for (std::uint32_t device = 0; device < devices; ++device) {
     up_.emplace_back(resources, device, "upload ring", sizes.up, pinned_budget);
     down_.emplace_back(resources, device, "download ring", sizes.down, pinned_budget);
@@ -141,15 +145,15 @@ void Transfers::submit_host_copy(bool inward, std::span<std::byte> buffer, std::
       : end.reader  ? 1_MiB
       : end.writer
           ? 4_MiB
-          : std::clamp<std::uint64_t>(round_up(buffer.size() / 16, 32_KiB), 64_KiB, tuning.part);
+          : std::clamp<std::uint64_t>(round_up(buffer.size() / 16, 32_KiB), 64_KiB, 256_KiB);
   HostWork work{.workers = &resources_.on(device).workers,
                 .kind = end.reader   ? Operation::Kind::source
                         : end.writer ? Operation::Kind::sink
                                      : Operation::Kind::staging,
                 .run =
-                    [=, &end](std::uint32_t index) {
+                    [=, this, &end](std::uint32_t index) {
                       const std::uint64_t start = index * part;
-                      move_bytes(inward,
+                      move_bytes(inward, through_cache_,
                                  buffer.subspan(start, std::min(part, buffer.size() - start)),
                                  position + start, end, region);
                     },

@@ -71,6 +71,7 @@ class Transfers {
 
   Resources& resources_;
   bool staging_;
+  bool through_cache_;
   std::deque<Ring> up_;
   std::deque<Ring> down_;
   Executor* executor_ = nullptr;

@@ -18,9 +18,9 @@ Workers::~Workers() {
 
 // The lock is held for nanoseconds, and sleeping on it would cost tens of microseconds.
 std::unique_lock<std::mutex> Workers::acquire() {
-  for (int turn = 0; spin_ && turn < 256; ++turn) {
+  for (int turn = 0; spin_ && turn < 64; ++turn) {
     if (mutex_.try_lock()) return {mutex_, std::adopt_lock};
-    for (int i = 0; i < 4; ++i) relax();
+    relax();
   }
   return std::unique_lock(mutex_);
 }

@@ -92,7 +92,7 @@ class Fitter {
         shape.depth = std::min(shape.depth, divide_up(chunks, shape.devices));
       }
     }
-    shape.streams = schedule_.streams.value_or(shape.depth);
+    shape.streams = schedule_.streams.value_or(std::min(shape.streams, shape.depth));
     return shape;
   }
 

@@ -14,14 +14,16 @@
 namespace sluice::detail {
 namespace {
 
-// These four were read off the sweeps in tests/benchmarks.
+// These were read off sweeps on an H200; `bench_speed sizes` checks them.
 
 /// What one more chunk costs, in the gaps between its copies.
 constexpr double chunk_overhead_ms = 0.006;
+/// Shorter chunks leave their engine waiting for the issuer.
+constexpr double least_chunk_ms = 0.04;
 /// Below this, waking workers costs more than the driver's own slow staging.
-constexpr double least_staged_bytes = 1_MiB;
+constexpr double least_staged_bytes = 2_MiB;
 /// Above this, the copy engines beat a kernel's loads and stores across the link.
-constexpr double most_zero_copy_bytes = 32_MiB;
+constexpr double most_zero_copy_bytes = 8_MiB;
 /// Of the widest channel. Larger chunks gain nothing, and take longer to allocate.
 constexpr double most_chunk_bytes = 32_MiB;
 
@@ -40,10 +42,11 @@ std::uint64_t best_chunk(const Flow& flow, const Demand& demand, std::uint32_t d
   if (!flow.items) return whole(std::max(most, 8 * halo));
 
   const double items = std::ceil(static_cast<double>(*flow.items) / devices);
-  const double slowest = std::max({demand.up_ms, demand.down_ms, demand.kernel_ms, demand.host_ms});
+  const double slowest = demand.slowest_ms();
   const double others = demand.up_ms + demand.down_ms + demand.kernel_ms + demand.host_ms - slowest;
-  const double chunks = std::sqrt(items * others / (chunk_overhead_ms + halo * slowest));
-  if (chunks < 3 && items <= most) {
+  const double chunks = std::min(std::sqrt(items * others / (chunk_overhead_ms + halo * slowest)),
+                                 items * slowest / (2 * least_chunk_ms));
+  if (chunks < 2 && items <= most) {
     // More devices pay only where each gets work that outlasts its set-up.
     return whole(items * slowest > 1 ? items : static_cast<double>(*flow.items));
   }
@@ -58,8 +61,7 @@ std::pair<Layout, std::string> best_layout(const Flow& flow, const Demand& deman
   if (schedule.layout) return {*schedule.layout, ""};
   if (schedule.streams) return {Layout::depth_first, ""};
   const double bytes = (demand.up + demand.down) * static_cast<double>(flow.items.value_or(0));
-  const bool light = demand.kernel_ms < std::max(demand.up_ms, demand.down_ms) / 2;
-  if (!schedule.chunk && demand.zero_copy && (one_chunk || light) &&
+  if (!schedule.chunk && demand.zero_copy && (one_chunk || !demand.heavy_kernels()) &&
       bytes <= most_zero_copy_bytes) {
     return {Layout::zero_copy,
             "maps over so little pinned memory are quickest with no copy at all"};
@@ -84,12 +86,9 @@ void check(const Schedule& schedule) {
   check_count("chunk", schedule.chunk, std::uint64_t{1} << 62);
   check_count("depth", schedule.depth, most_depth);
   check_count("streams", schedule.streams, most_depth);
-  const Layout layout = schedule.layout.value_or(Layout::depth_first);
-  if (schedule.streams && layout != Layout::depth_first && layout != Layout::breadth_first) {
+  if (schedule.streams && schedule.layout == Layout::sync) {
     throw InputError(
-        fmt::format("the {} layout has its own streams; leave out their number, or use depth-first "
-                    "or breadth-first",
-                    to_string(layout)));
+        "the sync layout has one stream; leave out their number, or use another layout");
   }
 }
 
@@ -112,15 +111,21 @@ Choice choose(const Flow& flow, const UserMemory& memory, const Schedule& schedu
   shape.chunk = round_up(whole_job ? items : std::min(best, items), flow.granule);
   shape.devices = sync ? 1 : devices;
 
-  const std::uint64_t by_chunk =
-      shape.layout == Layout::depth_first || shape.layout == Layout::breadth_first ? 4 : 3;
+  // A second compute stream starts each kernel under the tail of the one before.
+  const bool two_kernels =
+      !schedule.layout && demand.heavy_kernels() && flow.spec.resources.empty();
+  shape.streams = by_chunk(shape.layout)
+                      ? most_depth
+                      : std::uint64_t{schedule.streams.value_or(two_kernels && !sync ? 2 : 1)};
+  const std::uint64_t by_streams =
+      by_chunk(shape.layout) ? schedule.streams.value_or(4) : Count(shape.streams + 2);
   // Each worker needs a chunk of its own to be in a host stage.
   const std::uint64_t by_host = demand.host_stages
                                     ? std::min<std::uint64_t>(resources.threads() + 2, 16)
                                 : demand.host_ms > 0 ? 4
                                                      : 0;
-  shape.depth =
-      schedule.depth.value_or(schedule.streams.value_or(sync ? 1 : std::max(by_chunk, by_host)));
+  shape.depth = schedule.depth.value_or(
+      sync ? 1 : std::min(std::max(by_streams, schedule.streams ? 0 : by_host), most_depth));
 
   const auto total = [&](double per_item) {
     return per_item == 0 ? 0 : whole(per_item * static_cast<double>(items));
@@ -137,6 +142,8 @@ Choice choose(const Flow& flow, const UserMemory& memory, const Schedule& schedu
   shape.ramp =
       schedule.ramp.value_or(!schedule.chunk && !sync && shape.layout != Layout::zero_copy) &&
       chunked && !flow.lead;
+  shape.least_chunk = std::clamp(std::bit_floor(whole(1.5 * least_chunk_ms / demand.slowest_ms())),
+                                 divide_up(shape.chunk, 8), shape.chunk);
 
   if (!schedule.chunk && chunked) {
     choice.reason += choice.reason.empty() ? "" : "; ";
@@ -155,7 +162,7 @@ std::uint64_t chunk_end(const Flow& flow, const Shape& shape, const Footprint& f
   std::uint64_t size = shape.chunk;
   if (shape.ramp) {
     // Each about doubles what has been done, or halves what is left.
-    const std::uint64_t least = divide_up(shape.chunk, 8);
+    const std::uint64_t least = shape.least_chunk;
     const std::uint64_t ramped =
         std::min(first / shape.devices, left / 2 / shape.devices) / least * least;
     size = round_up(std::clamp(ramped, least, shape.chunk), flow.granule);

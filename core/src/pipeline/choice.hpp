@@ -17,6 +17,11 @@ constexpr std::uint64_t default_pinned_budget = 256_MiB;
 /// Throws `InputError` for a zero, for a count past its limit, and for fields that clash.
 void check(const Schedule& schedule);
 
+/// Whether each chunk has a stream for all of its work.
+inline bool by_chunk(Layout layout) {
+  return layout == Layout::depth_first || layout == Layout::breadth_first;
+}
+
 struct Choice {
   Shape shape;
   /// For each device.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -30,6 +31,9 @@ struct Demand {
   double down_ms = 0;
   double kernel_ms = 0;
   double host_ms = 0;
+
+  double slowest_ms() const { return std::max({up_ms, down_ms, kernel_ms, host_ms}); }
+  bool heavy_kernels() const { return kernel_ms >= std::max(up_ms, down_ms) / 2; }
 
   /// All stages are maps that touch pinned inputs and outputs once.
   bool zero_copy = false;

@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "graph/placement.hpp"
-
 namespace sluice::detail {
 namespace {
 
@@ -72,7 +70,7 @@ Footprint::Footprint(const Flow& flow, const UserMemory& memory, const Shape& sh
   if (backend == Backend::cuda) {
     for (const ResourceSpec& resource : flow.spec.resources) {
       workspaces.push_back(reserve(shared_bytes.device, times(1, resource.bytes(most_items))));
-      const std::uint64_t others = compute_streams(shape.layout, shape.streams) - 1;
+      const std::uint64_t others = shape.streams - 1;
       reserve(shared_bytes.device,
               times(others, round_up(workspaces.back().bytes, buffer_alignment)));
     }

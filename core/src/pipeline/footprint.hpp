@@ -12,10 +12,13 @@ struct Shape {
   Layout layout = Layout::sync;
   std::uint64_t chunk = 1;
   std::uint64_t depth = 1;
+  /// Of each device, that kernels run on.
   std::uint64_t streams = 1;
   std::uint32_t devices = 1;
   bool staging = false;
   bool ramp = false;
+  /// The ramp's first and last chunk.
+  std::uint64_t least_chunk = 1;
 
   std::uint64_t slots() const { return depth * devices; }
 };

@@ -10,7 +10,7 @@ Schedule settle(Schedule schedule) {
   schedule.staging = schedule.staging.value_or(schedule.layout != Layout::sync);
   schedule.layout =
       schedule.layout.value_or(schedule.streams ? Layout::depth_first : Layout::engines);
-  if (schedule.layout == Layout::depth_first || schedule.layout == Layout::breadth_first) {
+  if (by_chunk(*schedule.layout)) {
     schedule.streams = schedule.streams.value_or(schedule.depth.value_or(4));
   }
   return schedule;

@@ -52,8 +52,7 @@ class PipelinePlan final : public Runnable {
     settled.layout = shape.layout;
     settled.chunk = shape.chunk;
     settled.depth = shape.depth;
-    if (shape.layout == Layout::depth_first || shape.layout == Layout::breadth_first)
-      settled.streams = shape.streams;
+    if (by_chunk(shape.layout) || shape.streams > 1) settled.streams = shape.streams;
     settled.staging = shape.staging;
     settled.ramp = shape.ramp;
     return summary;

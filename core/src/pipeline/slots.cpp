@@ -24,7 +24,7 @@ Slots::Slots(const Flow& flow, const Choice& choice, const Footprint& footprint,
 
 void Slots::make_resources(const Placement& placement, BackendInterface& backend) {
   for (std::uint32_t device = 0; device < shape_.devices; ++device) {
-    for (std::uint64_t turn = 0; turn < compute_streams(shape_.layout, shape_.streams); ++turn) {
+    for (std::uint64_t turn = 0; turn < shape_.streams; ++turn) {
       for (std::size_t i = 0; i < footprint_.workspaces.size(); ++i) {
         Place workspace = footprint_.workspaces[i];
         workspace.offset += turn * round_up(workspace.bytes, buffer_alignment);
@@ -77,7 +77,7 @@ std::uint64_t* Slots::offsets(std::size_t channel, Side side, std::uint64_t chun
 
 void* Slots::resource(std::size_t resource, std::uint64_t chunk) const {
   if (resources_.empty()) return nullptr;
-  const std::uint64_t streams = compute_streams(shape_.layout, shape_.streams);
+  const std::uint64_t streams = shape_.streams;
   const std::uint64_t stream = device_of(chunk) * streams + turn_of(chunk) % streams;
   return resources_[stream * footprint_.workspaces.size() + resource].get();
 }

@@ -17,8 +17,8 @@ struct Schedule {
   std::optional<Count> chunk{};
   /// Slots on each device: the chunks that can be in flight.
   std::optional<Count> depth{};
-  /// For `depth_first` and `breadth_first`. It defaults to the depth, and alone implies
-  /// `depth_first`.
+  /// The streams that kernels run on. Alone it implies `depth_first`. It defaults to the depth
+  /// there and under `breadth_first`, and to 1 under `engines`.
   std::optional<Count> streams{};
   std::optional<Layout> layout{};
   /// A hard limit on all that the plan holds on each device. Unset, it keeps to 1 GiB if it can.
