@@ -15,3 +15,15 @@ function(sluice_pipeline folder)
 endfunction()
 
 sluice_pipeline(add)
+
+# What the pipelines on images and matrices share.
+sluice_pipeline(grid)
+sluice_pipeline(maxpool LINK sluice_grid)
+sluice_pipeline(box LINK sluice_grid)
+sluice_pipeline(canny LINK sluice_grid)
+sluice_pipeline(matmul LINK sluice_grid ${CMAKE_DL_LIBS})
+if(TARGET CUDA::cublas)
+  # Not linked: matmul loads it when it is needed.
+  get_filename_component(cublas_folder ${CUDA_cublas_LIBRARY} DIRECTORY)
+  target_compile_definitions(sluice_matmul PRIVATE SLUICE_CUBLAS_PATH="${cublas_folder}")
+endif()
