@@ -54,7 +54,7 @@ std::vector<double> times(std::span<const float> matrix, const std::vector<doubl
 int main(int argc, char** argv) try {
   const std::uint64_t side = argc > 1 ? std::stoull(argv[1]) : 16384;
   const Array matrix{Type::f32, {side, side}};
-  Runtime runtime;
+  Runtime runtime({.backend = Backend::cuda});
   const std::vector sources{command::random_input(matrix, 1).source,
                             command::random_input(matrix, 2).source};
   const Arrays pinned(runtime.device(), Memory::pinned, sources, matrix.bytes());
