@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "graph/transfers.hpp"
 #include "pipeline/lengths.hpp"
 
@@ -25,13 +27,16 @@ class Lister {
     apply(StageSpec::Kind::sink, StageSpec::Kind::sink);
     // An overflow is an error even where the values never leave the device.
     for (std::size_t i = 0; i < flow.channels.size(); ++i) count(i);
+    for (std::size_t i = 0; i < flow.residents.size(); ++i) {
+      if (flow.residents[i].updated) hold_state(i);
+    }
   }
 
   std::vector<Action> actions;
 
  private:
   void add(Kind kind, std::size_t index, Side side = Side::host) {
-    actions.push_back({kind, index, side, pass_});
+    actions.push_back({kind, index, side, pass_, actions.size()});
   }
 
   void count(std::size_t channel) {
@@ -95,6 +100,22 @@ class Lister {
     }
   }
 
+  /// State belongs to one chunk from the first stage that uses it to the last.
+  void hold_state(std::size_t resident) {
+    const auto uses_it = [&](const UseSpec& use) {
+      return use.on == On::resident && use.id.index == resident;
+    };
+    std::size_t last = 0;
+    for (std::size_t i = actions.size(); i-- > 0;) {
+      Action& action = actions[i];
+      if (action.kind != Kind::apply ||
+          std::ranges::none_of(flow_.spec.stages[action.index].uses, uses_it))
+        continue;
+      last = std::max(last, i);
+      action.follows = std::max(action.follows, last);
+    }
+  }
+
   const Flow& flow_;
   const Footprint& footprint_;
   std::vector<BySide<bool>> present_;
@@ -119,7 +140,7 @@ std::vector<std::string> describe(const std::vector<Action>& actions, const Flow
                                   const UserMemory& memory, const Shape& shape) {
   const PipelineSpec& spec = flow.spec;
   std::vector<std::string> lines;
-  for (const auto& [kind, index, side, pass] : actions) {
+  for (const auto& [kind, index, side, pass, follows] : actions) {
     const bool on_device = side == Side::device;
     if (kind == Kind::load) {
       lines.push_back(fmt::format("{} {}, {}", on_device ? "upload" : "read",

@@ -33,6 +33,8 @@ struct Action {
   Side side;
   /// The pass of the breadth-first layout that it belongs to.
   Role pass;
+  /// The action that the chunk before must have done: this one, or the last to share its state.
+  std::size_t follows;
 
   /// Whether it needs a result, so that what follows it cannot be planned yet.
   bool waits() const { return kind == Kind::size || kind == Kind::count; }

@@ -91,6 +91,15 @@ void follow_channel(Flow& flow, std::size_t index, const UseSpec& use) {
     refuse(stage, "reads \"{}\" before anything has written it; add the stage that writes it first",
            name);
   }
+  // The rule fills the channel's own buffer, which has room for one.
+  const auto clashes = [&](const UseSpec& other) {
+    return other.on == On::channel && other.id.index == use.id.index &&
+           (std::min(use.halo.before, other.halo.before) != 0 ||
+            std::min(use.halo.after, other.halo.after) != 0) &&
+           (other.edge != use.edge || (use.edge == Edge::constant && other.value != use.value));
+  };
+  if (!stage.whole_image && std::ranges::any_of(stage.uses, clashes))
+    refuse(stage, "reads \"{}\" under two edge rules; make that two stages", name);
   if (use.writes) {
     channel.producer = index;
     channel.home = side_of(stage);
@@ -108,7 +117,7 @@ void follow_resident(Flow& flow, const StageSpec& stage, const UseSpec& use) {
   const bool accumulates = use.on == On::partial;
   const bool used = resident.on.device || resident.on.host;
   const bool alike = resident.partial && accumulates && resident.on[side_of(stage)] &&
-                     resident.partial->copies == use.copies;
+                     resident.partial->copies == use.copies && resident.partial->value == use.value;
   if (used && (accumulates || resident.partial) && !alike) {
     refuse(stage,
            "shares a resident that is accumulated, and so has its value only after the last chunk; "

@@ -18,6 +18,7 @@ Result Planner::run() {
   plan_.placement.add_to(executor_);
   plan_.transfers.start(executor_);
   executor_.run([this] { return feed(); });
+  traffic_.check_room();
   stages_.finish();
   return {items_, chunks_, traffic_.finish(items_)};
 }
@@ -59,9 +60,9 @@ bool Planner::feed() {
 
 /// No chunk overtakes another, which keeps state and sinks in order.
 const Action* Planner::next_action(std::size_t position) const {
-  const std::size_t limit = position == 0 ? plan_.actions.size() : open_[position - 1].next_action;
-  return open_[position].next_action < limit ? &plan_.actions[open_[position].next_action]
-                                             : nullptr;
+  if (open_[position].next_action == plan_.actions.size()) return nullptr;
+  const Action& action = plan_.actions[open_[position].next_action];
+  return position == 0 || action.follows < open_[position - 1].next_action ? &action : nullptr;
 }
 
 /// The open chunk whose next action comes first, among those that need no result.

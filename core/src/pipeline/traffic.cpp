@@ -154,12 +154,17 @@ void Traffic::throw_overflow(std::size_t index, bool final) const {
                   outputs_[index].bytes / value));
 }
 
+void Traffic::check_room() const {
+  for (std::size_t i = 0; i < outputs_.size(); ++i) {
+    if (outputs_[i].bytes > plan_.flow.spec.outputs[i].sink.bytes) throw_overflow(i, true);
+  }
+}
+
 std::vector<std::uint64_t> Traffic::finish(std::uint64_t items) {
   const PipelineSpec& spec = plan_.flow.spec;
   std::vector<std::uint64_t> bytes;
   for (std::size_t i = 0; i < outputs_.size(); ++i) {
     const OutputSpec& output = spec.outputs[i];
-    if (outputs_[i].bytes > output.sink.bytes) throw_overflow(i, true);
     const bool dense = output.on == On::channel && !spec.channels[output.index].ragged;
     bytes.push_back(dense ? items * spec.channels[output.index].item_bytes() : outputs_[i].bytes);
   }

@@ -20,8 +20,9 @@ class Traffic {
   /// After the last chunk.
   void store_residents(Residents& residents);
 
-  /// Once all tasks have ended: commits the outputs and returns their bytes. Throws `InputError`
-  /// if one was too small.
+  /// Once all tasks have ended: throws `InputError` if an output was too small.
+  void check_room() const;
+  /// Commits the outputs and returns their bytes.
   std::vector<std::uint64_t> finish(std::uint64_t items);
 
  private:
