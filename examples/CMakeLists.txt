@@ -14,3 +14,8 @@ endfunction()
 
 sluice_example(existing_kernel NEEDS_CUDA)
 sluice_example(task_graph)
+
+# Their jobs are of a real size, which takes minutes under a sanitizer.
+if(NOT SLUICE_SANITIZE)
+  add_subdirectory(lessons)
+endif()

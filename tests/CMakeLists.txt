@@ -54,3 +54,9 @@ endif()
 add_executable(bench_model benchmarks/model.cu)
 sluice_own_target(bench_model)
 target_link_libraries(bench_model PRIVATE sluice::sluice)
+
+# A teacher may hand the course out without its solutions, and so without these tests.
+if(TARGET course_grader AND EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/lessons)
+  sluice_test(lessons LINK course_grader)
+  include(lessons/tests.cmake)
+endif()

@@ -1,0 +1,26 @@
+// Exercise 3. Grade it with: ./dev grade 3
+//
+// This issues everything in the right order, and yet the result can be wrong. Mend it without an
+// event, and keep the two halves overlapping.
+
+#include "support/job.hpp"
+
+using namespace course;
+
+void solve(Job& job) {
+  const sluice::Stream a(job.device, {.name = "a"});
+  const sluice::Stream b(job.device, {.name = "b"});
+  const Arrays first = job.chunk(0, 2);
+  const Arrays second = job.chunk(1, 2);
+
+  a.copy(first.d_in, first.h_in);
+  b.launch(job.kernel(first.d_out, first.d_in));
+  a.copy(first.h_out, first.d_out);
+
+  b.copy(second.d_in, second.h_in);
+  a.launch(job.kernel(second.d_out, second.d_in));
+  b.copy(second.h_out, second.d_out);
+
+  a.synchronize();
+  b.synchronize();
+}
