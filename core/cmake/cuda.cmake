@@ -34,7 +34,7 @@ if(SLUICE_CUDA AND (CMAKE_CUDA_COMPILER OR DEFINED ENV{CUDACXX}))
     set(CMAKE_CUDA20_COMPILE_FEATURES cuda_std_20)
   endif()
 elseif(SLUICE_CUDA STREQUAL AUTO)
-  message(STATUS "No CUDA toolkit: building the cpu backend alone. "
+  message(NOTICE "No CUDA toolkit: building the cpu backend alone. "
                  "The toolkit is at https://developer.nvidia.com/cuda-downloads")
 elseif(SLUICE_CUDA)
   message(FATAL_ERROR "SLUICE_CUDA is ON but nvcc was not found; install the CUDA toolkit, "

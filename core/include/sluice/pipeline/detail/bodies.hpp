@@ -105,8 +105,9 @@ auto split(Arguments&&... arguments) {
   static_assert(sizeof...(Arguments) >= 1, "a stage needs a callable after its accesses");
   auto all = std::forward_as_tuple(std::forward<Arguments>(arguments)...);
   return [&]<std::size_t... I>(std::index_sequence<I...>) {
-    return std::make_tuple(decltype(signature_of(std::get<I>(all)...)){},
-                           specs_of(std::get<I>(all)...), std::get<sizeof...(I)>(std::move(all)));
+    auto specs = specs_of(std::get<I>(all)...);
+    return std::make_tuple(decltype(signature_of(std::get<I>(all)...)){}, std::move(specs),
+                           std::get<sizeof...(I)>(std::move(all)));
   }(std::make_index_sequence<sizeof...(Arguments) - 1>{});
 }
 

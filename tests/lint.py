@@ -1,0 +1,89 @@
+#!/usr/bin/env python3
+"""Runs the linters on the given files, or on all. `./dev lint` installs them and calls this."""
+
+import json
+import os
+import shlex
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+
+
+def tracked_files() -> list[Path]:
+    command = ["git", "ls-files", "--cached", "--others", "--exclude-standard"]
+    names = subprocess.check_output(command, cwd=ROOT, text=True).splitlines()
+    return [ROOT / name for name in names if (ROOT / name).is_file()]
+
+
+def is_shell(path: Path) -> bool:
+    return not path.suffix and path.read_bytes().startswith(b"#!/usr/bin/env bash")
+
+
+def compile_flags() -> dict[Path, list[str]]:
+    """The include paths and definitions of each file that the build compiles."""
+    flags = {}
+    for entry in json.loads((ROOT / "build/compile_commands.json").read_text()):
+        words = shlex.split(entry["command"].replace("-isystem=", "-isystem "))
+        # CMake may hand nvcc its include paths in a file.
+        if "--options-file" in words:
+            words += shlex.split((ROOT / "build" / words[words.index("--options-file") + 1]).read_text())
+        kept = [
+            word
+            for before, word in zip([""] + words, words)
+            if word.startswith(("-I", "-D", "-isystem")) or before == "-isystem"
+        ]
+        if entry["file"].endswith(".cu") and "-DSLUICE_HAS_CUDA=1" in words:
+            toolkit = Path(next(word for word in words if word.endswith("nvcc"))).resolve().parent.parent
+            kept += ["-xcuda", "--cuda-host-only", "-nocudalib", "-Wno-unknown-cuda-version"]
+            kept += [f"--cuda-path={toolkit}", "-isystem", f"{toolkit}/include/cccl"]
+        else:
+            kept.append("-xc++")
+        flags[Path(entry["file"]).resolve()] = kept
+    return flags
+
+
+def commands(files: list[Path]) -> list[list[str]]:
+    def with_suffix(*suffixes: str) -> list[str]:
+        return [str(path) for path in files if path.suffix in suffixes]
+
+    tools = [
+        (["clang-format-22", "--dry-run", "--Werror"], with_suffix(".cpp", ".hpp", ".cu", ".cuh")),
+        (["shellcheck"], [str(path) for path in files if is_shell(path)]),
+        (["flake8", "--max-line-length=110"], with_suffix(".py")),
+        (["mypy", "--strict", "--ignore-missing-imports", "--cache-dir=build/mypy"], with_suffix(".py")),
+    ]
+    result = [tool + names for tool, names in tools if names]
+
+    # Headers are checked with the sources that include them. A source that this configuration does
+    # not build, such as a fuzzer, is checked as the tests are, if its libraries are here.
+    flags = compile_flags()
+    fallback = [*flags[ROOT / "tests/support/checks.cpp"], f"-I{ROOT}/pipelines"]
+    for source in map(Path, with_suffix(".cpp", ".cu")):
+        if source not in flags and "benchmarks" in source.parts:
+            print(f"skipped: {source.relative_to(ROOT)} needs a library that is not installed")
+            continue
+        options = flags.get(source, fallback)
+        result.append(["clang-tidy-22", "--quiet", str(source), "--", "-std=c++20", *options])
+    return result
+
+
+def passes(command: list[str]) -> bool:
+    done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True)
+    if done.returncode != 0:
+        print(done.stdout + done.stderr, flush=True)
+    return done.returncode == 0
+
+
+def main() -> int:
+    files = [Path(name).resolve() for name in sys.argv[1:]] or tracked_files()
+    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+        results = list(pool.map(passes, commands(files)))
+    print(f"lint: {results.count(True)} of {len(results)} checks are clean")
+    return 0 if all(results) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
