@@ -1,0 +1,85 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <sluice/measure/diagnosis.hpp>
+#include <sluice/measure/timing.hpp>
+#include <sluice/measure/workload.hpp>
+
+namespace sluice {
+
+/// What was measured, and how.
+struct Setting {
+  std::string name{};
+  Backend backend = Backend::cuda;
+  /// The GPU; or, where times are simulated, the profile.
+  std::string device{};
+  bool simulated = false;
+  /// Timed runs of each; 1 where they are simulated, since those repeat exactly.
+  std::uint64_t repeat = 0;
+  /// What results were checked against: "reference" or "baseline".
+  std::string expected{};
+  /// The largest that was allowed in any output.
+  double tolerance = 0;
+};
+
+struct Comparison {
+  struct Row {
+    /// "sync-pageable", "sync-pinned", "overlap-pageable" or "overlap-pinned".
+    std::string name{};
+    Timing time{};
+    /// Where its result first differs from the expected one. Empty if it is verified.
+    std::string mismatch{};
+    /// One for each step that is a plan.
+    std::vector<PlanSummary> plans{};
+    /// Of a run that is not among the timed ones.
+    Trace trace{};
+    /// Of the pageable rows: the first run on a new `Runtime`, with planning and allocation.
+    std::optional<double> first_run_ms{};
+
+    bool verified() const { return mismatch.empty(); }
+  };
+
+  /// No schedule that copies can beat the larger of its two parts.
+  struct Floor {
+    Timing time{};
+    double kernels_ms = 0;
+    /// The job's bytes, copied both ways at once. 0 where nothing could be pinned.
+    double link_ms = 0;
+  };
+
+  Setting setting{};
+  std::uint64_t upload_bytes = 0;
+  std::uint64_t download_bytes = 0;
+  /// Without the pinned ones, and with a warning that says why, where pinning was refused.
+  std::vector<Row> rows{};
+  Floor floor{};
+
+  /// `sync-pageable` over `sync-pinned`.
+  std::optional<Ratio> pinning_speedup{};
+  /// `sync-pinned` over `overlap-pinned`.
+  std::optional<Ratio> overlap_speedup{};
+  /// `sync-pageable` over `overlap-pageable`: the gain with no change of memory.
+  Ratio pageable_speedup{};
+  /// Of the last row's trace.
+  Diagnosis diagnosis{};
+  /// Rows that were left out, differences that the noise exceeds, and time that is not counted.
+  std::vector<std::string> warnings{};
+
+  bool verified() const;
+  /// Throws `InputError` if there is no such row.
+  const Row& row(std::string_view name) const;
+  /// The job's bytes, both ways together, in that time.
+  double gb_s(double ms) const;
+};
+
+/// Times a job synchronously and overlapped, from ordinary and from pinned memory, against its
+/// floor, and verifies each result. A wrong result is reported in its row; other failures throw as
+/// a run does. Keep the runtime's devices idle meanwhile.
+Comparison compare(Runtime& runtime, const Workload& workload, const MeasureOptions& options = {});
+
+}  // namespace sluice

@@ -1,0 +1,67 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include <sluice/measure/compare.hpp>
+
+namespace sluice {
+
+struct SweepOptions {
+  /// Its schedule gives the budgets, and may choose `breadth_first` for the stream columns.
+  MeasureOptions measure{};
+  /// `pinned` or `pageable`. Unset: the kind that the first input is in.
+  std::optional<Memory> memory{};
+  /// In items. Empty: those that give 4 to 1024 chunks, and the automatic one.
+  std::vector<std::uint64_t> chunks{};
+  /// Each is the depth too.
+  std::vector<std::uint64_t> streams{1, 2, 4, 8};
+};
+
+struct Sweep {
+  struct Point {
+    Schedule schedule{};
+    /// Unset where the schedule was refused, as by a budget.
+    std::optional<Timing> time{};
+    /// The model's, from a trace of this schedule and the kernels' times in the baseline.
+    double predicted_ms = 0;
+    /// Why it was refused, or where its result is wrong.
+    std::string problem{};
+    /// It has the automatic schedule's chunk size and streams.
+    bool automatic = false;
+  };
+
+  Setting setting{};
+  Memory memory = Memory::pinned;
+  std::vector<std::uint64_t> chunks{};
+  std::vector<std::uint64_t> streams{};
+  /// `points[chunk][streams]`, with a last column for `engines`.
+  std::vector<std::vector<Point>> points{};
+  Point baseline{};
+  /// With its choices filled in.
+  Point automatic{};
+
+  /// Whether all that ran gave the expected result.
+  bool verified() const;
+  /// The fastest with that result, the baseline and the automatic one included.
+  const Point& best() const;
+};
+
+/// Times and verifies each chunk size with each stream count. Throws as `compare` does.
+Sweep sweep(Runtime& runtime, const Workload& workload, const SweepOptions& options = {});
+
+struct TuneOptions {
+  /// What its schedule sets stays as it is.
+  MeasureOptions measure{};
+  /// As in `SweepOptions`.
+  std::optional<Memory> memory{};
+};
+
+/// A short search from the automatic schedule, which is left only for one that is clearly faster.
+/// On `cpu` it searches the model's times. Throws as `compare` does, and `Error` if a schedule gives
+/// a wrong result.
+Schedule tune(Runtime& runtime, const Workload& workload, const TuneOptions& options = {});
+
+}  // namespace sluice

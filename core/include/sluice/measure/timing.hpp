@@ -1,0 +1,48 @@
+#pragma once
+
+// Times on a shared machine drift, so only those that were taken in turns can be compared.
+
+#include <functional>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include <sluice/units.hpp>
+
+namespace sluice {
+
+struct Timing {
+  /// In the order of their rounds.
+  std::vector<double> samples_ms{};
+  double median_ms = 0;
+  double min_ms = 0;
+  double max_ms = 0;
+};
+
+/// Throws `InputError` if there are no samples.
+Timing summarize(std::vector<double> samples_ms);
+
+/// How long a call takes, by the host's clock.
+double wall_ms(const std::function<void()>& call);
+
+/// Calls each contender once a round, in an order that changes, so that none always follows the
+/// same one. A contender returns its own time, such as `wall_ms(...)`.
+std::vector<Timing> interleave(const std::vector<std::function<double()>>& contenders,
+                               Count rounds);
+
+struct Ratio {
+  struct Bounds {
+    double low = 0;
+    double high = 0;
+  };
+
+  double median = 0;
+  /// It holds the true median at least 95% of the time, however the ratios are distributed. That
+  /// takes six pairs.
+  std::optional<Bounds> interval{};
+};
+
+/// Of `over[i] / under[i]`. Throws `InputError` unless there are equally many, and at least one.
+Ratio ratio_of_pairs(std::span<const double> over, std::span<const double> under);
+
+}  // namespace sluice

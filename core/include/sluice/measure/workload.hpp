@@ -1,0 +1,49 @@
+#pragma once
+
+// What `compare`, `sweep` and `tune` share.
+
+#include <optional>
+#include <stop_token>
+#include <utility>
+#include <variant>
+#include <vector>
+
+#include <sluice/model/profile.hpp>
+#include <sluice/pipeline/program.hpp>
+
+namespace sluice {
+
+/// What is measured. It runs on private copies of its data, so its own outputs stay as they are. A
+/// source that cannot be replayed is refused.
+struct Workload {
+  /// A callback sink is not called: what it would get goes to memory, and is verified there.
+  Workload(const Pipeline& pipeline) : job(pipeline.spec()) {}
+  /// Each of `sources` is read once.
+  Workload(Program program, std::vector<Source> sources = {})
+      : job(std::move(program)), inputs(std::move(sources)) {}
+
+  std::variant<detail::PipelineSpec, Program> job;
+  std::vector<Source> inputs{};
+};
+
+struct MeasureOptions {
+  /// Of the overlapped runs. The baselines take only its budgets.
+  Schedule schedule{};
+  /// Timed runs of each. Unset: as many as fit in about two seconds, within limits.
+  std::optional<Count> repeat{};
+  /// It gives the times on `cpu`, and the predictions. Unset: `closest_profile`.
+  std::optional<Profile> profile{};
+  /// As `Program::tolerance`, which is the default. A pipeline must give the same bits, except in
+  /// floating-point totals: 1e-3 for `float` and 1e-9 for `double`.
+  std::optional<double> tolerance{};
+  /// Whether results must equal `Program::reference`, where there is one, or only the baseline's.
+  bool reference = true;
+  /// Ends the measurement with `Cancelled`.
+  std::stop_token stop{};
+};
+
+/// "h200" on `cpu`. For a GPU, the named profile of its generation, with its own number of copy
+/// engines and multiprocessors. A profile from `probe` is better.
+Profile closest_profile(const Device& device);
+
+}  // namespace sluice

@@ -1,0 +1,196 @@
+#include <sluice/measure/compare.hpp>
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include <sluice/error.hpp>
+#include <sluice/model/simulate.hpp>
+
+#include "measure/floor.hpp"
+#include "measure/rig.hpp"
+#include "model/costs.hpp"
+
+namespace sluice {
+namespace {
+
+using namespace detail;
+using Row = Comparison::Row;
+
+/// The fewest that give a 95% interval.
+constexpr std::uint64_t least_rounds = 6;
+
+struct Contender {
+  Row row;
+  Memory memory;
+  Steps steps;
+};
+
+/// On a runtime whose pools are empty and whose workers have not started.
+double first_run_ms(Rig& rig, const Schedule& schedule) {
+  const Ports ports = rig.ports(Memory::pageable);
+  std::optional<Runtime> runtime;
+  Steps steps;
+  return rig.time([&] {
+    runtime.emplace(rig.runtime().devices(), rig.runtime().threads());
+    steps = rig.program().prepare(*runtime, schedule, ports);
+    rig.run(steps);
+  });
+}
+
+std::vector<Contender> prepare_rows(Rig& rig, const Schedule& overlap, Comparison& result) {
+  // Overlap goes first, and so pays for loading the kernels.
+  const double overlap_first_ms = first_run_ms(rig, overlap);
+  const double sync_first_ms = first_run_ms(rig, rig.baseline());
+  bool pins = true;
+  try {
+    rig.ports(Memory::pinned);
+  } catch (const OutOfMemory& error) {
+    pins = false;
+    result.warnings.push_back(fmt::format("the pinned rows are left out: {}", error.what()));
+  }
+
+  std::vector<Contender> rows;
+  const auto add = [&](const std::string& name, const Schedule& schedule, double first_ms) {
+    rows.push_back({{.name = name + "-pageable", .first_run_ms = first_ms},
+                    Memory::pageable,
+                    rig.prepare(schedule, Memory::pageable)});
+    if (!pins) return;
+    rows.push_back(
+        {{.name = name + "-pinned"}, Memory::pinned, rig.prepare(schedule, Memory::pinned)});
+  };
+  add("sync", rig.baseline(), sync_first_ms);
+  add("overlap", overlap, overlap_first_ms);
+  return rows;
+}
+
+void trace_and_check(Rig& rig, Contender& contender) {
+  Row& row = contender.row;
+  const std::string mismatch = rig.check(
+      contender.memory, [&] { row.trace = rig.trace([&] { rig.run(contender.steps); }); });
+  if (row.verified()) row.mismatch = mismatch;
+  row.plans = summaries(contender.steps);
+}
+
+void set_floor(Comparison::Floor& floor, const Timing& kernels, const Timing& link) {
+  floor = {kernels.median_ms > link.median_ms ? kernels : link, kernels.median_ms, link.median_ms};
+}
+
+void simulate_rows(Rig& rig, std::vector<Contender>& rows, Contender& sync, Comparison& result) {
+  for (Contender& contender : rows) {
+    trace_and_check(rig, contender);
+    contender.row.time = summarize({extent(contender.row.trace).length()});
+  }
+  const Load load = heaviest_load(sync.row.trace, rig.profile());
+  const auto devices = static_cast<double>(rig.runtime().devices().size());
+  set_floor(result.floor, summarize({load.compute_ms / devices}),
+            summarize({load.link_ms(rig.profile()) / devices}));
+}
+
+void measure_rows(Rig& rig, std::vector<Contender>& rows, Contender& sync, Comparison& result) {
+  const std::vector<Device> devices = distinct_devices(rig.runtime());
+  const auto traced_sync = [&] { return Totals(rig.trace([&] { rig.run(sync.steps); })); };
+  const std::vector<Totals> totals{traced_sync(), traced_sync(), traced_sync()};
+  std::vector<double> kernels_ms(totals.size());
+  std::ranges::transform(totals, kernels_ms.begin(), [&](const Totals& run) {
+    return run.kernels_ms / static_cast<double>(devices.size());
+  });
+
+  std::vector<std::function<double()>> timed;
+  timed.reserve(rows.size());
+  for (Contender& contender : rows)
+    timed.emplace_back([&] { return wall_ms([&] { rig.run(contender.steps); }); });
+  std::optional<BareCopies> copies;
+  try {
+    for (const std::uint64_t size : copies.emplace(devices, totals.front()).sizes()) {
+      copies->run(size);
+      timed.emplace_back([&copies, size] { return wall_ms([&] { copies->run(size); }); });
+    }
+  } catch (const OutOfMemory& error) {
+    result.warnings.push_back(fmt::format("the floor counts only the kernels: {}", error.what()));
+  }
+
+  const std::vector<Timing> times = interleave(timed, result.setting.repeat);
+  for (std::size_t i = 0; i < rows.size(); ++i) {
+    rows[i].row.time = times[i];
+    trace_and_check(rig, rows[i]);
+  }
+  const auto links = std::span(times).subspan(rows.size());
+  set_floor(result.floor, summarize(kernels_ms),
+            links.empty() ? Timing{} : std::ranges::min(links, {}, &Timing::median_ms));
+}
+
+Ratio speedup(Comparison& result, std::string_view from, std::string_view to) {
+  const Ratio ratio =
+      ratio_of_pairs(result.row(from).time.samples_ms, result.row(to).time.samples_ms);
+  if (ratio.interval && ratio.interval->low <= 1 && ratio.interval->high >= 1) {
+    result.warnings.push_back(fmt::format(
+        "the noise exceeds the difference between {} and {}; repeat more, or use more data", from,
+        to));
+  }
+  return ratio;
+}
+
+void add_caveats(const Contender& last, Comparison& result) {
+  if (!result.setting.simulated && result.setting.repeat < least_rounds) {
+    result.warnings.push_back(
+        fmt::format("it takes {} repeats to tell a difference from the noise", least_rounds));
+  }
+  for (const Step& step : last.steps) {
+    if (step.plan()) continue;
+    result.warnings.push_back(
+        fmt::format("the host step \"{}\" is not in the {}", step.name(),
+                    result.setting.simulated ? "simulated times" : "floor"));
+  }
+}
+
+}  // namespace
+
+bool Comparison::verified() const { return std::ranges::all_of(rows, &Row::verified); }
+
+const Row& Comparison::row(std::string_view name) const {
+  const auto found = std::ranges::find(rows, name, &Row::name);
+  if (found == rows.end()) {
+    throw InputError(
+        fmt::format("the comparison has no row \"{}\"; see its rows and its warnings", name));
+  }
+  return *found;
+}
+
+double Comparison::gb_s(double ms) const {
+  return ms > 0 ? static_cast<double>(upload_bytes + download_bytes) / ms / 1e6 : 0;
+}
+
+Comparison compare(Runtime& runtime, const Workload& workload, const MeasureOptions& options) {
+  Rig rig(runtime, workload, options);
+  Comparison result;
+  std::vector<Contender> rows = prepare_rows(rig, options.schedule, result);
+  const bool pinned = rows.back().memory == Memory::pinned;
+  Contender& sync = rows[pinned ? 1 : 0];
+
+  rig.expect(rows.front().steps, Memory::pageable);
+  double round_ms = 0;
+  for (Contender& warming : rows) {
+    warming.row.mismatch =
+        rig.check(warming.memory, [&] { round_ms += wall_ms([&] { rig.run(warming.steps); }); });
+  }
+  result.setting = rig.setting(rig.rounds(round_ms, least_rounds));
+  (rig.simulated() ? simulate_rows : measure_rows)(rig, rows, sync, result);
+
+  const Totals totals(sync.row.trace);
+  result.upload_bytes = totals.upload_bytes;
+  result.download_bytes = totals.download_bytes;
+  if (sync.row.trace.dropped != 0)
+    result.warnings.emplace_back("the baseline's trace was full, so the floor is too low");
+  add_caveats(rows.back(), result);
+  for (Contender& contender : rows) result.rows.push_back(std::move(contender.row));
+  if (pinned) {
+    result.pinning_speedup = speedup(result, "sync-pageable", "sync-pinned");
+    result.overlap_speedup = speedup(result, "sync-pinned", "overlap-pinned");
+  }
+  result.pageable_speedup = speedup(result, "sync-pageable", "overlap-pageable");
+  result.diagnosis = diagnose(result.rows.back().trace, rig.profile(), result.floor.time.median_ms);
+  return result;
+}
+
+}  // namespace sluice

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include <sluice/measure/sweep.hpp>
+
+#include "measure/rig.hpp"
+
+namespace sluice::detail {
+
+/// Tries many schedules on one kind of memory. Only one is prepared at a time, since together they
+/// might not fit the device.
+class Trials {
+ public:
+  /// Borrows the rig, and gives it its expected result.
+  Trials(Rig& rig, Memory memory);
+
+  /// What `schedule` comes to in the program's first plan, with the job's items.
+  PlanSummary settle(const Schedule& schedule);
+
+  /// Verifies, predicts and times the points, in turns. Returns the number of timed rounds.
+  std::uint64_t run(const std::vector<Sweep::Point*>& points, std::uint64_t least_rounds);
+
+ private:
+  /// How long its run took; unset if it was refused.
+  std::optional<double> warm_up(Sweep::Point& point);
+
+  Rig& rig_;
+  Memory memory_;
+  Trace baseline_;
+};
+
+}  // namespace sluice::detail
