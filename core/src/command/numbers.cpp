@@ -1,7 +1,8 @@
 #include "command/numbers.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
+#include <algorithm>
 #include <charconv>
 #include <cmath>
 #include <optional>
@@ -63,6 +64,12 @@ std::uint64_t parse_bytes(std::string_view flag, std::string_view text) {
   }
   if (bytes == 0) refuse(flag, text, "more than 0 bytes, such as 256MiB");
   return bytes;
+}
+
+void check_choice(std::string_view flag, std::string_view text,
+                  const std::vector<std::string>& choices) {
+  if (std::ranges::count(choices, text) == 0)
+    refuse(flag, text, fmt::format("one of {}", fmt::join(choices, ", ")));
 }
 
 const std::string& Call::text(const std::string& option) const {

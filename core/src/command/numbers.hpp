@@ -1,8 +1,9 @@
 #pragma once
 
-// Numbers as they are typed. Each throws an `InputError` that names `flag`.
+// Values as they are typed. Each throws an `InputError` that names `flag`.
 
 #include <cstdint>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -19,5 +20,8 @@ std::vector<std::uint64_t> parse_counts(std::string_view flag, std::string_view 
 
 /// More than 0 bytes.
 std::uint64_t parse_bytes(std::string_view flag, std::string_view text);
+
+void check_choice(std::string_view flag, std::string_view text,
+                  const std::vector<std::string>& choices);
 
 }  // namespace sluice::command

@@ -18,6 +18,8 @@
 
 namespace sluice::command {
 
+struct Call;
+
 /// An option of one program, such as `--window 5`.
 struct Option {
   /// Without the dashes.
@@ -29,6 +31,8 @@ struct Option {
   std::vector<std::string> choices{};
   /// Its short form: 'W' for `-W`.
   char letter = 0;
+  /// Works out a default that depends on the device. The value is printed.
+  std::function<std::string(const Call&)> choose{};
 };
 
 /// What one command line asks for.

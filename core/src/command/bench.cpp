@@ -1,0 +1,91 @@
+// The two verbs that time a job: bench and sweep.
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include <sluice/error.hpp>
+#include <sluice/model/simulate.hpp>
+#include <sluice/report/comparison.hpp>
+#include <sluice/report/perfetto.hpp>
+#include <sluice/report/sweep.hpp>
+#include <sluice/report/timeline.hpp>
+
+#include "command/job.hpp"
+#include "command/numbers.hpp"
+#include "command/reports.hpp"
+#include "command/verbs.hpp"
+
+namespace sluice::command {
+namespace {
+
+MeasureOptions measure_options(const Request& request, const Call& call) {
+  MeasureOptions options{.schedule = call.schedule,
+                         .profile = call.profile,
+                         .reference = !request.flag("--skip-reference"),
+                         .stop = call.run_options.stop};
+  if (const auto text = request.flag("--repeat")) options.repeat = parse_count("--repeat", *text);
+  return options;
+}
+
+/// The last row under its baseline, on one axis.
+void draw(std::ostream& out, const Comparison& comparison, By by, unsigned width) {
+  const auto& baseline = comparison.rows[comparison.overlap_speedup ? 1 : 0];
+  const auto& overlap = comparison.rows.back();
+  const double span_ms = std::max(extent(baseline.trace).length(), extent(overlap.trace).length());
+  if (span_ms <= 0) return;
+  for (const auto* row : {&baseline, &overlap})
+    out << '\n' << Timeline{row->trace, {by, width, span_ms, row->name}};
+}
+
+}  // namespace
+
+void bench(const Request& request, const Call& call, unsigned width) {
+  const std::string timeline = request.flag("--timeline").value_or("engine");
+  check_choice("--timeline", timeline, {"engine", "stream", "none"});
+  const MeasureOptions options = measure_options(request, call);
+  const Reports reports(request, {"--json", "--html", "--trace"}, call.out);
+  const Job job = open_or_generate_job(request, call);
+  const Comparison result = compare(call.runtime, {job.program, job.sources()}, options);
+
+  reports.write("--json", [&](std::ostream& out) { write_json(out, result); });
+  reports.write("--html", [&](std::ostream& out) { write_html(out, page_of(result)); });
+  reports.write("--trace", [&](std::ostream& out) {
+    std::vector<LabelledTrace> traces;
+    traces.reserve(result.rows.size());
+    for (const auto& row : result.rows) traces.push_back({row.name, row.trace});
+    write_perfetto(out, traces);
+  });
+  if (reports.leaves_output()) {
+    call.out << result;
+    if (timeline != "none") draw(call.out, result, timeline == "engine" ? By::engine : By::stream, width);
+  }
+  for (const auto& row : result.rows) {
+    if (!row.verified()) throw Error(fmt::format("{} is wrong: {}", row.name, row.mismatch));
+  }
+}
+
+void sweep(const Request& request, const Call& call) {
+  if (const auto name = request.flag("--schedule"))
+    check_choice("--schedule", *name, {"auto", "depth-first", "breadth-first"});
+  SweepOptions options{.measure = measure_options(request, call),
+                       .memory = request.flag("--pageable") ? Memory::pageable : Memory::pinned};
+  if (const auto text = request.flag("--chunk")) options.chunks = parse_counts("--chunk", *text, 1);
+  if (const auto text = request.flag("--streams"))
+    options.streams = parse_counts("--streams", *text, 1, most_depth);
+  const Reports reports(request, {"--json", "--csv", "--html", "--save-schedule"}, call.out);
+  const Job job = open_or_generate_job(request, call);
+  const Sweep result = sluice::sweep(call.runtime, {job.program, job.sources()}, options);
+
+  reports.write("--json", [&](std::ostream& out) { write_json(out, result); });
+  reports.write("--csv", [&](std::ostream& out) { write_csv(out, result); });
+  reports.write("--html", [&](std::ostream& out) { write_html(out, page_of(result)); });
+  if (result.verified()) {
+    reports.write("--save-schedule",
+                  [&](std::ostream& out) { out << to_json(result.best().schedule); });
+  }
+  if (reports.leaves_output()) call.out << result;
+  if (!result.verified()) throw Error("some schedules gave a wrong result; the report names them");
+}
+
+}  // namespace sluice::command

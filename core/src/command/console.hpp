@@ -1,0 +1,55 @@
+#pragma once
+
+#include <chrono>
+#include <ostream>
+#include <stop_token>
+#include <string>
+#include <vector>
+
+#include <sluice/command/command.hpp>
+
+namespace sluice::command {
+
+/// The user's side of a command.
+class Console {
+ public:
+  /// `columns` is the width of the terminal that `errors` goes to, or 0 if it is none.
+  Console(std::ostream& results, std::ostream& errors, std::string name, unsigned columns = 0,
+          std::stop_token token = {})
+      : out(results), stop(std::move(token)), err_(errors), name_(std::move(name)), columns_(columns) {}
+
+  /// A terminal gets it at once. A log gets it in `finish`, unless the input was bad, so that the
+  /// cause is then the only line.
+  void note(std::string_view text);
+  /// Draws the bar, on a terminal only.
+  void progress(const Progress& progress);
+  /// Says `error`, if there is one, and returns `status`.
+  int finish(int status, std::string_view error = {});
+
+  /// How wide a picture may be.
+  unsigned width() const;
+
+  std::ostream& out;
+  const std::stop_token stop;
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  void say(std::string_view text);
+
+  std::ostream& err_;
+  std::string name_;
+  unsigned columns_;
+  std::vector<std::string> notes_;
+  Clock::time_point start_ = Clock::now();
+  Clock::time_point drawn_{};
+  std::uint64_t items_ = 0;
+  bool bar_shown_ = false;
+};
+
+/// One line of at most `columns`: the share done, the rate over the link and the time left.
+std::string progress_line(const Progress& progress, double seconds, unsigned columns);
+
+int execute(const Tool& tool, const std::vector<std::string>& arguments, Console& console);
+
+}  // namespace sluice::command

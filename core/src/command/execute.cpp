@@ -1,0 +1,49 @@
+#include <sluice/error.hpp>
+
+#include "command/job.hpp"
+#include "command/settings.hpp"
+#include "command/verbs.hpp"
+
+namespace sluice::command {
+namespace {
+
+void dispatch(const Tool& tool, const Request& request, Console& console) {
+  if (request.verb == Verb::list) return list(tool, console.out);
+  if (request.verb == Verb::info) return info(tool, request, console);
+  const Entry& entry = *request.entry;
+  if (request.verb == Verb::run || !request.inputs.empty())
+    check_file_count(entry, request.inputs.size());
+  Runtime runtime = open_runtime(request, console);
+  Call call = call_of(tool, request, runtime, console);
+  if (request.verb == Verb::bench) return bench(request, call, console.width());
+  if (request.verb == Verb::sweep) return sweep(request, call);
+  if (request.verb == Verb::plan) return plan(request, call);
+  // Standard output is where these write by default.
+  if ((entry.print || entry.run) && request.outputs == std::vector<std::string>{"-"})
+    call.outputs.clear();
+  entry.run ? entry.run(call) : run_program(entry, call);
+}
+
+}  // namespace
+
+int execute(const Tool& tool, const std::vector<std::string>& arguments, Console& console) {
+  try {
+    if (const auto request = parse(tool, arguments, console.out)) dispatch(tool, *request, console);
+    if (!console.out.flush()) throw Error("cannot write to standard output; it is full or closed");
+    return console.finish(0);
+  } catch (const InputError& error) {
+    return console.finish(2, error.what());
+  } catch (const std::bad_alloc&) {
+    return console.finish(1, "the host is out of memory; free some, or use less data");
+  } catch (const std::exception& error) {
+    return console.finish(1, error.what());
+  }
+}
+
+int execute(const Tool& tool, const std::vector<std::string>& arguments, std::ostream& out,
+            std::ostream& err) {
+  Console console(out, err, tool.name);
+  return execute(tool, arguments, console);
+}
+
+}  // namespace sluice::command

@@ -1,0 +1,79 @@
+#pragma once
+
+// The verbs, and the flags that all programs share.
+
+#include <string_view>
+
+#include "command/request.hpp"
+
+namespace sluice::command {
+
+struct VerbName {
+  Verb verb;
+  std::string_view name;
+  const char* usage;
+  const char* help;
+};
+
+inline constexpr VerbName all_verbs[] = {
+    {Verb::list, "list", "", "the pipelines"},
+    {Verb::info, "info", "", "the device, its link, and set-up problems"},
+    {Verb::run, "run", "PIPELINE INPUT... [-o OUTPUT]", "do the job on files"},
+    {Verb::bench, "bench", "PIPELINE [INPUT... | --size 1GiB]", "baselines against overlap, verified"},
+    {Verb::sweep, "sweep", "PIPELINE [INPUT... | --size 1GiB]", "chunk size by stream count"},
+    {Verb::plan, "plan", "PIPELINE [INPUT... | --size 1GiB]", "what would run, and its memory"},
+};
+
+constexpr unsigned bit(Verb verb) { return 1U << static_cast<unsigned>(verb); }
+
+constexpr unsigned timing_verbs = bit(Verb::bench) | bit(Verb::sweep);
+constexpr unsigned job_verbs = timing_verbs | bit(Verb::run) | bit(Verb::plan);
+constexpr unsigned single_verbs = job_verbs & ~bit(Verb::sweep);
+constexpr unsigned device_verbs = job_verbs | bit(Verb::info);
+
+struct Flag {
+  std::string_view name;
+  /// What the help calls its value. Empty if it takes none.
+  std::string_view value;
+  unsigned verbs;
+  const char* help;
+};
+
+// clang-format off
+inline constexpr Flag all_flags[] = {
+    {"--size", "SIZE", timing_verbs | bit(Verb::plan), "of each generated input (default 256MiB; 16MiB on cpu)"},
+    {"--dtype", "TYPE", job_verbs, "of raw files and generated inputs: uint8 ... float64"},
+    {"--shape", "N,N,...", job_verbs, "of raw files and generated inputs"},
+
+    {"--backend", "cuda|cpu", device_verbs | bit(Verb::list), "default: cuda, or cpu where there is no GPU"},
+    {"--devices", "all|N,N,...", device_verbs, "the GPUs to use"},
+    {"--profile", "NAME|FILE", device_verbs, "for the timing model: h200, t4, one-engine, single-queue"},
+    {"--threads", "N", job_verbs, "workers (default: one a core)"},
+    {"--shuffle", "SEED", job_verbs, "cpu backend: run in a random legal order"},
+
+    {"--schedule", "NAME", job_verbs, "auto, sync, depth-first, breadth-first, engines or zero-copy"},
+    {"--chunk", "ITEMS", single_verbs, "items in a chunk"},
+    {"--streams", "N", single_verbs, "for depth-first and breadth-first (default: the depth)"},
+    {"--depth", "N", single_verbs, "chunks in flight"},
+    {"--chunk", "ITEMS,...", bit(Verb::sweep), "the rows (default: 4 to 1024 chunks)"},
+    {"--streams", "N,...", bit(Verb::sweep), "the columns (default 1,2,4,8)"},
+    {"--device-memory", "SIZE", job_verbs, "the budget on each device"},
+    {"--pinned-memory", "SIZE", job_verbs, "the budget of pinned memory"},
+    {"--load-schedule", "FILE", single_verbs, "start from a saved schedule"},
+    {"--save-schedule", "FILE", bit(Verb::sweep), "save the best schedule"},
+    {"--save-schedule", "FILE", bit(Verb::plan), "save the schedule with its choices filled in"},
+
+    {"--repeat", "N", timing_verbs, "timed runs of each (default: about two seconds' worth)"},
+    {"--skip-reference", "", timing_verbs, "check against the baseline, not the CPU reference"},
+    {"--pageable", "", bit(Verb::sweep), "from ordinary memory, not pinned"},
+    {"--timeline", "engine|stream|none", bit(Verb::bench), "the timeline's rows (default engine)"},
+    {"--json", "FILE", timing_verbs, "the results as JSON; - is standard output"},
+    {"--csv", "FILE", bit(Verb::sweep), "the results as CSV"},
+    {"--html", "FILE", timing_verbs, "the results as a page that needs no network"},
+    {"--trace", "FILE", bit(Verb::bench), "the traces, for ui.perfetto.dev"},
+    {"--dot", "FILE", bit(Verb::plan), "the first tasks, for Graphviz; they are run for it"},
+    {"--save", "FILE", bit(Verb::info), "save the device's profile, for --profile"},
+};
+// clang-format on
+
+}  // namespace sluice::command

@@ -1,0 +1,71 @@
+#include "command/job.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include <sluice/error.hpp>
+
+#include "command/numbers.hpp"
+
+namespace sluice::command {
+namespace {
+
+Job job_of(const Entry& entry, const Call& call, std::vector<Input> inputs) {
+  if (!entry.program)
+    throw InputError(fmt::format("{} has no program; set the entry's program", entry.name));
+  Program program = entry.program(call, inputs);
+  program.name = entry.name;
+  return {std::move(inputs), std::move(program)};
+}
+
+std::vector<Input> random_inputs(const Entry& entry, const Call& call, std::uint64_t size) {
+  const Type type = call.raw.type.value_or(Type::f32);
+  const Array array{type, call.raw.shape.value_or(std::vector{divide_up(size, size_of(type))})};
+  std::vector<Input> inputs;
+  for (const std::string& name : entry.inputs) {
+    inputs.push_back(random_input(array, inputs.size() + 1));
+    inputs.back().source.name = name;
+  }
+  return inputs;
+}
+
+}  // namespace
+
+std::vector<Source> Job::sources() const {
+  std::vector<Source> all(inputs.size());
+  std::ranges::transform(inputs, all.begin(), &Input::source);
+  return all;
+}
+
+void check_file_count(const Entry& entry, std::size_t files) {
+  if (files == entry.inputs.size()) return;
+  throw InputError(fmt::format("{} reads {} file{}, but got {}; name {}", entry.name,
+                               entry.inputs.size(), entry.inputs.size() == 1 ? "" : "s", files,
+                               entry.inputs.empty() ? "none" : fmt::format("{}", fmt::join(entry.inputs, " and "))));
+}
+
+Job open_job(const Entry& entry, const Call& call) {
+  check_file_count(entry, call.inputs.size());
+  if (entry.open) return job_of(entry, call, entry.open(call));
+  std::vector<Input> inputs;
+  inputs.reserve(call.inputs.size());
+  for (const auto& path : call.inputs) inputs.push_back(call.formats.open(path, call.raw));
+  return job_of(entry, call, std::move(inputs));
+}
+
+Job open_or_generate_job(const Request& request, const Call& call) {
+  const Entry& entry = *request.entry;
+  const auto text = request.flag("--size");
+  if (text && (!call.inputs.empty() || call.raw.shape)) {
+    throw InputError(fmt::format("--size and {} both say how large the job is; leave one out",
+                                 call.inputs.empty() ? "--shape" : "the input files"));
+  }
+  if (!call.inputs.empty()) return open_job(entry, call);
+  const std::uint64_t usual = call.runtime.backend() == Backend::cuda ? 256_MiB : 16_MiB;
+  const std::uint64_t size = text ? parse_bytes("--size", *text) : usual;
+  return job_of(entry, call,
+                entry.generate ? entry.generate(call, size) : random_inputs(entry, call, size));
+}
+
+}  // namespace sluice::command

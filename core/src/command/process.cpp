@@ -1,0 +1,78 @@
+#include <semaphore.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include <atomic>
+#include <csignal>
+#include <iostream>
+#include <thread>
+
+#include "command/console.hpp"
+
+namespace sluice::command {
+namespace {
+
+/// While it lives, the first Ctrl-C or SIGTERM requests a stop, and the second ends the process.
+class Interrupts {
+ public:
+  Interrupts() {
+    ::sem_init(&posted, 0, 0);
+    // A handler may not run a stop's callbacks, so a thread does.
+    watcher_ = std::jthread([this] {
+      while (::sem_wait(&posted) != 0) {
+      }
+      stop_.request_stop();
+    });
+    struct sigaction action{};
+    action.sa_flags = static_cast<int>(SA_RESETHAND | SA_RESTART);
+    action.sa_handler = [](int number) {
+      caught = number;
+      ::sem_post(&posted);
+    };
+    for (auto& [number, before] : signals_) {
+      ::sigaction(number, nullptr, &before);
+      if (before.sa_handler != SIG_IGN) ::sigaction(number, &action, nullptr);
+    }
+  }
+
+  ~Interrupts() {
+    for (const auto& [number, before] : signals_) ::sigaction(number, &before, nullptr);
+    ::sem_post(&posted);
+  }
+
+  std::stop_token token() const { return stop_.get_token(); }
+
+  static inline std::atomic<int> caught = 0;
+
+ private:
+  struct Signal {
+    int number;
+    struct sigaction before;
+  };
+
+  static inline sem_t posted;
+  Signal signals_[2]{{SIGINT, {}}, {SIGTERM, {}}};
+  std::stop_source stop_;
+  std::jthread watcher_;
+};
+
+unsigned terminal_columns() {
+  winsize size{};
+  if (::ioctl(STDERR_FILENO, TIOCGWINSZ, &size) != 0) return 0;
+  return size.ws_col != 0 ? size.ws_col : 80;
+}
+
+}  // namespace
+
+int main(const Tool& tool, int argc, const char* const* argv) {
+  const int status = [&] {
+    const Interrupts interrupts;
+    Console console(std::cout, std::cerr, tool.name, terminal_columns(), interrupts.token());
+    return execute(tool, {argv + std::min(argc, 1), argv + argc}, console);
+  }();
+  // A shell leaves its loop only if the command dies of the signal.
+  if (Interrupts::caught != 0 && status != 0) std::raise(Interrupts::caught);
+  return status;
+}
+
+}  // namespace sluice::command

@@ -1,0 +1,142 @@
+#include "command/request.hpp"
+
+#include <fmt/format.h>
+
+#include <CLI/CLI.hpp>
+#include <algorithm>
+
+#include <sluice/error.hpp>
+
+#include "command/flags.hpp"
+#include "report/text.hpp"
+
+namespace sluice::command {
+namespace {
+
+bool takes_no_value(std::string_view argument) {
+  const bool joined = argument.starts_with("--") ? argument.find('=') != std::string_view::npos
+                                                 : argument.size() > 2;
+  const auto* const flag = std::ranges::find(all_flags, argument, &Flag::name);
+  return joined || argument == "-h" || argument == "--help" || argument == "--version" ||
+         argument == "--" || (flag != std::end(all_flags) && flag->value.empty());
+}
+
+/// Removes the first argument that is neither a flag nor a flag's value. The verb and the pipeline
+/// decide which flags there are, so they are found first.
+std::optional<std::string> take_word(std::vector<std::string>& arguments) {
+  for (std::size_t i = 0; i < arguments.size(); i += takes_no_value(arguments[i]) ? 1U : 2U) {
+    if (arguments[i].starts_with('-')) continue;
+    std::string word = arguments[i];
+    arguments.erase(arguments.begin() + static_cast<std::ptrdiff_t>(i));
+    return word;
+  }
+  return {};
+}
+
+template <class Range>
+const auto& find_named(const Range& all, const std::optional<std::string>& name,
+                       std::string_view kind) {
+  std::vector<std::string_view> names;
+  for (const auto& one : all) {
+    if (name == one.name) return one;
+    names.emplace_back(one.name);
+  }
+  throw InputError(fmt::format("{}; choose one of {}",
+                               name ? fmt::format("there is no {} \"{}\"", kind, *name)
+                                    : fmt::format("no {} is named", kind),
+                               fmt::join(names, ", ")));
+}
+
+void print_overview(const Tool& tool, std::ostream& out) {
+  Page::Table table;
+  for (const VerbName& verb : all_verbs)
+    table.rows.push_back({fmt::format("  {} {} {}", tool.name, verb.name, verb.usage), verb.help});
+  out << "Overlaps a GPU job's uploads, kernels and downloads.\n\n";
+  report::print(out, table, 2);
+  out << fmt::format("\nFor the flags: {} bench --help, or {} bench PIPELINE --help\n", tool.name,
+                     tool.name);
+}
+
+CLI::Option* add_value(CLI::App& app, const std::string& names, const std::string& key,
+                       const std::string& help, Request& request) {
+  return app
+      .add_option_function<std::string>(
+          names, [&request, key](const std::string& value) { request.flags[key] = value; }, help)
+      ->multi_option_policy(CLI::MultiOptionPolicy::TakeLast);
+}
+
+void add_entry(CLI::App& app, const Entry& entry, Request& request) {
+  for (const Option& option : entry.options) {
+    const std::string key = "--" + option.name;
+    add_value(app, option.letter != 0 ? fmt::format("-{},{}", option.letter, key) : key, key,
+              option.help + (option.value.empty() ? "" : " (default " + option.value + ")"), request)
+        ->type_name(option.choices.empty() ? "X" : fmt::format("{}", fmt::join(option.choices, "|")))
+        ->group("Options of " + entry.name);
+  }
+}
+
+void add_flags(CLI::App& app, Request& request) {
+  if (request.verb == Verb::run) {
+    app.add_option("-o,--output", request.outputs, "where an output goes")
+        ->type_name("FILE")
+        ->allow_extra_args(false);
+  }
+  for (const Flag& flag : all_flags) {
+    if ((flag.verbs & bit(request.verb)) == 0) continue;
+    const std::string name(flag.name);
+    if (flag.value.empty()) {
+      app.add_flag_callback(name, [&request, name] { request.flags[name] = ""; }, flag.help);
+    } else {
+      add_value(app, name, name, flag.help, request)->type_name(std::string(flag.value));
+    }
+  }
+}
+
+}  // namespace
+
+std::optional<Request> parse(const Tool& tool, std::vector<std::string> arguments,
+                             std::ostream& out) {
+  const auto has = [&](const char* flag) { return std::ranges::count(arguments, flag) != 0; };
+  if (has("--version")) {
+    out << (tool.name == "sluice" ? "" : tool.name + ", on ") << "sluice " SLUICE_VERSION "\n";
+    return {};
+  }
+  auto word = take_word(arguments);
+  if (word == "help") {
+    arguments.emplace_back("--help");
+    word = take_word(arguments);
+  }
+  const bool help = has("--help") || has("-h");
+  if (!word && help) {
+    print_overview(tool, out);
+    return {};
+  }
+  const VerbName& verb = find_named(all_verbs, word, "command");
+  Request request{.verb = verb.verb};
+  CLI::App app(verb.help, tool.name + " " + *word);
+  app.get_formatter()->column_width(34);
+  if ((job_verbs & bit(verb.verb)) != 0) {
+    const auto name = take_word(arguments);
+    if (name || !help) request.entry = &find_named(tool.entries, name, "pipeline");
+    app.name(app.get_name() + " " + name.value_or("PIPELINE"));
+    app.add_option("INPUT", request.inputs, "the input files")->type_name("");
+  }
+  if (request.entry != nullptr) {
+    app.description(request.entry->summary);
+    add_entry(app, *request.entry, request);
+  }
+  add_flags(app, request);
+
+  std::ranges::reverse(arguments);
+  try {
+    app.parse(arguments);
+  } catch (const CLI::CallForHelp&) {
+    out << app.help();
+    return {};
+  } catch (const CLI::ParseError& error) {
+    throw InputError(fmt::format("{}; see {} --help", error.what(), app.get_name()));
+  }
+  return request;
+}
+
+}  // namespace sluice::command

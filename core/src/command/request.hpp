@@ -1,0 +1,34 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include <sluice/command/command.hpp>
+
+namespace sluice::command {
+
+enum class Verb { list, info, run, bench, sweep, plan };
+
+/// A command line, taken apart. Its values are still text.
+struct Request {
+  Verb verb = Verb::list;
+  /// Null for `list` and `info`.
+  const Entry* entry = nullptr;
+  std::vector<std::string> inputs{};
+  std::vector<std::string> outputs{};
+  /// Those that were given, the entry's own included, by their names with the dashes.
+  std::map<std::string, std::string> flags{};
+
+  std::optional<std::string> flag(const std::string& name) const {
+    const auto found = flags.find(name);
+    return found != flags.end() ? std::optional(found->second) : std::nullopt;
+  }
+};
+
+/// Unset if it has written the help or the version instead. Throws `InputError`.
+std::optional<Request> parse(const Tool& tool, std::vector<std::string> arguments,
+                             std::ostream& out);
+
+}  // namespace sluice::command

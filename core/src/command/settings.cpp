@@ -1,0 +1,116 @@
+#include "command/settings.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <numeric>
+
+#include <sluice/error.hpp>
+#include <sluice/measure/workload.hpp>
+
+#include "command/numbers.hpp"
+
+namespace sluice::command {
+namespace {
+
+std::vector<int> devices_of(const std::string& text, bool on_cpu) {
+  std::vector<int> devices;
+  if (text == "all") {
+    devices.resize(on_cpu ? 0 : static_cast<std::size_t>(Device::gpus()));
+    std::iota(devices.begin(), devices.end(), 0);
+    return devices;
+  }
+  for (const std::uint64_t number : parse_counts("--devices", text, 0, 1023))
+    devices.push_back(static_cast<int>(number));
+  return devices;
+}
+
+Schedule schedule_of(const Request& request) {
+  Schedule schedule;
+  if (const auto file = request.flag("--load-schedule")) schedule = load_schedule(*file);
+  if (const auto name = request.flag("--schedule")) {
+    check_choice("--schedule", *name,
+                 {"auto", "sync", "depth-first", "breadth-first", "engines", "zero-copy"});
+    schedule.layout = *name == "auto" ? std::nullopt : std::optional(parse_layout(*name));
+    schedule.streams.reset();
+  }
+  if (const auto text = request.flag("--device-memory"))
+    schedule.device_memory = parse_bytes("--device-memory", *text);
+  if (const auto text = request.flag("--pinned-memory"))
+    schedule.pinned_memory = parse_bytes("--pinned-memory", *text);
+  // A sweep takes lists of these.
+  if (request.verb == Verb::sweep) return schedule;
+  if (const auto text = request.flag("--chunk")) schedule.chunk = parse_count("--chunk", *text);
+  if (const auto text = request.flag("--depth"))
+    schedule.depth = parse_count("--depth", *text, 1, most_depth);
+  if (const auto text = request.flag("--streams"))
+    schedule.streams = parse_count("--streams", *text, 1, most_depth);
+  return schedule;
+}
+
+void set_options(Call& call, const Request& request, Console& console) {
+  for (const Option& option : request.entry->options) {
+    const std::string flag = "--" + option.name;
+    const auto given = request.flag(flag);
+    std::string& value = call.options[option.name] = given.value_or(option.value);
+    if (given && !option.choices.empty()) check_choice(flag, value, option.choices);
+    if (given || !option.choose) continue;
+    value = option.choose(call);
+    console.note(fmt::format("using {} {}", flag, value));
+  }
+}
+
+}  // namespace
+
+RuntimeOptions runtime_options(const Request& request) {
+  RuntimeOptions options;
+  if (const auto name = request.flag("--backend")) {
+    check_choice("--backend", *name, {"cuda", "cpu"});
+    options.backend = *name == "cuda" ? Backend::cuda : Backend::cpu;
+  }
+  if (const auto text = request.flag("--shuffle")) options.shuffle = parse_count("--shuffle", *text, 0);
+  if (const auto text = request.flag("--threads"))
+    options.threads = parse_count("--threads", *text, 1, most_threads);
+  if (const auto text = request.flag("--devices"))
+    options.devices = devices_of(*text, options.backend == Backend::cpu || options.shuffle);
+  return options;
+}
+
+Runtime open_runtime(const Request& request, Console& console) {
+  RuntimeOptions options = runtime_options(request);
+  const char* const named = std::getenv("SLUICE_BACKEND");
+  if (options.backend || options.shuffle || (named != nullptr && *named != '\0'))
+    return Runtime(options);
+  try {
+    options.backend = Backend::cuda;
+    return Runtime(options);
+  } catch (const DeviceError& error) {
+    console.note(fmt::format("using the cpu backend: {}", error.what()));
+    options.backend = Backend::cpu;
+    return Runtime(options);
+  }
+}
+
+Profile profile_of(const Request& request, const Device& device) {
+  const auto name = request.flag("--profile");
+  return name ? Profile::load(*name) : closest_profile(device);
+}
+
+Call call_of(const Tool& tool, const Request& request, Runtime& runtime, Console& console) {
+  Call call{.runtime = runtime,
+            .out = console.out,
+            .schedule = schedule_of(request),
+            .profile = profile_of(request, runtime.device()),
+            .run_options = {.progress = [&console](const Progress& at) { console.progress(at); },
+                            .stop = console.stop},
+            .inputs = {request.inputs.begin(), request.inputs.end()},
+            .outputs = {request.outputs.begin(), request.outputs.end()},
+            .formats = tool.formats};
+  if (const auto text = request.flag("--dtype")) call.raw.type = parse_type(*text);
+  if (const auto text = request.flag("--shape")) call.raw.shape = parse_counts("--shape", *text, 0);
+  set_options(call, request, console);
+  return call;
+}
+
+}  // namespace sluice::command

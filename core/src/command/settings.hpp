@@ -1,0 +1,19 @@
+#pragma once
+
+// From a request's text to the library's options. Each throws `InputError`.
+
+#include "command/console.hpp"
+#include "command/request.hpp"
+
+namespace sluice::command {
+
+RuntimeOptions runtime_options(const Request& request);
+
+/// Falls back to `cpu` as the library does, but says so through the console.
+Runtime open_runtime(const Request& request, Console& console);
+
+Profile profile_of(const Request& request, const Device& device);
+
+Call call_of(const Tool& tool, const Request& request, Runtime& runtime, Console& console);
+
+}  // namespace sluice::command

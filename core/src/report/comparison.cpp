@@ -1,0 +1,114 @@
+#include <sluice/report/comparison.hpp>
+
+#include <fmt/core.h>
+
+#include <ostream>
+
+#include <sluice/report/diagnosis.hpp>
+#include <sluice/report/plan.hpp>
+
+#include "report/escape.hpp"
+#include "report/text.hpp"
+
+namespace sluice {
+namespace {
+
+using report::digits;
+using report::text_of;
+
+Page::Table table_of(const Comparison& comparison) {
+  const bool simulated = comparison.setting.simulated;
+  const double floor_ms = comparison.floor.time.median_ms;
+  Page::Table table{.header = {"", "simulated ms", "GB/s", "over floor", "result"}};
+  if (!simulated) table.header = {"", "median ms", "min", "max", "GB/s", "over floor", "result"};
+  const auto add = [&](const std::string& name, const Timing& time, const std::string& result) {
+    std::vector<std::string> row{name, digits(time.median_ms)};
+    if (!simulated) row.insert(row.end(), {digits(time.min_ms), digits(time.max_ms)});
+    row.insert(row.end(), {fmt::format("{:.1f}", comparison.gb_s(time.median_ms)),
+                           floor_ms > 0 ? fmt::format("{:.2f}x", time.median_ms / floor_ms) : "",
+                           result});
+    table.rows.push_back(std::move(row));
+  };
+  for (const auto& row : comparison.rows)
+    add(row.name, row.time, row.verified() ? "verified" : "WRONG");
+  add("floor", comparison.floor.time, "");
+  return table;
+}
+
+/// Pairs of a label and a text.
+Page::Table facts_of(const Comparison& comparison) {
+  Page::Table facts;
+  const auto add = [&](const std::string& label, const std::string& text) {
+    facts.rows.push_back({label, text});
+  };
+  if (comparison.pinning_speedup) add("gain from pinning", text_of(*comparison.pinning_speedup));
+  if (comparison.overlap_speedup) add("gain from overlap", text_of(*comparison.overlap_speedup));
+  add("gain from ordinary memory", text_of(comparison.pageable_speedup));
+  add("first run from there",
+      fmt::format("{} ms overlapped, {} ms synchronous, with planning and allocation",
+                  digits(comparison.row("overlap-pageable").first_run_ms.value_or(0)),
+                  digits(comparison.row("sync-pageable").first_run_ms.value_or(0))));
+  const Comparison::Floor& floor = comparison.floor;
+  add("floor",
+      fmt::format("the kernels alone take {} ms; {} up and {} down take {} ms, at {:.1f} GB/s",
+                  digits(floor.kernels_ms), format_size(comparison.upload_bytes),
+                  format_size(comparison.download_bytes), digits(floor.link_ms),
+                  comparison.gb_s(floor.link_ms)));
+  for (const auto& row : comparison.rows) {
+    for (const PlanSummary& plan : row.plans) {
+      // A baseline is worth a line only where the data did not fit in one piece.
+      if (row.name.starts_with("overlap") || plan.chunks > 1U) add(row.name, text_of(plan.schedule));
+    }
+  }
+  const Setting& setting = comparison.setting;
+  add("checked against",
+      fmt::format("the {}, {}", setting.expected,
+                  setting.tolerance == 0 ? "bit for bit" : fmt::format("within {:g}", setting.tolerance)));
+  return facts;
+}
+
+std::vector<std::string> problems_of(const Comparison& comparison) {
+  std::vector<std::string> problems;
+  for (const auto& row : comparison.rows) {
+    if (!row.verified()) problems.push_back(fmt::format("{} is wrong: {}", row.name, row.mismatch));
+  }
+  for (const std::string& warning : comparison.warnings) problems.push_back("warning: " + warning);
+  return problems;
+}
+
+}  // namespace
+
+std::ostream& operator<<(std::ostream& out, const Ratio& ratio) {
+  out << fmt::format("{:.2f}x", ratio.median);
+  if (!ratio.interval) return out;
+  return out << fmt::format(" (95%: {:.2f} to {:.2f})", ratio.interval->low, ratio.interval->high);
+}
+
+std::ostream& operator<<(std::ostream& out, const Comparison& comparison) {
+  out << report::printable(report::title(comparison.setting)) << "\n\n";
+  report::print(out, table_of(comparison));
+  out << '\n';
+  report::print(out, facts_of(comparison), 2);
+  for (const std::string& problem : problems_of(comparison))
+    out << report::printable(problem) << '\n';
+  return out << "\na traced run of " << comparison.rows.back().name << ": " << comparison.diagnosis;
+}
+
+Page page_of(const Comparison& comparison) {
+  Page page{.title = comparison.setting.name,
+            .notes = problems_of(comparison),
+            .simulated = comparison.setting.simulated,
+            .table = table_of(comparison)};
+  page.notes.insert(page.notes.begin(), report::title(comparison.setting));
+  for (const auto& fact : facts_of(comparison).rows) page.notes.push_back(fact[0] + ": " + fact[1]);
+  for (const auto& row : comparison.rows) {
+    // It is so long that it would squeeze the others into a corner.
+    if (row.name == "sync-pageable" && comparison.overlap_speedup) continue;
+    page.traces.push_back({row.name, row.trace});
+  }
+  for (const Finding& finding : comparison.diagnosis.findings)
+    page.findings.push_back({finding.text, finding.cost_ms, finding.advice});
+  return page;
+}
+
+}  // namespace sluice

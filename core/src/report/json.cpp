@@ -1,0 +1,129 @@
+#include <ostream>
+
+#include <nlohmann/json.hpp>
+
+#include <sluice/report/comparison.hpp>
+#include <sluice/report/sweep.hpp>
+
+namespace sluice {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+Json json_of(const Schedule& schedule) { return Json::parse(to_json(schedule)); }
+
+Json json_of(const Setting& setting) {
+  Json json;
+  json["schema"] = 1;
+  json["pipeline"] = setting.name;
+  json["backend"] = to_string(setting.backend);
+  json["simulated"] = setting.simulated;
+  json["device"] = setting.device;
+  json["repeat"] = setting.repeat;
+  json["checked_against"] = setting.expected;
+  json["tolerance"] = setting.tolerance;
+  return json;
+}
+
+void add(Json& json, const Timing& time) {
+  json["median_ms"] = time.median_ms;
+  json["min_ms"] = time.min_ms;
+  json["max_ms"] = time.max_ms;
+  json["samples_ms"] = time.samples_ms;
+}
+
+void add(Json& json, const std::string& name, const std::optional<Ratio>& ratio) {
+  json[name] = ratio ? Json(ratio->median) : Json();
+  json[name + "_interval"] =
+      ratio && ratio->interval ? Json::array({ratio->interval->low, ratio->interval->high}) : Json();
+}
+
+Json json_of(const Comparison& comparison, const Comparison::Row& row) {
+  Json json;
+  json["name"] = row.name;
+  add(json, row.time);
+  json["verified"] = row.verified();
+  if (!row.verified()) json["mismatch"] = row.mismatch;
+  json["gb_s"] = comparison.gb_s(row.time.median_ms);
+  if (row.first_run_ms) json["first_run_ms"] = *row.first_run_ms;
+  json["plans"] = Json::array();
+  for (const PlanSummary& plan : row.plans) {
+    Json& entry = json["plans"].emplace_back();
+    entry["schedule"] = json_of(plan.schedule);
+    entry["chunks"] = plan.chunks ? Json(*plan.chunks) : Json();
+    entry["device_bytes"] = plan.device_bytes;
+    entry["pinned_bytes"] = plan.pinned_bytes;
+  }
+  return json;
+}
+
+Json json_of(const Diagnosis& diagnosis) {
+  Json json;
+  json["total_ms"] = diagnosis.total_ms;
+  json["dominant_engine"] = diagnosis.dominant_engine ? Json(*diagnosis.dominant_engine) : Json();
+  json["engines"] = Json::array();
+  for (const EngineUse& engine : diagnosis.engines) {
+    Json& entry = json["engines"].emplace_back();
+    entry["name"] = engine.name;
+    entry["device"] = engine.device;
+    entry["busy_ms"] = engine.busy_ms;
+  }
+  json["findings"] = Json::array();
+  for (const Finding& finding : diagnosis.findings) {
+    Json& entry = json["findings"].emplace_back();
+    entry["cause"] = to_string(finding.cause);
+    entry["cost_ms"] = finding.cost_ms;
+    entry["predicted_gain_ms"] = finding.gain_ms;
+    entry["text"] = finding.text;
+    entry["advice"] = finding.advice;
+  }
+  return json;
+}
+
+Json json_of(const Sweep::Point& point) {
+  Json json;
+  json["schedule"] = json_of(point.schedule);
+  if (point.time) add(json, *point.time);
+  if (point.predicted_ms > 0) json["predicted_ms"] = point.predicted_ms;
+  json["automatic"] = point.automatic;
+  json["verified"] = point.time && point.problem.empty();
+  if (!point.problem.empty()) json["problem"] = point.problem;
+  return json;
+}
+
+void write(std::ostream& out, const Json& json) {
+  out << json.dump(2, ' ', false, Json::error_handler_t::replace) << '\n';
+}
+
+}  // namespace
+
+void write_json(std::ostream& out, const Comparison& comparison) {
+  Json json = json_of(comparison.setting);
+  json["upload_bytes"] = comparison.upload_bytes;
+  json["download_bytes"] = comparison.download_bytes;
+  json["floor_ms"] = comparison.floor.time.median_ms;
+  json["floor_kernels_ms"] = comparison.floor.kernels_ms;
+  json["floor_link_ms"] = comparison.floor.link_ms;
+  add(json, "overlap_speedup", comparison.overlap_speedup);
+  add(json, "pinning_speedup", comparison.pinning_speedup);
+  add(json, "pageable_speedup", comparison.pageable_speedup);
+  for (const auto& row : comparison.rows) json["runs"].push_back(json_of(comparison, row));
+  json["diagnosis"] = json_of(comparison.diagnosis);
+  json["warnings"] = comparison.warnings;
+  write(out, json);
+}
+
+void write_json(std::ostream& out, const Sweep& sweep) {
+  Json json = json_of(sweep.setting);
+  json["memory"] = sweep.memory == Memory::pinned ? "pinned" : "pageable";
+  json["baseline"] = json_of(sweep.baseline);
+  json["automatic"] = json_of(sweep.automatic);
+  json["best"] = json_of(sweep.best());
+  json["points"] = Json::array();
+  for (const auto& row : sweep.points) {
+    for (const Sweep::Point& point : row) json["points"].push_back(json_of(point));
+  }
+  write(out, json);
+}
+
+}  // namespace sluice

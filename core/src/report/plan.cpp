@@ -1,0 +1,58 @@
+#include <sluice/report/plan.hpp>
+
+#include <fmt/format.h>
+
+#include <ostream>
+
+#include "report/text.hpp"
+
+namespace sluice {
+namespace {
+
+std::string counted(std::uint64_t count, std::string_view thing) {
+  return fmt::format("{} {}{}", count, thing, count == 1 ? "" : "s");
+}
+
+std::string extent_of(const PlanSummary& plan) {
+  if (!plan.items) return "as many items as the source gives";
+  if (plan.is_graph) return counted(*plan.items, "task");
+  return counted(*plan.items, "item") + (plan.chunks ? " in " + counted(*plan.chunks, "chunk") : "");
+}
+
+std::string memory_of(const PlanSummary& plan) {
+  const std::string pinned = fmt::format("at most {} pinned", format_size(plan.pinned_bytes));
+  if (plan.is_graph) return pinned + ", beside the graph's own buffers";
+  return fmt::format("{} on {}, {}", format_size(plan.device_bytes),
+                     plan.devices == 1 ? "the device" : "each of " + counted(plan.devices, "device"),
+                     pinned);
+}
+
+}  // namespace
+
+std::ostream& operator<<(std::ostream& out, const Schedule& schedule) {
+  std::vector<std::string> parts;
+  if (schedule.layout) parts.emplace_back(to_string(*schedule.layout));
+  if (schedule.streams) parts.push_back(counted(*schedule.streams, "stream"));
+  if (schedule.chunk) parts.push_back("chunks of " + counted(*schedule.chunk, "item"));
+  if (schedule.ramp == true) parts.emplace_back("smaller at the ends");
+  if (schedule.depth) parts.push_back("depth " + std::to_string(*schedule.depth));
+  if (schedule.staging == false) parts.emplace_back("no staging");
+  if (schedule.device_memory) parts.push_back("device budget " + format_size(*schedule.device_memory));
+  if (schedule.pinned_memory) parts.push_back("pinned budget " + format_size(*schedule.pinned_memory));
+  return out << (parts.empty() ? "automatic" : fmt::format("{}", fmt::join(parts, ", ")));
+}
+
+std::ostream& operator<<(std::ostream& out, const PlanSummary& plan) {
+  Page::Table table{.rows = {{"schedule", report::text_of(plan.schedule)}}};
+  if (!plan.reason.empty()) table.rows.push_back({"because", plan.reason});
+  table.rows.push_back({"work", extent_of(plan)});
+  table.rows.push_back({"memory", memory_of(plan)});
+  std::string label = plan.is_graph ? "tasks" : "each chunk";
+  for (const std::string& step : plan.steps) table.rows.push_back({std::exchange(label, ""), step});
+  report::print(out, table, 2);
+  return out;
+}
+
+std::ostream& operator<<(std::ostream& out, const Plan& plan) { return out << plan.summary(); }
+
+}  // namespace sluice

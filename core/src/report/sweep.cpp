@@ -1,0 +1,128 @@
+#include <sluice/report/sweep.hpp>
+
+#include <fmt/core.h>
+
+#include <ostream>
+
+#include <sluice/report/plan.hpp>
+
+#include "report/escape.hpp"
+#include "report/text.hpp"
+
+namespace sluice {
+namespace {
+
+using Point = Sweep::Point;
+using report::digits;
+
+std::string_view memory_name(const Sweep& sweep) {
+  return sweep.memory == Memory::pinned ? "pinned" : "pageable";
+}
+
+std::vector<std::string> columns_of(const Sweep& sweep) {
+  std::vector<std::string> columns;
+  columns.reserve(sweep.streams.size() + 1);
+  for (const std::uint64_t streams : sweep.streams)
+    columns.push_back(fmt::format("{} stream{}", streams, streams == 1 ? "" : "s"));
+  columns.emplace_back("engines");
+  return columns;
+}
+
+std::string time_of(const Sweep& sweep, const Point& point) {
+  if (!point.time) return "refused";
+  if (!point.problem.empty()) return "WRONG";
+  if (sweep.setting.simulated || point.predicted_ms == 0) return digits(point.time->median_ms);
+  return fmt::format("{} ({})", digits(point.time->median_ms), digits(point.predicted_ms));
+}
+
+std::vector<std::string> notes_of(const Sweep& sweep) {
+  std::vector<std::string> notes;
+  const auto add = [&](std::string_view name, const Point& point) {
+    notes.push_back(fmt::format("{}: {} ms; {}", name, time_of(sweep, point),
+                                report::text_of(point.schedule)));
+  };
+  add("baseline", sweep.baseline);
+  add("automatic", sweep.automatic);
+  add("best", sweep.best());
+  bool refusal_shown = false;
+  const auto add_problem = [&](const Point& point) {
+    if (point.problem.empty() || (!point.time && std::exchange(refusal_shown, true))) return;
+    notes.push_back(fmt::format("{} ({}): {}", point.time ? "wrong" : "first refused",
+                                report::text_of(point.schedule), point.problem));
+  };
+  add_problem(sweep.baseline);
+  add_problem(sweep.automatic);
+  for (const auto& row : sweep.points) {
+    for (const Point& point : row) add_problem(point);
+  }
+  if (sweep.verified()) notes.push_back("every result is verified against the " + sweep.setting.expected);
+  return notes;
+}
+
+void write_line(std::ostream& out, const Sweep& sweep, std::string_view role, const Point& point) {
+  const auto field = [](std::optional<Count> count) { return count ? std::to_string(*count) : ""; };
+  const Schedule& schedule = point.schedule;
+  const std::string times =
+      point.time ? fmt::format("{:.6g},{:.6g},{:.6g},{:.6g}", point.time->median_ms,
+                               point.time->min_ms, point.time->max_ms, point.predicted_ms)
+                 : ",,,";
+  out << fmt::format("{},{},{},{},{},{},{},{},{},{},{},{}\n", report::csv_field(sweep.setting.name),
+                     memory_name(sweep), role, schedule.layout ? to_string(*schedule.layout) : "",
+                     field(schedule.chunk), field(schedule.streams), field(schedule.depth), times,
+                     sweep.setting.simulated, point.automatic, point.time && point.problem.empty(),
+                     report::csv_field(point.problem));
+}
+
+}  // namespace
+
+std::ostream& operator<<(std::ostream& out, const Sweep& sweep) {
+  out << report::printable(report::title(sweep.setting))
+      << fmt::format("\n{} from {} memory; * is the automatic choice\n\n",
+                     sweep.setting.simulated ? "simulated ms" : "ms (and simulated ms)",
+                     memory_name(sweep));
+  Page::Table table{.header = {"chunk items"}};
+  for (const std::string& column : columns_of(sweep)) table.header.push_back(column + ' ');
+  for (std::size_t i = 0; i < sweep.chunks.size(); ++i) {
+    auto& row = table.rows.emplace_back(1, std::to_string(sweep.chunks[i]));
+    for (const Point& point : sweep.points[i])
+      row.push_back(time_of(sweep, point) + (point.automatic ? '*' : ' '));
+  }
+  report::print(out, table, 0);
+  out << '\n';
+  for (const std::string& note : notes_of(sweep)) out << report::printable(note) << '\n';
+  return out;
+}
+
+void write_csv(std::ostream& out, const Sweep& sweep) {
+  out << "pipeline,memory,role,layout,chunk,streams,depth,median_ms,min_ms,max_ms,predicted_ms,"
+         "simulated,automatic,verified,problem\n";
+  write_line(out, sweep, "baseline", sweep.baseline);
+  write_line(out, sweep, "automatic", sweep.automatic);
+  for (const auto& row : sweep.points) {
+    for (const Point& point : row) write_line(out, sweep, "point", point);
+  }
+}
+
+Page page_of(const Sweep& sweep) {
+  Page::HeatMap map{.row_title = "chunk items",
+                    .column_title = fmt::format("streams, from {} memory", memory_name(sweep)),
+                    .columns = columns_of(sweep)};
+  for (std::size_t i = 0; i < sweep.chunks.size(); ++i) {
+    map.rows.push_back(std::to_string(sweep.chunks[i]));
+    auto& cells = map.cells.emplace_back();
+    for (const Point& point : sweep.points[i]) {
+      auto& cell = cells.emplace_back(Page::HeatMap::Cell{.marked = point.automatic});
+      if (!point.problem.empty()) continue;
+      if (!sweep.setting.simulated) cell.measured_ms = point.time->median_ms;
+      if (point.predicted_ms > 0) cell.predicted_ms = point.predicted_ms;
+    }
+  }
+  Page page{.title = sweep.setting.name,
+            .notes = notes_of(sweep),
+            .simulated = sweep.setting.simulated,
+            .heat_map = std::move(map)};
+  page.notes.insert(page.notes.begin(), report::title(sweep.setting));
+  return page;
+}
+
+}  // namespace sluice

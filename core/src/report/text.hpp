@@ -1,0 +1,29 @@
+#pragma once
+
+// What the text reports share.
+
+#include <sstream>
+#include <string>
+
+#include <sluice/measure/compare.hpp>
+#include <sluice/report/page.hpp>
+
+namespace sluice::report {
+
+/// Milliseconds to about three digits, with no unit.
+std::string digits(double ms);
+
+/// "add on NVIDIA H200: measured, medians of 6 interleaved runs".
+std::string title(const Setting& setting);
+
+/// The first `left` columns are flush left and the rest flush right. The header may be empty.
+void print(std::ostream& out, const Page::Table& table, std::size_t left = 1);
+
+template <class T>
+std::string text_of(const T& value) {
+  std::ostringstream text;
+  text << value;
+  return text.str();
+}
+
+}  // namespace sluice::report
