@@ -51,16 +51,17 @@ std::vector<Contender> prepare_rows(Rig& rig, const Schedule& overlap, Compariso
   }
 
   std::vector<Contender> rows;
-  const auto add = [&](const std::string& name, const Schedule& schedule, double first_ms) {
-    rows.push_back({{.name = name + "-pageable", .first_run_ms = first_ms},
-                    Memory::pageable,
-                    rig.prepare(schedule, Memory::pageable)});
-    if (!pins) return;
-    rows.push_back(
-        {{.name = name + "-pinned"}, Memory::pinned, rig.prepare(schedule, Memory::pinned)});
+  const auto add = [&](const char* name, const Schedule& schedule, Memory memory) -> Row& {
+    Contender& contender = rows.emplace_back();
+    contender.row.name = name;
+    contender.memory = memory;
+    contender.steps = rig.prepare(schedule, memory);
+    return contender.row;
   };
-  add("sync", rig.baseline(), sync_first_ms);
-  add("overlap", overlap, overlap_first_ms);
+  add("sync-pageable", rig.baseline(), Memory::pageable).first_run_ms = sync_first_ms;
+  if (pins) add("sync-pinned", rig.baseline(), Memory::pinned);
+  add("overlap-pageable", overlap, Memory::pageable).first_run_ms = overlap_first_ms;
+  if (pins) add("overlap-pinned", overlap, Memory::pinned);
   return rows;
 }
 
