@@ -4,6 +4,11 @@ add_library(sluice_builtins STATIC builtins.cpp)
 sluice_own_target(sluice_builtins)
 target_link_libraries(sluice_builtins PUBLIC sluice::command sluice_io)
 
+add_executable(sluice_main main.cpp)
+sluice_own_target(sluice_main)
+set_target_properties(sluice_main PROPERTIES OUTPUT_NAME sluice)
+target_link_libraries(sluice_main PRIVATE sluice_builtins)
+
 # The library sluice_<folder>, so that a test can build one pipeline alone.
 function(sluice_pipeline folder)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "LINK")
@@ -15,6 +20,11 @@ function(sluice_pipeline folder)
 endfunction()
 
 sluice_pipeline(add)
+sluice_pipeline(balanced)
+sluice_pipeline(scale)
+# A fused multiply-add would round differently from the GPU.
+target_compile_options(sluice_scale PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-ffp-contract=off>
+                                            $<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-ffp-contract=off>)
 
 # What the pipelines on images and matrices share.
 sluice_pipeline(grid)

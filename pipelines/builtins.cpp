@@ -1,11 +1,13 @@
 #include "builtins.hpp"
 
 #include "add/add.hpp"
+#include "balanced/balanced.hpp"
 #include "box/box.hpp"
 #include "canny/canny.hpp"
 #include "io/formats.hpp"
 #include "matmul/matmul.hpp"
 #include "maxpool/maxpool.hpp"
+#include "scale/scale.hpp"
 
 namespace sluice::pipelines {
 
@@ -13,6 +15,8 @@ command::Tool builtins() {
   return {.entries =
               {
                   add_entry(),
+                  scale_entry(),
+                  balanced_entry(),
                   maxpool_entry(),
                   matmul_entry(),
                   box_entry(),

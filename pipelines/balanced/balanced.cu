@@ -56,7 +56,8 @@ Program for_inputs(const command::Call& call, const std::vector<command::Input>&
 
 std::uint32_t balanced_work(const Profile& profile) {
   const double gb_s = std::min<double>(profile.duplex_upload_gb_s, profile.duplex_download_gb_s);
-  const double steps = sizeof(std::uint32_t) / gb_s * profile.giga_operations_s / operations_per_step;
+  const double steps =
+      sizeof(std::uint32_t) / gb_s * profile.giga_operations_s / operations_per_step;
   return static_cast<std::uint32_t>(100 * std::clamp(std::ceil(steps / 100), 1.0, 1e7));
 }
 

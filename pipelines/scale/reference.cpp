@@ -45,9 +45,11 @@ void scale_reference(Type type, const Line& line, const Ports& ports) {
       if constexpr (std::is_floating_point_v<T>) {
         y[i] = static_cast<T>(by * x[i] + plus);
       } else if constexpr (sizeof(T) < 8) {
-        y[i] = static_cast<T>(std::lrint(std::clamp<double>(by * x[i] + plus, Limits::min(), Limits::max())));
+        y[i] = static_cast<T>(
+            std::lrint(std::clamp<double>(by * x[i] + plus, Limits::min(), Limits::max())));
       } else {
-        y[i] = static_cast<T>(std::clamp<__int128_t>(nearest(line, x[i]), Limits::min(), Limits::max()));
+        y[i] = static_cast<T>(
+            std::clamp<__int128_t>(nearest(line, x[i]), Limits::min(), Limits::max()));
       }
     }
   });

@@ -91,7 +91,8 @@ void define(Pipeline& job, const Ports& ports, const Array& array, const Line& l
 
 void check_fixed(const std::string& flag, long double value) {
   if (value == 0 || (std::abs(value) >= 1e-20 && std::abs(value) <= 1e37)) return;
-  throw InputError(flag + " is too large or too small to scale 64-bit integers exactly; make it 0, " +
+  throw InputError(flag +
+                   " is too large or too small to scale 64-bit integers exactly; make it 0, " +
                    "or from 1e-20 to 1e37 in magnitude");
 }
 
@@ -117,7 +118,8 @@ Program scale_program(const Array& array, const Line& line) {
           .inputs = {array},
           .outputs = {array},
           .prepare = one_pipeline([=](Pipeline& job, const Ports& ports) {
-            with_type(array.type, [&](auto zero) { define<decltype(zero)>(job, ports, array, line); });
+            with_type(array.type,
+                      [&](auto zero) { define<decltype(zero)>(job, ports, array, line); });
           }),
           .reference = [=](const Ports& ports) { scale_reference(array.type, line, ports); }};
 }

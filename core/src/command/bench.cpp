@@ -58,7 +58,8 @@ void bench(const Request& request, const Call& call, unsigned width) {
   });
   if (reports.leaves_output()) {
     call.out << result;
-    if (timeline != "none") draw(call.out, result, timeline == "engine" ? By::engine : By::stream, width);
+    if (timeline != "none")
+      draw(call.out, result, timeline == "engine" ? By::engine : By::stream, width);
   }
   for (const auto& row : result.rows) {
     if (!row.verified()) throw Error(fmt::format("{} is wrong: {}", row.name, row.mismatch));

@@ -16,7 +16,11 @@ class Console {
   /// `columns` is the width of the terminal that `errors` goes to, or 0 if it is none.
   Console(std::ostream& results, std::ostream& errors, std::string name, unsigned columns = 0,
           std::stop_token token = {})
-      : out(results), stop(std::move(token)), err_(errors), name_(std::move(name)), columns_(columns) {}
+      : out(results),
+        stop(std::move(token)),
+        err_(errors),
+        name_(std::move(name)),
+        columns_(columns) {}
 
   /// A terminal gets it at once. A log gets it in `finish`, unless the input was bad, so that the
   /// cause is then the only line.

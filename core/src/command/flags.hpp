@@ -19,7 +19,8 @@ inline constexpr VerbName all_verbs[] = {
     {Verb::list, "list", "", "the pipelines"},
     {Verb::info, "info", "", "the device, its link, and set-up problems"},
     {Verb::run, "run", "PIPELINE INPUT... [-o OUTPUT]", "do the job on files"},
-    {Verb::bench, "bench", "PIPELINE [INPUT... | --size 1GiB]", "baselines against overlap, verified"},
+    {Verb::bench, "bench", "PIPELINE [INPUT... | --size 1GiB]",
+     "baselines against overlap, verified"},
     {Verb::sweep, "sweep", "PIPELINE [INPUT... | --size 1GiB]", "chunk size by stream count"},
     {Verb::plan, "plan", "PIPELINE [INPUT... | --size 1GiB]", "what would run, and its memory"},
 };

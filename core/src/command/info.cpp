@@ -81,7 +81,8 @@ void print_profile(std::ostream& out, const Profile& profile) {
 void list(const Tool& tool, std::ostream& out) {
   Page::Table table;
   for (const Entry& entry : tool.entries) {
-    table.rows.push_back({fmt::format("{} {}", entry.name, fmt::join(entry.inputs, " ")), entry.summary});
+    table.rows.push_back(
+        {fmt::format("{} {}", entry.name, fmt::join(entry.inputs, " ")), entry.summary});
   }
   report::print(out, table, 2);
 }

@@ -40,9 +40,10 @@ std::vector<Source> Job::sources() const {
 
 void check_file_count(const Entry& entry, std::size_t files) {
   if (files == entry.inputs.size()) return;
-  throw InputError(fmt::format("{} reads {} file{}, but got {}; name {}", entry.name,
-                               entry.inputs.size(), entry.inputs.size() == 1 ? "" : "s", files,
-                               entry.inputs.empty() ? "none" : fmt::format("{}", fmt::join(entry.inputs, " and "))));
+  throw InputError(fmt::format(
+      "{} reads {} file{}, but got {}; name {}", entry.name, entry.inputs.size(),
+      entry.inputs.size() == 1 ? "" : "s", files,
+      entry.inputs.empty() ? "none" : fmt::format("{}", fmt::join(entry.inputs, " and "))));
 }
 
 Job open_job(const Entry& entry, const Call& call) {

@@ -37,7 +37,8 @@ Reports::Reports(const Request& request, std::initializer_list<const char*> flag
     }
     for (const std::string& input : request.inputs) {
       if (!same_file(*path, input)) continue;
-      throw InputError(fmt::format("{} would replace the input {}; name another file", flag, input));
+      throw InputError(
+          fmt::format("{} would replace the input {}; name another file", flag, input));
     }
     paths_[flag] = *path;
   }

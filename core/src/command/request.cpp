@@ -69,8 +69,10 @@ void add_entry(CLI::App& app, const Entry& entry, Request& request) {
   for (const Option& option : entry.options) {
     const std::string key = "--" + option.name;
     add_value(app, option.letter != 0 ? fmt::format("-{},{}", option.letter, key) : key, key,
-              option.help + (option.value.empty() ? "" : " (default " + option.value + ")"), request)
-        ->type_name(option.choices.empty() ? "X" : fmt::format("{}", fmt::join(option.choices, "|")))
+              option.help + (option.value.empty() ? "" : " (default " + option.value + ")"),
+              request)
+        ->type_name(option.choices.empty() ? "X"
+                                           : fmt::format("{}", fmt::join(option.choices, "|")))
         ->group("Options of " + entry.name);
   }
 }

@@ -69,7 +69,8 @@ RuntimeOptions runtime_options(const Request& request) {
     check_choice("--backend", *name, {"cuda", "cpu"});
     options.backend = *name == "cuda" ? Backend::cuda : Backend::cpu;
   }
-  if (const auto text = request.flag("--shuffle")) options.shuffle = parse_count("--shuffle", *text, 0);
+  if (const auto text = request.flag("--shuffle"))
+    options.shuffle = parse_count("--shuffle", *text, 0);
   if (const auto text = request.flag("--threads"))
     options.threads = parse_count("--threads", *text, 1, most_threads);
   if (const auto text = request.flag("--devices"))

@@ -12,9 +12,7 @@
 namespace sluice {
 
 #if !SLUICE_HAS_CUDA
-Installation detail::inspect_cuda() {
-  return {.versions = {{"CUDA runtime", "none"}}};
-}
+Installation detail::inspect_cuda() { return {.versions = {{"CUDA runtime", "none"}}}; }
 Occupancy detail::gpu_occupancy(const Device&, const Launch&) {
   throw DeviceError("this build of Sluice has no cuda backend");
 }
@@ -47,12 +45,16 @@ Installation inspect_installation() {
     }
   }
   if (from_environment("CUDA_LAUNCH_BLOCKING") != 0) {
-    found.problems.push_back({"CUDA_LAUNCH_BLOCKING makes each launch wait, so kernels never overlap",
-                              "unset CUDA_LAUNCH_BLOCKING"});
-  }
-  if (const long queues = from_environment("CUDA_DEVICE_MAX_CONNECTIONS"); queues > 0 && queues < 8) {
     found.problems.push_back(
-        {fmt::format("CUDA_DEVICE_MAX_CONNECTIONS is {}, so streams share queues and wait for each other", queues),
+        {"CUDA_LAUNCH_BLOCKING makes each launch wait, so kernels never overlap",
+         "unset CUDA_LAUNCH_BLOCKING"});
+  }
+  if (const long queues = from_environment("CUDA_DEVICE_MAX_CONNECTIONS");
+      queues > 0 && queues < 8) {
+    found.problems.push_back(
+        {fmt::format(
+             "CUDA_DEVICE_MAX_CONNECTIONS is {}, so streams share queues and wait for each other",
+             queues),
          "unset CUDA_DEVICE_MAX_CONNECTIONS, or set it to 8 or more"});
   }
   return found;
@@ -60,9 +62,10 @@ Installation inspect_installation() {
 
 Occupancy occupancy(const Device& device, const Launch& launch) {
   if (device.backend() != Backend::cuda || launch.kernel == nullptr) {
-    throw InputError(fmt::format(
-        "kernel \"{}\" has no occupancy without a GPU; build it with nvcc, and use the cuda backend",
-        launch.name));
+    throw InputError(
+        fmt::format("kernel \"{}\" has no occupancy without a GPU; build it with nvcc, and use the "
+                    "cuda backend",
+                    launch.name));
   }
   if (launch.block_size == 0 || launch.block_size > 1024) {
     throw InputError(fmt::format("kernel \"{}\" has blocks of {} threads; make that 1 to 1024",

@@ -139,9 +139,8 @@ void add_caveats(const Contender& last, Comparison& result) {
   }
   for (const Step& step : last.steps) {
     if (step.plan()) continue;
-    result.warnings.push_back(
-        fmt::format("the host step \"{}\" is not in the {}", step.name(),
-                    result.setting.simulated ? "simulated times" : "floor"));
+    result.warnings.push_back(fmt::format("the host step \"{}\" is not in the {}", step.name(),
+                                          result.setting.simulated ? "simulated times" : "floor"));
   }
 }
 

@@ -17,7 +17,8 @@ Profile closest_profile(const Device& device) {
   const DeviceProperties& gpu = device.properties();
   const bool recent = gpu.architecture >= 90;
   Profile profile = Profile::named(recent ? "h200" : "t4");
-  profile.giga_operations_s = {profile.giga_operations_s * gpu.multiprocessors / (recent ? 132 : 40)};
+  profile.giga_operations_s = {profile.giga_operations_s * gpu.multiprocessors /
+                               (recent ? 132 : 40)};
   profile.copy_engines = {std::max<double>(gpu.copy_engines, 1), Figure::Origin::data_sheet};
   return profile;
 }
@@ -76,7 +77,8 @@ void Rig::run(Steps& steps) const { sluice::run(steps, {.stop = options_.stop});
 void Rig::expect(Steps& baseline, Memory memory) {
   Copies& copies = copies_.at(memory);
   expected_.emplace(runtime_.device(), replay_, Memory::pageable);
-  if (program().reference) return program().reference({copies.inputs.sources(), expected_->sinks()});
+  if (program().reference)
+    return program().reference({copies.inputs.sources(), expected_->sinks()});
   copies.outputs.poison(expected_poison);
   run(baseline);
   expected_->assign(copies.outputs);

@@ -25,7 +25,8 @@ std::vector<Schedule> other_chunks(const Schedule& from, std::uint64_t items) {
 std::vector<Schedule> other_layouts(const Schedule& from) {
   std::vector<Schedule> others{{.layout = Layout::zero_copy}};
   for (const int depth : {2, 3, 6})
-    others.push_back({.chunk = from.chunk, .depth = depth, .layout = Layout::engines, .ramp = from.ramp});
+    others.push_back(
+        {.chunk = from.chunk, .depth = depth, .layout = Layout::engines, .ramp = from.ramp});
   others.push_back({.chunk = from.chunk, .layout = Layout::depth_first, .ramp = from.ramp});
   others.push_back(from);
   others.back().ramp = !from.ramp.value_or(false);

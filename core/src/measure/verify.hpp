@@ -8,8 +8,8 @@
 
 namespace sluice::detail {
 
-// What outputs hold before a run. As floats they are huge, of opposite signs and not NaN, so a value
-// that either side leaves unwritten fails under any tolerance.
+// What outputs hold before a run. As floats they are huge, of opposite signs and not NaN, so a
+// value that either side leaves unwritten fails under any tolerance.
 constexpr std::byte expected_poison{0xfe};
 constexpr std::byte actual_poison{0x7e};
 

@@ -24,9 +24,9 @@ Page::Table table_of(const Comparison& comparison) {
   const auto add = [&](const std::string& name, const Timing& time, const std::string& result) {
     std::vector<std::string> row{name, digits(time.median_ms)};
     if (!simulated) row.insert(row.end(), {digits(time.min_ms), digits(time.max_ms)});
-    row.insert(row.end(), {fmt::format("{:.1f}", comparison.gb_s(time.median_ms)),
-                           floor_ms > 0 ? fmt::format("{:.2f}x", time.median_ms / floor_ms) : "",
-                           result});
+    row.insert(row.end(),
+               {fmt::format("{:.1f}", comparison.gb_s(time.median_ms)),
+                floor_ms > 0 ? fmt::format("{:.2f}x", time.median_ms / floor_ms) : "", result});
     table.rows.push_back(std::move(row));
   };
   for (const auto& row : comparison.rows)
@@ -57,13 +57,15 @@ Page::Table facts_of(const Comparison& comparison) {
   for (const auto& row : comparison.rows) {
     for (const PlanSummary& plan : row.plans) {
       // A baseline is worth a line only where the data did not fit in one piece.
-      if (row.name.starts_with("overlap") || plan.chunks > 1U) add(row.name, text_of(plan.schedule));
+      if (row.name.starts_with("overlap") || plan.chunks > 1U)
+        add(row.name, text_of(plan.schedule));
     }
   }
   const Setting& setting = comparison.setting;
   add("checked against",
-      fmt::format("the {}, {}", setting.expected,
-                  setting.tolerance == 0 ? "bit for bit" : fmt::format("within {:g}", setting.tolerance)));
+      fmt::format(
+          "the {}, {}", setting.expected,
+          setting.tolerance == 0 ? "bit for bit" : fmt::format("within {:g}", setting.tolerance)));
   return facts;
 }
 

@@ -34,8 +34,9 @@ void add(Json& json, const Timing& time) {
 
 void add(Json& json, const std::string& name, const std::optional<Ratio>& ratio) {
   json[name] = ratio ? Json(ratio->median) : Json();
-  json[name + "_interval"] =
-      ratio && ratio->interval ? Json::array({ratio->interval->low, ratio->interval->high}) : Json();
+  json[name + "_interval"] = ratio && ratio->interval
+                                 ? Json::array({ratio->interval->low, ratio->interval->high})
+                                 : Json();
 }
 
 Json json_of(const Comparison& comparison, const Comparison::Row& row) {

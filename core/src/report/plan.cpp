@@ -16,15 +16,16 @@ std::string counted(std::uint64_t count, std::string_view thing) {
 std::string extent_of(const PlanSummary& plan) {
   if (!plan.items) return "as many items as the source gives";
   if (plan.is_graph) return counted(*plan.items, "task");
-  return counted(*plan.items, "item") + (plan.chunks ? " in " + counted(*plan.chunks, "chunk") : "");
+  return counted(*plan.items, "item") +
+         (plan.chunks ? " in " + counted(*plan.chunks, "chunk") : "");
 }
 
 std::string memory_of(const PlanSummary& plan) {
   const std::string pinned = fmt::format("at most {} pinned", format_size(plan.pinned_bytes));
   if (plan.is_graph) return pinned + ", beside the graph's own buffers";
-  return fmt::format("{} on {}, {}", format_size(plan.device_bytes),
-                     plan.devices == 1 ? "the device" : "each of " + counted(plan.devices, "device"),
-                     pinned);
+  return fmt::format(
+      "{} on {}, {}", format_size(plan.device_bytes),
+      plan.devices == 1 ? "the device" : "each of " + counted(plan.devices, "device"), pinned);
 }
 
 }  // namespace
@@ -37,8 +38,10 @@ std::ostream& operator<<(std::ostream& out, const Schedule& schedule) {
   if (schedule.ramp == true) parts.emplace_back("smaller at the ends");
   if (schedule.depth) parts.push_back("depth " + std::to_string(*schedule.depth));
   if (schedule.staging == false) parts.emplace_back("no staging");
-  if (schedule.device_memory) parts.push_back("device budget " + format_size(*schedule.device_memory));
-  if (schedule.pinned_memory) parts.push_back("pinned budget " + format_size(*schedule.pinned_memory));
+  if (schedule.device_memory)
+    parts.push_back("device budget " + format_size(*schedule.device_memory));
+  if (schedule.pinned_memory)
+    parts.push_back("pinned budget " + format_size(*schedule.pinned_memory));
   return out << (parts.empty() ? "automatic" : fmt::format("{}", fmt::join(parts, ", ")));
 }
 

@@ -38,8 +38,8 @@ std::string time_of(const Sweep& sweep, const Point& point) {
 std::vector<std::string> notes_of(const Sweep& sweep) {
   std::vector<std::string> notes;
   const auto add = [&](std::string_view name, const Point& point) {
-    notes.push_back(fmt::format("{}: {} ms; {}", name, time_of(sweep, point),
-                                report::text_of(point.schedule)));
+    notes.push_back(
+        fmt::format("{}: {} ms; {}", name, time_of(sweep, point), report::text_of(point.schedule)));
   };
   add("baseline", sweep.baseline);
   add("automatic", sweep.automatic);
@@ -55,7 +55,8 @@ std::vector<std::string> notes_of(const Sweep& sweep) {
   for (const auto& row : sweep.points) {
     for (const Point& point : row) add_problem(point);
   }
-  if (sweep.verified()) notes.push_back("every result is verified against the " + sweep.setting.expected);
+  if (sweep.verified())
+    notes.push_back("every result is verified against the " + sweep.setting.expected);
   return notes;
 }
 

@@ -60,8 +60,8 @@ struct TuneOptions {
 };
 
 /// A short search from the automatic schedule, which is left only for one that is clearly faster.
-/// On `cpu` it searches the model's times. Throws as `compare` does, and `Error` if a schedule gives
-/// a wrong result.
+/// On `cpu` it searches the model's times. Throws as `compare` does, and `Error` if a schedule
+/// gives a wrong result.
 Schedule tune(Runtime& runtime, const Workload& workload, const TuneOptions& options = {});
 
 }  // namespace sluice
