@@ -12,6 +12,7 @@ function(sluice_example name)
   set_tests_properties(example_${name} PROPERTIES SKIP_RETURN_CODE 77 LABELS example)
 endfunction()
 
+sluice_example(first)
 sluice_example(existing_kernel NEEDS_CUDA)
 sluice_example(task_graph)
 

@@ -54,6 +54,12 @@ endif()
 add_executable(bench_model benchmarks/model.cu)
 sluice_own_target(bench_model)
 target_link_libraries(bench_model PRIVATE sluice::sluice)
+# Its peers use x86's streaming stores.
+if(SLUICE_HAS_CUDA AND CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+  add_executable(bench_speed benchmarks/speed.cu)
+  sluice_own_target(bench_speed)
+  target_link_libraries(bench_speed PRIVATE sluice::sluice)
+endif()
 
 # A teacher may hand the course out without its solutions, and so without these tests.
 if(TARGET course_grader AND EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/lessons)
