@@ -2,7 +2,9 @@
 
 # Call after the target has its sources. Without CUDA, its .cu files are compiled as C++.
 function(sluice_own_target target)
-  set(warnings -Wall -Wextra -Wconversion -Wshadow $<$<BOOL:${SLUICE_WERROR}>:-Werror>)
+  # g++ 13 takes the move of an empty std::optional for a read of its value.
+  set(warnings -Wall -Wextra -Wconversion -Wshadow $<$<BOOL:${SLUICE_WERROR}>:-Werror>
+               $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
   target_compile_options(${target} PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:${warnings}>")
   if(SLUICE_HAS_CUDA)
     target_compile_options(${target} PRIVATE "$<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-Wall,-Wextra,-Wconversion>"
