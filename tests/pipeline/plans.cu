@@ -1,0 +1,160 @@
+// What a plan can do besides run once.
+
+#include <unistd.h>
+
+#include <cstdio>
+#include <thread>
+
+#include "pipeline/common.hpp"
+#include "support/wrapped_backend.hpp"
+
+using namespace sluice;
+using namespace sluice::test;
+
+namespace {
+
+struct Doubling {
+  explicit Doubling(std::size_t size = 1000) : in(series(size)), out(size) {}
+  bool right() const { return out == series(in.size(), 0, 2); }
+
+  Ints in;
+  Ints out;
+  Pipeline job;
+  Channel<int> input = job.input(in);
+  Channel<int> doubled = job.map("twice", Twice{}, input);
+  Output<int> output = job.output(doubled, out);
+};
+
+template <class Action>
+std::string standard_error_of(Action action) {
+  const TempFolder folder;
+  const int saved = ::dup(STDERR_FILENO);
+  std::FILE* const file = std::fopen((folder / "log").c_str(), "w");
+  ::dup2(::fileno(file), STDERR_FILENO);
+  CHECK_NOTHROW(action());
+  ::dup2(saved, STDERR_FILENO);
+  ::close(saved);
+  std::fclose(file);
+  return read_text(folder / "log");
+}
+
+}  // namespace
+
+TEST_CASE_FIXTURE(Doubling, "a plan is rebound by handle, also to another length") {
+  Plan plan = make_runtime().prepare(job, {.chunk = 64});
+  const Ints other = series(300, 5);
+  Ints result(300);
+  plan.bind(input, other);
+  check_error([&] { plan.run(); }, {"room for 1000 values", "300 items"});
+  plan.bind(output, result);
+  CHECK(plan.run().values(output) == 300);
+  CHECK(result == series(300, 10, 2));
+  CHECK(out == Ints(1000));
+
+  check_error([&] { plan.bind(doubled, other); }, {"\"twice\" is not an input"});
+  check_error([&] { plan.bind(Doubling().input, other); }, {"another pipeline"});
+}
+
+TEST_CASE("rebinding to data of the same size allocates nothing, and a resident is copied") {
+  const Ints ones(10, 1);
+  const Ints twos(10, 2);
+  Ints out(10);
+  Pipeline job;
+  const auto input = job.input(ones);
+  const auto sum = job.resident<int>(1);
+  const auto sums = job.channel<int>();
+  job.for_each("sum", reads(input), updates(sum), writes(sums), RunningSum{});
+  job.output(sums, out);
+  Runtime runtime = make_runtime();
+  Plan plan = runtime.prepare(job, {.chunk = 3});
+  plan.run();
+  const auto allocations = [&] {
+    return runtime.device().use(Memory::device).allocations +
+           runtime.device().use(Memory::pinned).allocations;
+  };
+  const std::uint64_t warm = allocations();
+  plan.bind(input, twos);
+  plan.bind(sum, Ints{50});
+  plan.run();
+  CHECK(out == series(10, 52, 2));
+  CHECK(allocations() == warm);
+}
+
+TEST_CASE_FIXTURE(Doubling, "progress counts every chunk, up to the total") {
+  std::vector<std::uint64_t> done;
+  const auto note = [&](const Progress& now) {
+    done.push_back(now.items);
+    CHECK(now.total == 1000);
+    CHECK(now.bytes == 2 * sizeof(int) * now.items);
+  };
+  const Result result =
+      make_runtime(1).prepare(job, {.chunk = 300, .depth = 2}).start({.progress = note}).wait();
+  CHECK(done == std::vector<std::uint64_t>{300, 600, 900, 1000});
+  CHECK(result.chunks == 4);
+  CHECK(right());
+}
+
+TEST_CASE("two threads prepare and run their own plans on one runtime") {
+  Runtime runtime = make_runtime(1);
+  std::array<int, 2> right{};
+  const auto work = [&](std::size_t thread) {
+    for (const Schedule& schedule : every_schedule(100 + thread)) {
+      Doubling doubling(2000 + thread);
+      runtime.run(doubling.job, schedule);
+      right[thread] += doubling.right() ? 1 : 0;
+    }
+  };
+  {
+    const std::jthread other(work, 0);
+    work(1);
+  }
+  CHECK(right == std::array{20, 20});
+}
+
+TEST_CASE("a saved schedule gives the same plan again") {
+  const TempFolder folder;
+  Doubling doubling(1'000'000);
+  Runtime runtime = make_runtime();
+  const PlanSummary first = runtime.prepare(doubling.job, {.device_memory = 1_MiB}).summary();
+  save(first.schedule, folder / "schedule.json");
+  Plan plan = runtime.prepare(doubling.job, load_schedule(folder / "schedule.json"));
+  CHECK(plan.summary().schedule == first.schedule);
+  CHECK(plan.run().chunks == first.chunks);
+  CHECK(doubling.right());
+
+  check_error([] { parse_schedule("{"); }, {"not JSON"});
+  check_error([] { parse_schedule(R"({"schema": 2})"); }, {"schema 2", "update Sluice"});
+  check_error([] { parse_schedule(R"({"schema": 1, "chunk": -4})"); }, {"chunk is -4"});
+  check_error([] { parse_schedule(R"({"schema": 1, "deep": 4})"); }, {"unknown field \"deep\""});
+}
+
+TEST_CASE("a budget also counts what earlier plans left in the pools") {
+  Doubling doubling(1'000'000);
+  Runtime runtime = make_runtime();
+  runtime.run(doubling.job);
+  REQUIRE(runtime.device().use(Memory::pinned).bytes > 100_KiB);
+  runtime.run(doubling.job, {.device_memory = 100_KiB, .pinned_memory = 100_KiB});
+  CHECK(runtime.device().use(Memory::device).bytes <= 100_KiB);
+  CHECK(runtime.device().use(Memory::pinned).bytes <= 100_KiB);
+}
+
+TEST_CASE("where pinning is refused, a run carries on with a smaller ring and warns once") {
+  std::uint64_t pinned = 0;
+  const auto refuse = [&](const Call& call) {
+    if (call.name != "allocate" || call.memory != Memory::pinned) return true;
+    if (pinned + call.bytes > 300_KiB) throw OutOfMemory("no more pinned memory");
+    pinned += call.bytes;
+    return true;
+  };
+  Runtime runtime(open_wrapped({.backend = backend()}, refuse), {});
+  Doubling doubling(2'000'000);
+  Plan plan = runtime.prepare(doubling.job);
+  REQUIRE(plan.summary().pinned_bytes > 1_MiB);
+  const std::string log = standard_error_of([&] {
+    plan.run();
+    plan.run();
+  });
+  CHECK(doubling.right());
+  CHECK(log.find("refused more pinned memory") != std::string::npos);
+  CHECK(std::ranges::count(log, '\n') == 1);
+}

@@ -1,0 +1,105 @@
+#include <sstream>
+
+#include <sluice/device/recording.hpp>
+#include <sluice/report/races.hpp>
+
+#include "properties/random_job.hpp"
+#include "support/backends.hpp"
+
+namespace sluice::test {
+namespace {
+
+Schedule random_schedule(Choices& choose, std::uint64_t items) {
+  Schedule schedule;
+  // A long job keeps to few chunks, for the test's sake.
+  const bool is_long = items > 200;
+  if (!choose.one_in(5))
+    schedule.chunk = is_long ? items / choose.between(1, 12) : choose.between(1, 40);
+  if (!choose.one_in(4)) schedule.depth = choose.between(1, 5);
+  using enum Layout;
+  if (!choose.one_in(6))
+    schedule.layout = choose.among({sync, engines, depth_first, breadth_first, zero_copy});
+  const Layout layout = schedule.layout.value_or(depth_first);
+  if ((layout == depth_first || layout == breadth_first) && choose.one_in(2))
+    schedule.streams = choose.between(1, 5);
+  if (choose.one_in(2)) schedule.staging = choose.one_in(2);
+  if (choose.one_in(3)) schedule.ramp = choose.one_in(2);
+  for (auto* budget : {&schedule.device_memory, &schedule.pinned_memory}) {
+    if (choose.one_in(2)) *budget = (is_long ? 1_MiB : 0) + 16 * choose.below(4096);
+  }
+  return schedule;
+}
+
+/// A refusal names the size needed, so raising the budget to exactly that must be enough.
+Plan prepare_within(Runtime& runtime, const Pipeline& job, Schedule& schedule) {
+  for (const std::string kind : {"device", "pinned"}) {
+    try {
+      return runtime.prepare(job, schedule);
+    } catch (const InputError& error) {
+      const std::string message = error.what();
+      const auto end = message.find(" bytes) of ");
+      if (end == std::string::npos) throw;
+      if (message.find("of " + kind + " memory") == std::string::npos) continue;
+      (kind == "device" ? schedule.device_memory : schedule.pinned_memory) =
+          std::stoull(message.substr(message.rfind('(', end) + 1));
+    }
+  }
+  return runtime.prepare(job, schedule);
+}
+
+std::string run_case(Runtime& runtime, RandomJob& job, Schedule& schedule, std::uint64_t items) {
+  const Device& device = runtime.device();
+  const std::uint64_t own_device = device.use(Memory::device).bytes;
+  const std::uint64_t own_pinned = device.use(Memory::pinned).bytes;
+  Plan plan = prepare_within(runtime, job.pipeline(), schedule);
+
+  job.reset();
+  Recording recording(device);
+  const Result result = plan.run();
+  const auto races = find_races(recording.finish());
+  if (!races.empty()) return (std::ostringstream() << races.front()).str();
+  if (std::string fault = job.fault(); !fault.empty()) return fault;
+  if (result.items != items) return "the result counts " + std::to_string(result.items) + " items";
+
+  job.reset();
+  plan.run();
+  if (const std::string fault = job.fault(); !fault.empty()) return "in a second run, " + fault;
+
+  const std::uint64_t on_device = device.use(Memory::device).peak_bytes - own_device;
+  const std::uint64_t pinned = device.use(Memory::pinned).peak_bytes - own_pinned;
+  const PlanSummary summary = plan.summary();
+  if (on_device > summary.devices * std::min<std::uint64_t>(summary.device_bytes,
+                                                            schedule.device_memory.value_or(1_GiB)))
+    return "it took " + std::to_string(on_device) + " bytes of device memory";
+  if (pinned >
+      std::min<std::uint64_t>(summary.pinned_bytes, schedule.pinned_memory.value_or(1_GiB)))
+    return "it pinned " + std::to_string(pinned) + " bytes";
+  return {};
+}
+
+}  // namespace
+
+std::string check_case(std::span<const std::uint16_t> numbers, std::multiset<std::string>& seen) {
+  Choices choose(numbers);
+  const std::uint64_t items = choose.below(choose.among({4U, 30U, 30U, 120U, 120U, 120U, 3000U}));
+  const int devices = choose.among({1, 1, 1, 2, 3, 4});
+  const std::uint64_t seed = choose.below(1000);
+  Schedule schedule = random_schedule(choose, items);
+  Runtime runtime = make_runtime(seed, devices);
+  RandomJob job(choose, runtime.device(), items);
+  seen.insert(job.features().begin(), job.features().end());
+
+  std::string fault;
+  try {
+    fault = run_case(runtime, job, schedule, items);
+  } catch (const Error& error) {
+    fault = error.what();
+  }
+  if (fault.empty()) return {};
+  std::ostringstream text;
+  text << fault << '\n' << items << " items, " << devices << " devices, seed " << seed;
+  for (const std::string& feature : job.features()) text << ", " << feature;
+  return text.str() + '\n' + to_json(schedule);
+}
+
+}  // namespace sluice::test

@@ -1,0 +1,275 @@
+// The inputs and outputs of a random job.
+
+#include "properties/random_job.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+#include <sluice/device/stream.hpp>
+#include <sluice/pipeline/files.hpp>
+
+namespace sluice::test {
+namespace {
+
+constexpr Value padding = 0xdeadbeef;
+
+template <class To, class From>
+void copy_now(const Device& device, To& to, const From& from) {
+  if (from.size() == 0) return;
+  const Stream stream(device);
+  stream.copy(to, from);
+  stream.synchronize();
+}
+
+Values fetch(const Device& device, const Buffer<Value>& memory) {
+  Values values(memory.size());
+  copy_now(device, values, memory);
+  return values;
+}
+
+Values padded(const Values& values, std::uint64_t width, std::uint64_t pitch) {
+  Values rows(values.size() / width * pitch, padding);
+  for (std::size_t i = 0; i < values.size(); ++i) rows[i / width * pitch + i % width] = values[i];
+  return rows;
+}
+
+Values joined(const std::vector<Values>& records) {
+  Values values;
+  for (const Values& record : records) values.insert(values.end(), record.begin(), record.end());
+  return values;
+}
+
+class OrderedReader final : public Reader {
+ public:
+  explicit OrderedReader(Values values) : values_(std::move(values)) {}
+
+  void read(std::uint64_t offset, std::span<std::byte> into) override {
+    if (offset != next_ || offset + into.size() > bytes_of(values_))
+      throw Error("a read out of order");
+    std::memcpy(into.data(), values_.data() + offset / sizeof(Value), into.size());
+    next_ += into.size();
+  }
+
+ private:
+  Values values_;
+  std::uint64_t next_ = 0;
+};
+
+}  // namespace
+
+RandomJob::RandomJob(Choices& choices, Device device, std::uint64_t items)
+    : choose_(choices),
+      device_(std::move(device)),
+      items_(items),
+      lead_(choices.among({Lead::length, Lead::length, Lead::length, Lead::live_feed,
+                           Lead::live_feed, Lead::records})) {
+  if (lead_ == Lead::live_feed) add_source(true);
+  for (auto n = choose_.between(dense_.empty() ? 1 : 0, 2); n != 0; --n) add_input();
+  if (lead_ == Lead::records || (lead_ == Lead::length && choose_.one_in(4))) add_records();
+  for (auto n = choose_.below(9); n != 0; --n) add_stage();
+  for (const auto& add_last : last_stages_) add_last();
+
+  add_output(dense_.back());
+  for (const Dense& dense : dense_) {
+    if (choose_.one_in(3)) add_output(dense);
+  }
+  for (const Jagged& jagged : jagged_) {
+    if (!choose_.one_in(4)) add_output(jagged);
+  }
+  for (const Total& total : totals_) add_output(total.resident, total.values);
+}
+
+void RandomJob::reset() {
+  for (const auto& reset_one : resets_) reset_one();
+}
+
+std::string RandomJob::fault() const {
+  for (const auto& check : checks_) {
+    if (std::string found = check(); !found.empty()) return found;
+  }
+  return {};
+}
+
+Values RandomJob::noise(std::uint64_t size) {
+  Values values(size);
+  for (Value& value : values) value = static_cast<Value>(random_());
+  return values;
+}
+
+std::filesystem::path RandomJob::new_file() { return folder_ / std::to_string(random_()); }
+
+RandomJob::Memory RandomJob::hold(const Values& values) {
+  using enum sluice::Memory;
+  const auto kind = choose_.among({pageable, pinned, device});
+  if (kind == device) features_.insert("device memory");
+  auto memory = std::make_shared<Buffer<Value>>(device_, values.size(), BufferOptions{kind});
+  resets_.emplace_back([this, memory, values] { copy_now(device_, *memory, values); });
+  return memory;
+}
+
+RandomJob::Memory RandomJob::allocate(std::uint64_t size) { return hold(Values(size, padding)); }
+
+void RandomJob::add_input() {
+  const auto kind = choose_.below(8);
+  if (kind == 6) return add_source(choose_.one_in(2) && lead_ != Lead::length);
+  if (kind == 7) return add_indices();
+
+  const std::uint64_t width = choose_.among({1U, 1U, 3U, 8U});
+  Dense input{{}, width, noise(items_ * width)};
+  Memory plain;
+  if (kind < 3) {
+    plain = hold(input.values);
+    input.channel = job_.input(*plain, {.width = width});
+  } else if (kind == 3) {
+    features_.insert("pitched input");
+    input.channel = job_.input(*hold(padded(input.values, width, width + 2)),
+                               {.width = width, .pitch = width + 2});
+  } else if (kind == 4) {
+    features_.insert("file input");
+    const auto path = new_file();
+    write_text(path, {reinterpret_cast<const char*>(input.values.data()), bytes_of(input.values)});
+    input.channel = job_.input<Value>(read_file(path), {.width = width});
+  } else {
+    features_.insert("ordered input");
+    const auto open = [values = input.values] { return std::make_unique<OrderedReader>(values); };
+    input.channel = job_.input<Value>(
+        Source{.bytes = bytes_of(input.values), .open = open, .seekable = false}, {.width = width});
+  }
+  input.lineage = {input.channel.id.index};
+  dense_.push_back(input);
+  if (plain) plain_.push_back({input, plain});
+}
+
+/// Fills two channels in step, in batches of any size.
+void RandomJob::add_source(bool live) {
+  features_.insert(live ? "live source" : "source");
+  const Dense narrow{job_.channel<Value>(), 1, noise(items_)};
+  const Dense wide{job_.channel<Value>({.width = 2}), 2, noise(2 * items_)};
+  const std::uint64_t batch = choose_.among({1'000'000U, 1U, 5U, 23U});
+  Feed feed = job_.source(
+      "feed", writes(narrow.channel), writes(wide.channel),
+      [=, next = std::uint64_t{0}, random = random_](Chunk& chunk, auto a, auto b) mutable {
+        if (chunk.first() != next) throw Error("a read out of order");
+        const auto count =
+            std::min({chunk.items(), narrow.values.size() - next, 1 + random() % batch});
+        std::copy_n(narrow.values.data() + next, count, a.data());
+        std::copy_n(wide.values.data() + 2 * next, 2 * count, b.data());
+        next += count;
+        return count;
+      });
+  if (!live) feed.items(items_);
+  dense_.insert(dense_.end(), {narrow, wide});
+}
+
+void RandomJob::add_records() {
+  const std::uint64_t most = choose_.among({1U, 6U, 50U});
+  std::vector<Values> records(items_);
+  // Lengths are skewed, so that chunks end early.
+  for (Values& record : records) record = noise(random_() % (random_() % 8 == 0 ? most + 1 : 2));
+
+  if (lead_ == Lead::length) {
+    features_.insert("ragged input");
+    const auto offsets = std::make_shared<std::vector<std::uint64_t>>(1, 0);
+    for (const Values& record : records) offsets->push_back(offsets->back() + record.size());
+    resets_.emplace_back([offsets] {});
+    jagged_.push_back({job_.ragged_input(*hold(joined(records)), *offsets), records});
+    return;
+  }
+  features_.insert("ragged source");
+  const auto channel = job_.ragged<Value>({.most = most, .typical = choose_.between(1, 4)});
+  Feed feed = job_.source("records", writes(channel), [records](Chunk& chunk, auto out) {
+    std::uint64_t count = 0;
+    const auto left = std::min(chunk.items(), records.size() - chunk.first());
+    while (count < left && out.set(count, records[chunk.first() + count])) ++count;
+    return count;
+  });
+  if (choose_.one_in(3)) feed.items(items_);
+  jagged_.push_back({channel, records});
+}
+
+void RandomJob::expect(const std::string& kind, Values expected, std::function<Values()> got) {
+  features_.insert(kind);
+  checks_.emplace_back([kind, expected = std::move(expected), got = std::move(got)] {
+    const Values values = got();
+    if (values == expected) return std::string();
+    const auto at = std::ranges::mismatch(values, expected).in1 - values.begin();
+    return kind + " has " + std::to_string(values.size()) + " values for " +
+           std::to_string(expected.size()) + ", and differs at " + std::to_string(at);
+  });
+}
+
+template <class Handle>
+void RandomJob::add_output(Handle from, const Values& values) {
+  const auto kind = choose_.below(4);
+  if (kind < 2) {
+    const Memory memory = allocate(values.size());
+    job_.output(from, *memory);
+    expect("memory output", values, [this, memory] { return fetch(device_, *memory); });
+  } else if (kind == 2) {
+    const auto collected = std::make_shared<Values>();
+    job_.output(from, collect(*collected));
+    resets_.emplace_back([collected] { collected->assign(3, padding); });
+    expect("collected output", values, [collected] { return *collected; });
+  } else {
+    const auto path = new_file();
+    job_.output(from, write_file(path));
+    resets_.emplace_back([path] { write_text(path, "stale..."); });
+    expect("file output", values, [path] {
+      const std::string text = read_text(path);
+      Values read(divide_up(text.size(), sizeof(Value)));
+      std::ranges::copy(text, reinterpret_cast<char*>(read.data()));
+      return read;
+    });
+  }
+}
+
+void RandomJob::add_output(const Dense& from) {
+  const auto kind = choose_.below(6);
+  const auto spare = std::ranges::find_if(plain_, [&](const PlainInput& plain) {
+    return plain.input.width == from.width && !with_halo_.contains(plain.input.channel.id.index);
+  });
+  if (kind == 3) {
+    const Memory memory = allocate(items_ * (from.width + 1));
+    job_.output(from.channel, *memory, {.pitch = from.width + 1});
+    expect("pitched output", padded(from.values, from.width, from.width + 1),
+           [this, memory] { return fetch(device_, *memory); });
+  } else if (kind == 4) {
+    const auto seen = std::make_shared<Values>();
+    job_.sink("sink", reads(from.channel), [seen](Chunk& chunk, auto in) {
+      if (chunk.first() * in.width() != seen->size()) throw Error("a chunk out of order");
+      seen->insert(seen->end(), in.begin(), in.end());
+    });
+    resets_.emplace_back([seen] { seen->clear(); });
+    expect("sink", from.values, [seen] { return *seen; });
+  } else if (kind == 5 && spare != plain_.end()) {
+    job_.output(from.channel, *spare->memory);
+    expect("output in place", from.values,
+           [this, memory = spare->memory] { return fetch(device_, *memory); });
+    plain_.erase(spare);
+  } else {
+    add_output(from.channel, from.values);
+  }
+}
+
+void RandomJob::add_output(const Jagged& from) {
+  features_.insert("ragged output");
+  if (!choose_.one_in(3)) return add_output(from.channel, joined(from.records));
+
+  // Each record, then a mark, so that the offsets count too.
+  Values expected;
+  for (const Values& record : from.records) {
+    expected.insert(expected.end(), record.begin(), record.end());
+    expected.push_back(padding);
+  }
+  const auto seen = std::make_shared<Values>();
+  job_.sink("record sink", reads(from.channel), [seen](Chunk&, auto in) {
+    for (std::uint64_t i = 0; i < in.items(); ++i) {
+      seen->insert(seen->end(), in[i].begin(), in[i].end());
+      seen->push_back(padding);
+    }
+  });
+  resets_.emplace_back([seen] { seen->clear(); });
+  expect("record sink", expected, [seen] { return *seen; });
+}
+
+}  // namespace sluice::test

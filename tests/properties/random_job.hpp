@@ -1,0 +1,119 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <random>
+#include <set>
+#include <string>
+#include <vector>
+
+#include <sluice/device/buffer.hpp>
+#include <sluice/pipeline/pipeline.hpp>
+
+#include "properties/choices.hpp"
+#include "support/checks.hpp"
+
+namespace sluice::test {
+
+using Value = std::uint32_t;
+using Values = std::vector<Value>;
+
+/// A random pipeline. Beside each channel it keeps the values that a plain evaluation of whole
+/// arrays gives, and holds the outputs against those.
+class RandomJob {
+ public:
+  RandomJob(Choices& choices, Device device, std::uint64_t items);
+
+  const Pipeline& pipeline() const { return job_; }
+  /// What it is made of.
+  const std::multiset<std::string>& features() const { return features_; }
+
+  /// Before each run: restores the inputs and spoils the outputs.
+  void reset();
+  /// The first output that is wrong; empty if none is.
+  std::string fault() const;
+
+ private:
+  /// What decides where chunks end.
+  enum class Lead { length, live_feed, records };
+
+  struct Dense {
+    Channel<Value> channel;
+    std::uint64_t width;
+    Values values;
+    /// The channels that it is computed from, and itself.
+    std::set<std::size_t> lineage{};
+    /// No stateful or ragged stage is among those.
+    bool takes_halo = true;
+  };
+  struct Jagged {
+    Ragged<Value> channel;
+    std::vector<Values> records;
+  };
+  struct Total {
+    Resident<Value> resident;
+    Values values;
+  };
+  using Memory = std::shared_ptr<Buffer<Value>>;
+  struct PlainInput {
+    Dense input;
+    Memory memory;
+  };
+
+  // ends.cpp
+  Memory allocate(std::uint64_t size);
+  Memory hold(const Values& values);
+  Values noise(std::uint64_t size);
+  std::filesystem::path new_file();
+  void add_input();
+  void add_source(bool live);
+  void add_records();
+  template <class Handle>
+  void add_output(Handle from, const Values& values);
+  void add_output(const Dense& from);
+  void add_output(const Jagged& from);
+  void expect(const std::string& kind, Values expected, std::function<Values()> got);
+
+  // stages.cu
+  template <class F, class... Views>
+  auto add(const std::string& kind, F f, const Use<Views>&... uses);
+  Dense pick(bool for_halo = false);
+  Dense& derive(const Dense& from, std::uint64_t width);
+  void add_stage();
+  void add_indices();
+  void add_map();
+  void add_join();
+  void add_stencil(bool whole_image);
+  void add_blocks();
+  void add_totals();
+  void add_running_sum();
+  void add_ragged();
+
+  Choices& choose_;
+  Device device_;
+  std::uint64_t items_;
+  Lead lead_;
+  std::minstd_rand random_;
+  TempFolder folder_;
+  Pipeline job_;
+  std::multiset<std::string> features_;
+
+  std::vector<Dense> dense_;
+  std::vector<Jagged> jagged_;
+  std::vector<Total> totals_;
+  /// Inputs whose memory an output may take, unless their channel is among `with_halo_`.
+  std::vector<PlainInput> plain_;
+  std::set<std::size_t> with_halo_;
+  std::vector<std::function<void()>> last_stages_;
+  std::vector<std::function<void()>> resets_;
+  std::vector<std::function<std::string()>> checks_;
+};
+
+/// Builds a case from the numbers and runs it. Returns what went wrong, or nothing. Adds what the
+/// case was made of to `seen`.
+std::string check_case(std::span<const std::uint16_t> numbers, std::multiset<std::string>& seen);
+
+/// As many numbers as any case takes.
+constexpr std::size_t numbers_per_case = 200;
+
+}  // namespace sluice::test

@@ -1,0 +1,213 @@
+// The stages of a random job, each with its plain evaluation.
+
+#include <numeric>
+
+#include "properties/functors.hpp"
+
+namespace sluice::test {
+namespace {
+
+/// The item that stands in for one beyond the job's ends; -1 for the constant.
+std::int64_t stand_in(std::int64_t item, std::int64_t items, Edge edge) {
+  while (item < 0 || item >= items) {
+    if (edge == Edge::constant) return -1;
+    if (edge == Edge::clamp || items == 1) return item < 0 ? 0 : items - 1;
+    item = item < 0 ? -item : 2 * (items - 1) - item;
+  }
+  return item;
+}
+
+}  // namespace
+
+template <class F, class... Views>
+auto RandomJob::add(const std::string& kind, F f, const Use<Views>&... uses) {
+  const bool on_host = choose_.one_in(3);
+  const std::string name = kind + (on_host ? " on the host" : "");
+  features_.insert(name);
+  if (!on_host) return job_.for_each(name, uses..., f);
+
+  std::uint64_t width = 1;
+  for (const detail::UseSpec& use : detail::specs_of(uses...)) {
+    if (use.on != detail::On::channel) continue;
+    const detail::ChannelSpec& channel = job_.spec().channels[use.id.index];
+    width = channel.ragged ? 1 : channel.width;
+  }
+  return job_.host_stage(name, uses..., detail::ForEachOnCpu<F>{f, width});
+}
+
+/// Often the latest channel, which makes long chains.
+RandomJob::Dense RandomJob::pick(bool for_halo) {
+  std::size_t index = dense_.size() - 1 - (choose_.one_in(2) ? choose_.below(dense_.size()) : 0);
+  while (for_halo && !dense_[index].takes_halo) --index;
+  return dense_[index];
+}
+
+RandomJob::Dense& RandomJob::derive(const Dense& from, std::uint64_t width) {
+  return dense_.emplace_back(Dense{job_.channel<Value>({.width = width}), width,
+                                   Values(items_ * width), from.lineage, from.takes_halo});
+}
+
+void RandomJob::add_stage() {
+  const bool free_ends = lead_ != Lead::records;
+  // clang-format off
+  switch (choose_.below(11)) {
+    case 0: return add_map();
+    case 1: return add_join();
+    case 2: case 3: case 4: return free_ends ? add_stencil(false) : add_ragged();
+    case 5: return free_ends ? add_stencil(true) : add_join();
+    case 6: return free_ends ? add_blocks() : add_map();
+    case 7: return add_totals();
+    case 8: return add_running_sum();
+    default: return add_ragged();
+  }
+  // clang-format on
+}
+
+void RandomJob::add_indices() {
+  features_.insert("indices");
+  Values values(items_);
+  std::iota(values.begin(), values.end(), 0);
+  dense_.push_back({job_.map("narrow", Narrow{}, job_.indices(items_)), 1, values});
+}
+
+void RandomJob::add_map() {
+  features_.insert("map");
+  Dense a = pick();
+  Dense b = pick();
+  if (b.width != a.width) b = a;
+  a.channel = job_.map("map", Mix{}, a.channel, b.channel);
+  std::transform(a.values.begin(), a.values.end(), b.values.begin(), a.values.begin(), Mix{});
+  a.lineage.merge(b.lineage);
+  a.takes_halo = a.takes_halo && b.takes_halo;
+  dense_.push_back(a);
+}
+
+void RandomJob::add_join() {
+  const Dense a = pick();
+  Dense b = pick();
+  // The larger table has no pinned copy, and goes through the ring.
+  const Values table = noise(choose_.among({7U, 7U, 7U, 17'000U}));
+  Dense& out = derive(a, choose_.between(1, 4));
+  out.lineage.merge(b.lineage);
+  out.takes_halo = a.takes_halo && b.takes_halo;
+  add("join", Join{}, reads(a.channel), reads(b.channel), reads(job_.resident(table)),
+      writes(out.channel));
+  for (std::uint64_t i = 0; i < out.values.size(); ++i) {
+    const std::uint64_t item = i / out.width;
+    const std::uint64_t column = i % out.width;
+    const Value mixed = Mix{}(a.values[item * a.width + column % a.width],
+                              b.values[item * b.width + column % b.width]);
+    out.values[i] = table[mixed % table.size()] + static_cast<Value>(item);
+  }
+}
+
+void RandomJob::add_stencil(bool whole_image) {
+  const Dense in = pick(true);
+  with_halo_.insert(in.lineage.begin(), in.lineage.end());
+  const std::int64_t before = choose_.below(choose_.among({3U, 3U, 30U}));
+  const std::int64_t after = choose_.below(choose_.among({3U, 3U, 30U}));
+  const auto rule = whole_image ? 0 : choose_.below(3);
+  const auto edge = static_cast<Edge>(rule);
+  constexpr Value constant = 0x01020304;
+  constexpr std::array names{"clamp", "reflect", "constant"};
+
+  Dense& out = derive(in, in.width);
+  auto stage = add(whole_image ? "whole image" : names[rule], Stencil{before, after, whole_image},
+                   reads(in.channel, {before, after, edge, constant}), writes(out.channel));
+  if (whole_image) stage.whole_image();
+  for (std::uint64_t i = 0; i < out.values.size(); ++i) {
+    const auto item = static_cast<std::int64_t>(i / in.width);
+    for (std::int64_t other = item - before; other <= item + after; ++other) {
+      const std::int64_t from = stand_in(other, static_cast<std::int64_t>(items_), edge);
+      out.values[i] =
+          Mix{}(out.values[i],
+                from < 0 ? constant
+                         : in.values[static_cast<std::uint64_t>(from) * in.width + i % in.width]);
+    }
+  }
+}
+
+void RandomJob::add_blocks() {
+  const Dense in = pick();
+  const std::uint64_t size = choose_.between(2, 6);
+  Dense& out = derive(in, in.width);
+  add("granule", Blocks{size}, reads(in.channel), writes(out.channel)).granule(size);
+  for (std::uint64_t i = 0; i < out.values.size(); ++i) {
+    const std::uint64_t first = i / in.width / size * size;
+    const std::uint64_t last = std::min(first + size, items_) - 1;
+    out.values[i] = Mix{}(in.values[first * in.width + i % in.width],
+                          in.values[last * in.width + i % in.width]);
+  }
+}
+
+void RandomJob::add_totals() {
+  const Dense in = pick();
+  if (choose_.one_in(3)) {
+    features_.insert("reduce");
+    totals_.push_back({job_.reduce("reduce", Value{0}, std::plus<Value>{}, in.channel),
+                       {std::accumulate(in.values.begin(), in.values.end(), Value{0})}});
+    return;
+  }
+  Values bins = noise(choose_.among({13U, 13U, 13U, 17'000U}));
+  const auto resident = job_.resident(bins);
+  add("accumulates", Tally{}, reads(in.channel), accumulates(resident));
+  for (const Value value : in.values) ++bins[value % bins.size()];
+  totals_.push_back({resident, bins});
+}
+
+void RandomJob::add_running_sum() {
+  const Dense in = pick();
+  Values state = noise(choose_.one_in(8) && items_ < 30 ? 17'000 : 1);
+  const auto carry = job_.resident(state);
+  Dense& out = derive(in, in.width);
+  out.takes_halo = false;
+  if (choose_.one_in(2)) {
+    // The state spans all the stages that are added in between.
+    add("reads state", RunningSum{}, reads(in.channel), reads(carry), writes(out.channel));
+    last_stages_.emplace_back([this, carry, sums = out.channel] {
+      add("writes state", KeepLast{}, reads(sums), writes(carry));
+    });
+  } else {
+    add("updates", RunningSum{}, reads(in.channel), updates(carry), writes(out.channel));
+  }
+  for (std::size_t i = 0; i < in.values.size(); ++i)
+    out.values[i] = state.back() = Mix{}(state.back(), in.values[i]);
+  totals_.push_back({carry, state});
+}
+
+void RandomJob::add_ragged() {
+  const auto kind = jagged_.empty() ? 0 : choose_.below(3);
+  std::vector<Values> records(items_);
+  if (kind == 0) {
+    const Dense in = pick();
+    const auto out = job_.ragged<Value>({.most = 3});
+    add("dense to ragged", Repeat{}, reads(in.channel), writes(out));
+    for (std::uint64_t item = 0; item < items_; ++item) {
+      const Value value = in.values[item * in.width];
+      for (Value k = 0; k < value % 4; ++k) records[item].push_back(value / 4 + k);
+    }
+    jagged_.push_back({out, records});
+    return;
+  }
+
+  const Jagged in = jagged_[choose_.below(jagged_.size())];
+  if (kind == 1) {
+    const auto out = job_.ragged<Value>(in.channel);
+    add("ragged to ragged", KeepOdd{}, reads(in.channel), writes(out));
+    for (std::uint64_t item = 0; item < items_; ++item) {
+      for (const Value value : in.records[item]) {
+        if (value % 2 == 1) records[item].push_back(value / 2);
+      }
+    }
+    jagged_.push_back({out, records});
+  } else {
+    Dense& out = derive({.channel = {}, .width = 1, .values = {}, .takes_halo = false}, 1);
+    add("ragged to dense", Digest{}, reads(in.channel), writes(out.channel));
+    for (std::uint64_t item = 0; item < items_; ++item) {
+      const Values& record = in.records[item];
+      out.values[item] = std::accumulate(record.begin(), record.end(), Value{1}, Mix{});
+    }
+  }
+}
+
+}  // namespace sluice::test
