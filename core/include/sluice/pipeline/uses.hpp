@@ -93,6 +93,13 @@ Use<std::span<T>> accumulates(Resident<T> resident, Merge merge = {},
            .merge = merge_all}};
 }
 
+/// A private copy for each slot, in which a stage leaves a few values for a later stage of the same
+/// chunk. It starts as zeros, and then holds what the slot's last chunk left.
+template <class T>
+Use<std::span<T>> per_slot(Resident<T> resident) {
+  return accumulates(resident, [](const T& kept, const T&) { return kept; });
+}
+
 /// The stream's own instance. A stage's `on_cpu` body does without, and takes no parameter for it.
 template <class T>
 Use<T&> uses(Resource<T> resource) {
