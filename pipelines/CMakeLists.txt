@@ -1,3 +1,5 @@
+find_package(fmt REQUIRED)
+
 add_subdirectory(io)
 
 add_library(sluice_builtins STATIC builtins.cpp)
@@ -37,3 +39,10 @@ if(TARGET CUDA::cublas)
   get_filename_component(cublas_folder ${CUDA_cublas_LIBRARY} DIRECTORY)
   target_compile_definitions(sluice_matmul PRIVATE SLUICE_CUBLAS_PATH="${cublas_folder}")
 endif()
+sluice_pipeline(swap)
+sluice_pipeline(silu)
+sluice_pipeline(sum)
+sluice_pipeline(scan)
+sluice_pipeline(select)
+sluice_pipeline(align)
+sluice_pipeline(walk LINK fmt::fmt)

@@ -1,6 +1,7 @@
 #include "builtins.hpp"
 
 #include "add/add.hpp"
+#include "align/align.hpp"
 #include "balanced/balanced.hpp"
 #include "box/box.hpp"
 #include "canny/canny.hpp"
@@ -8,6 +9,12 @@
 #include "matmul/matmul.hpp"
 #include "maxpool/maxpool.hpp"
 #include "scale/scale.hpp"
+#include "scan/scan.hpp"
+#include "select/select.hpp"
+#include "silu/silu.hpp"
+#include "sum/sum.hpp"
+#include "swap/swap.hpp"
+#include "walk/walk.hpp"
 
 namespace sluice::pipelines {
 
@@ -21,6 +28,13 @@ command::Tool builtins() {
                   matmul_entry(),
                   box_entry(),
                   canny_entry(),
+                  swap_entry(),
+                  silu_entry(),
+                  sum_entry(),
+                  scan_entry(),
+                  select_entry(),
+                  align_entry(),
+                  walk_entry(),
               },
           .formats = io::formats()};
 }

@@ -32,6 +32,8 @@ if(SLUICE_BUILD_COMMAND)
   sluice_test(io LINK sluice_io JPEG::JPEG ZLIB::ZLIB)
   sluice_test(grids GPU LINK sluice_maxpool sluice_box sluice_canny sluice_matmul)
   include(peers.cmake)
+  sluice_test(arrays GPU LINK sluice_swap sluice_silu sluice_sum sluice_scan sluice_select
+                              sluice_align sluice_walk)
   if(SLUICE_SANITIZE MATCHES fuzzer)
     add_subdirectory(fuzz)
   endif()

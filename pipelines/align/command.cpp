@@ -1,0 +1,90 @@
+#include <ostream>
+
+#include <sluice/pipeline/files.hpp>
+
+#include "align/align.hpp"
+#include "align/pair_reader.hpp"
+
+namespace sluice::pipelines {
+namespace {
+
+using command::Call;
+using command::Input;
+
+constexpr std::uint64_t read_length = 150;
+
+/// Reads of DNA. Of B's letters, one in 32 is drawn anew, and each read has lost one.
+std::vector<Input> generate(const Call&, std::uint64_t size) {
+  const std::uint64_t pairs = std::max<std::uint64_t>(size / read_length, 1);
+  const auto letter_a = [](std::uint64_t i) { return "ACGT"[command::random_bits(1, i) % 4]; };
+  const auto letter_b = [=](std::uint64_t i) {
+    const std::uint64_t bits = command::random_bits(2, i);
+    const bool shifted = i % read_length >= i / read_length % read_length;
+    return bits % 32 == 0 ? "ACGT"[bits >> 62] : letter_a(shifted ? i + 1 : i);
+  };
+  std::vector<std::uint64_t> starts(pairs + 1);
+  for (std::uint64_t i = 0; i <= pairs; ++i) starts[i] = i * read_length;
+  const Input offsets = command::owned(std::move(starts));
+  return {command::generated<std::uint8_t>({pairs * read_length}, letter_a), offsets,
+          command::generated<std::uint8_t>({pairs * read_length}, letter_b), offsets};
+}
+
+/// Both files whole, since a measurement must be able to replay them.
+std::vector<Input> load(const Call& call) {
+  struct Loaded {
+    void add(std::string_view record) {
+      letters.insert(letters.end(), record.begin(), record.end());
+      offsets.push_back(letters.size());
+    }
+
+    std::vector<std::uint8_t> letters;
+    std::vector<std::uint64_t> offsets{0};
+  } a, b;
+  for (PairReader pairs(call.inputs.at(0), call.inputs.at(1)); !pairs.done(); pairs.advance()) {
+    a.add(pairs.a().sequence);
+    b.add(pairs.b().sequence);
+  }
+  return {command::owned(std::move(a.letters)), command::owned(std::move(a.offsets)),
+          command::owned(std::move(b.letters)), command::owned(std::move(b.offsets))};
+}
+
+class Printer final : public Writer {
+ public:
+  explicit Printer(std::ostream& out) : out_(out) {}
+
+  void write(std::uint64_t, std::span<const std::byte> from) override {
+    if (!out_.write(reinterpret_cast<const char*>(from.data()), std::ssize(from)))
+      throw Error("standard output cannot be written; name a file with -o");
+  }
+
+ private:
+  std::ostream& out_;
+};
+
+void run_on_files(const Call& call) {
+  if (call.outputs.size() > 1) throw InputError("align writes one file; give -o at most once");
+  const std::unique_ptr<Writer> lines = call.outputs.empty() || call.outputs[0] == "-"
+                                            ? std::make_unique<Printer>(call.out)
+                                            : write_file(call.outputs[0]).open();
+  align_files(call.inputs.at(0), call.inputs.at(1), *lines, call.runtime, call.schedule,
+              call.run_options);
+}
+
+}  // namespace
+
+command::Entry align_entry() {
+  return {.name = "align",
+          .summary = "the edit distance of each pair of FASTA or FASTQ records",
+          .inputs = {"A", "B"},
+          .program =
+              [](const Call&, const std::vector<Input>& in) {
+                return align_program(in[1].array.items() - 1, in[0].array.items(),
+                                     in[2].array.items());
+              },
+          .generate = generate,
+          .open = load,
+          .run = run_on_files,
+          .kernels = align_kernels()};
+}
+
+}  // namespace sluice::pipelines

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <sluice/command/command.hpp>
+
+namespace sluice::pipelines {
+
+/// The values greater than `above`, in C order, as one ragged axis. Integers are compared with it
+/// exactly, and floats after it has been rounded to their type, as in NumPy. It is not NaN.
+Program select_program(const Array& array, long double above);
+
+void select_reference(Type type, long double above, const Ports& ports);
+
+command::Entry select_entry();
+
+}  // namespace sluice::pipelines

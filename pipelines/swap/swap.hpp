@@ -1,0 +1,14 @@
+#pragma once
+
+#include <sluice/command/command.hpp>
+
+namespace sluice::pipelines {
+
+/// Exchanges values 0 and 1, 2 and 3 and so on, in C order. An odd last one stays.
+Program swap_program(const Array& array);
+
+void swap_reference(Type type, const Ports& ports);
+
+command::Entry swap_entry();
+
+}  // namespace sluice::pipelines
