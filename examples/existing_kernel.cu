@@ -19,6 +19,7 @@ int main() {
   const std::vector<float> x(n, 2), y(n, 1);
   std::vector<float> result(n);
 
+  // [job]
   sluice::Pipeline job;
   const auto xs = job.input(x);
   const auto ys = job.input(y);
@@ -29,6 +30,7 @@ int main() {
                   static_cast<int>(c.size()), 3, a.data(), b.data(), c.data());
             });
   job.output(out, result);
+  // [/job]
 
   sluice::Runtime runtime;
   const sluice::Result run = runtime.run(job);
