@@ -1,5 +1,7 @@
 #include "maxpool/maxpool.hpp"
 
+#include <cmath>
+
 #include "grid/block.hpp"
 #include "grid/raster.hpp"
 
@@ -14,7 +16,7 @@ constexpr int most_tile_columns = 128;
 template <class T>
 SLUICE_FN T larger(T a, T b) {
   if constexpr (std::is_floating_point_v<T>) {
-    if (a != a) return a;
+    if (std::isnan(a)) return a;
   }
   return a >= b ? a : b;
 }
