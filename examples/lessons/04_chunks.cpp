@@ -9,8 +9,8 @@ using namespace course;
 namespace {
 
 // [chunks]
-void issue(const Job& job, int chunks, std::span<const sluice::Stream> streams) {
-  for (int i = 0; i < chunks; ++i) {
+void issue(const Job& job, unsigned chunks, std::span<const sluice::Stream> streams) {
+  for (unsigned i = 0; i < chunks; ++i) {
     const sluice::Stream& stream = streams[i % streams.size()];
     const Arrays chunk = job.chunk(i, chunks);
     stream.copy(chunk.d_in, chunk.h_in);

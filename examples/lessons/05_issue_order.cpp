@@ -5,28 +5,30 @@
 using namespace course;
 
 void teach(Lesson& lesson) {
-  constexpr int n = 4;
+  constexpr unsigned n = 4;
   Job job(lesson.device);
   const auto streams = make_streams(job.device, n);
   std::vector<Arrays> chunks(n);
-  for (int i = 0; i < n; ++i) chunks[i] = job.chunk(i, n);
+  for (unsigned i = 0; i < n; ++i) chunks[i] = job.chunk(i, n);
 
-  const auto upload = [&](int i) { streams[i].copy(chunks[i].d_in, chunks[i].h_in); };
-  const auto work = [&](int i) { streams[i].launch(job.kernel(chunks[i].d_out, chunks[i].d_in)); };
-  const auto download = [&](int i) { streams[i].copy(chunks[i].h_out, chunks[i].d_out); };
+  const auto upload = [&](unsigned i) { streams[i].copy(chunks[i].d_in, chunks[i].h_in); };
+  const auto work = [&](unsigned i) {
+    streams[i].launch(job.kernel(chunks[i].d_out, chunks[i].d_in));
+  };
+  const auto download = [&](unsigned i) { streams[i].copy(chunks[i].h_out, chunks[i].d_out); };
 
   // [orders]
   const Run depth = lesson.run("depth-first", job, [&] {
-    for (int i = 0; i < n; ++i) {
+    for (unsigned i = 0; i < n; ++i) {
       upload(i);
       work(i);
       download(i);
     }
   });
   const Run breadth = lesson.run("breadth-first", job, [&] {
-    for (int i = 0; i < n; ++i) upload(i);
-    for (int i = 0; i < n; ++i) work(i);
-    for (int i = 0; i < n; ++i) download(i);
+    for (unsigned i = 0; i < n; ++i) upload(i);
+    for (unsigned i = 0; i < n; ++i) work(i);
+    for (unsigned i = 0; i < n; ++i) download(i);
   });
   // [/orders]
 

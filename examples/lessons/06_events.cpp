@@ -15,9 +15,9 @@ struct Engines {
   sluice::Event uploaded{device};
   sluice::Event computed{device};
 
-  void issue(const Job& job, int chunks, bool forget) {
+  void issue(const Job& job, unsigned chunks, bool forget) {
     // [events]
-    for (int i = 0; i < chunks; ++i) {
+    for (unsigned i = 0; i < chunks; ++i) {
       const Arrays chunk = job.chunk(i, chunks);
       up.copy(chunk.d_in, chunk.h_in);
       up.record(uploaded);

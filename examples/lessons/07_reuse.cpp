@@ -6,7 +6,7 @@ using namespace course;
 
 namespace {
 
-constexpr int chunks = 8;
+constexpr unsigned chunks = 8;
 
 /// All that one chunk needs while it is in flight.
 struct Slot {
@@ -22,7 +22,7 @@ struct Slot {
 
 void through_slots(const Job& job, std::span<Slot> slots) {
   // [slots]
-  for (int i = 0; i < chunks; ++i) {
+  for (unsigned i = 0; i < chunks; ++i) {
     const Slot& slot = slots[i % slots.size()];
     const Arrays chunk = job.chunk(i, chunks);
     slot.stream.copy(slot.d_in, chunk.h_in);
@@ -34,7 +34,7 @@ void through_slots(const Job& job, std::span<Slot> slots) {
 
 void through_staging(const Job& job, std::span<Slot> slots, bool forget) {
   // [staging]
-  for (int i = 0; i < chunks; ++i) {
+  for (unsigned i = 0; i < chunks; ++i) {
     Slot& slot = slots[i % slots.size()];
     const Arrays chunk = job.chunk(i, chunks);
     if (!forget) slot.uploaded.synchronize();  // Returns at once in the first round.

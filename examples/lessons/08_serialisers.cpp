@@ -15,7 +15,7 @@ struct Slips {
 void issue(const Job& job, std::span<const sluice::Stream> streams, Slips slips = {}) {
   const auto default_stream = sluice::Stream::default_stream(job.device);
   // [slips]
-  for (int i = 0; i < 8; ++i) {
+  for (unsigned i = 0; i < 8; ++i) {
     const sluice::Stream& stream = streams[i % streams.size()];
     const Arrays chunk = job.chunk(i, 8);
     sluice::Buffer<Value> scratch;  // Freed at the end of each round.

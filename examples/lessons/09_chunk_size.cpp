@@ -8,10 +8,10 @@ using namespace course;
 
 void teach(Lesson& lesson) {
   const auto streams = make_streams(lesson.device, 4);
-  const auto run_in = [&](int chunks, Job& job, const std::string& what = "") {
+  const auto run_in = [&](unsigned chunks, Job& job, const std::string& what = "") {
     const std::string title = what + std::to_string(chunks) + (chunks == 1 ? " chunk" : " chunks");
     return lesson.run(title, job, [&] {
-      for (int i = 0; i < chunks; ++i) {
+      for (unsigned i = 0; i < chunks; ++i) {
         const sluice::Stream& stream = streams[i % streams.size()];
         const Arrays chunk = job.chunk(i, chunks);
         stream.copy(chunk.d_in, chunk.h_in);
@@ -24,7 +24,8 @@ void teach(Lesson& lesson) {
   // [sweep]
   Job job(lesson.device);
   std::vector<Run> sweep;
-  for (const int chunks : {1, 4, 16, 64, 256, 1024}) sweep.push_back(run_in(chunks, job));
+  for (const unsigned chunks : {1U, 4U, 16U, 64U, 256U, 1024U})
+    sweep.push_back(run_in(chunks, job));
   // [/sweep]
   const Run& best = *std::ranges::min_element(sweep, {}, &Run::ms);
   lesson.show({sweep[1], sweep[2], sweep[4]}, sluice::By::engine);

@@ -14,7 +14,7 @@ namespace {
 sluice::TaskGraph make_graph(const Job& job) {
   // [graph]
   sluice::TaskGraph graph;
-  for (int i = 0; i < 8; ++i) {
+  for (unsigned i = 0; i < 8; ++i) {
     const Arrays chunk = job.chunk(i, 8);
     const Arrays slot = job.chunk(i % 3, 8);  // Only three chunks' worth of device memory.
     graph.copy(slot.d_in, chunk.h_in);

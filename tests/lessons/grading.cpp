@@ -42,17 +42,17 @@ void issue(const Job& job, const sluice::Stream& stream, const Arrays& chunk) {
 
 /// One stream for each engine, and a fresh event for each edge, issued a stage at a time.
 void event_per_edge(Job& job) {
-  constexpr int chunks = 10;
+  constexpr unsigned chunks = 10;
   const auto streams = make_streams(job.device, 3);
   std::vector<sluice::Event> events;
   events.reserve(2 * chunks);
-  for (int i = 0; i < chunks; ++i) {
+  for (unsigned i = 0; i < chunks; ++i) {
     streams[0].copy(job.chunk(i, chunks).d_in, job.chunk(i, chunks).h_in);
     streams[0].record(events.emplace_back(job.device));
   }
-  for (int i = 0; i < chunks; ++i) {
+  for (unsigned i = 0; i < chunks; ++i) {
     const Arrays chunk = job.chunk(i, chunks);
-    streams[1].wait(events[sluice::Count(i)]);
+    streams[1].wait(events[i]);
     streams[1].launch(job.kernel(chunk.d_out, chunk.d_in));
     streams[1].record(events.emplace_back(job.device));
     streams[2].wait(events.back());
@@ -76,12 +76,12 @@ void backwards(Job& job) {
 
 /// Three buffers, and a wait for the slot's whole stream in place of an event.
 void three_buffers(Job& job) {
-  constexpr int chunks = 12;
+  constexpr unsigned chunks = 12;
   const std::size_t room = job.size() / chunks + 1;
   const sluice::Buffer<Value> staging(job.device, 3 * room, {.memory = sluice::Memory::pinned});
   const auto streams = make_streams(job.device, 3);
-  for (int i = 0; i < chunks; ++i) {
-    const std::size_t slot = sluice::Count(i % 3);
+  for (unsigned i = 0; i < chunks; ++i) {
+    const std::size_t slot = i % 3;
     Arrays chunk = job.chunk(i, chunks);
     const Values staged = staging.span(slot * room, chunk.h_in.size());
     streams[slot].synchronize();

@@ -36,10 +36,10 @@ struct Runtime : ::sluice::Runtime {
 
 }  // namespace sluice
 
-std::vector<sluice::Stream> make_waiting_streams(const sluice::Device& device, int count) {
+std::vector<sluice::Stream> make_waiting_streams(const sluice::Device& device, unsigned count) {
   std::vector<sluice::Stream> streams;
-  streams.reserve(sluice::Count(count));
-  for (int i = 0; i < count; ++i) streams.emplace_back(device);
+  streams.reserve(count);
+  for (unsigned i = 0; i < count; ++i) streams.emplace_back(device);
   return streams;
 }
 

@@ -8,9 +8,9 @@
 using namespace course;
 
 void solve(Job& job) {
-  constexpr int chunks = 4;
+  constexpr unsigned chunks = 4;
   const auto streams = make_streams(job.device, chunks);
-  for (int i = 0; i < chunks; ++i) {
+  for (unsigned i = 0; i < chunks; ++i) {
     const sluice::Stream& stream = streams[i % streams.size()];
     const Arrays chunk = job.chunk(i, chunks);
     stream.copy(chunk.d_in, chunk.h_in);

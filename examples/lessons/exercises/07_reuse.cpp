@@ -9,13 +9,13 @@
 using namespace course;
 
 void solve(Job& job) {
-  constexpr int chunks = 8;
+  constexpr unsigned chunks = 8;
   const std::size_t room = sluice::divide_up(job.size(), chunks);
   const sluice::Buffer<Value> staging(job.device, 2 * room, {sluice::Memory::pinned, "staging"});
   const auto streams = make_streams(job.device, 2);
 
-  for (int i = 0; i < chunks; ++i) {
-    const int slot = i % 2;
+  for (unsigned i = 0; i < chunks; ++i) {
+    const unsigned slot = i % 2;
     const Arrays chunk = job.chunk(i, chunks);
     const Values staged = staging.span(slot * room, chunk.h_in.size());
     job.host_copy(staged, chunk.h_in);

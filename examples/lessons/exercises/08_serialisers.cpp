@@ -8,11 +8,11 @@
 using namespace course;
 
 void solve(Job& job) {
-  constexpr int chunks = 8;
+  constexpr unsigned chunks = 8;
   const auto streams = make_streams(job.device, 4, {.blocking = true});
   const auto kernels = sluice::Stream::default_stream(job.device);
 
-  for (int i = 0; i < chunks; ++i) {
+  for (unsigned i = 0; i < chunks; ++i) {
     const sluice::Stream& stream = streams[i % streams.size()];
     const Arrays chunk = job.chunk(i, chunks);
     const sluice::Buffer<Value> result(job.device, chunk.h_out.size(), {.name = "result"});

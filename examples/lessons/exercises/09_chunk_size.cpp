@@ -9,9 +9,9 @@
 using namespace course;
 
 void solve(Job& job) {
-  constexpr int chunks = 512;
+  constexpr unsigned chunks = 512;
   const auto streams = make_streams(job.device, 4);
-  for (int i = 0; i < chunks; ++i) {
+  for (unsigned i = 0; i < chunks; ++i) {
     const sluice::Stream& stream = streams[i % streams.size()];
     const Arrays chunk = job.chunk(i, chunks);
     stream.copy(chunk.d_in, chunk.h_in);

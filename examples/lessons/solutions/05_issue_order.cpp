@@ -5,17 +5,17 @@
 using namespace course;
 
 void solve(Job& job) {
-  constexpr int chunks = 4;
+  constexpr unsigned chunks = 4;
   const auto streams = make_streams(job.device, chunks);
-  for (int i = 0; i < chunks; ++i) {
+  for (unsigned i = 0; i < chunks; ++i) {
     const Arrays chunk = job.chunk(i, chunks);
     streams[i].copy(chunk.d_in, chunk.h_in);
   }
-  for (int i = 0; i < chunks; ++i) {
+  for (unsigned i = 0; i < chunks; ++i) {
     const Arrays chunk = job.chunk(i, chunks);
     streams[i].launch(job.kernel(chunk.d_out, chunk.d_in));
   }
-  for (int i = 0; i < chunks; ++i) {
+  for (unsigned i = 0; i < chunks; ++i) {
     const Arrays chunk = job.chunk(i, chunks);
     streams[i].copy(chunk.h_out, chunk.d_out);
   }

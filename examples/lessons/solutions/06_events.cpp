@@ -5,14 +5,14 @@
 using namespace course;
 
 void solve(Job& job) {
-  constexpr int chunks = 8;
+  constexpr unsigned chunks = 8;
   const sluice::Stream up(job.device, {.name = "up"});
   const sluice::Stream compute(job.device, {.name = "compute"});
   const sluice::Stream down(job.device, {.name = "down"});
   sluice::Event uploaded(job.device);
   sluice::Event computed(job.device);
 
-  for (int i = 0; i < chunks; ++i) {
+  for (unsigned i = 0; i < chunks; ++i) {
     const Arrays chunk = job.chunk(i, chunks);
     up.copy(chunk.d_in, chunk.h_in);
     up.record(uploaded);

@@ -24,7 +24,7 @@ double least_ms(const sluice::Stream& stream, Issue issue) {
   sluice::Event start(stream.device(), {.timed = true});
   sluice::Event stop(stream.device(), {.timed = true});
   double least = std::numeric_limits<double>::infinity();
-  for (int i = 0; i < 4; ++i) {
+  for (unsigned i = 0; i < 4; ++i) {
     stream.record(start);
     issue();
     stream.record(stop);
@@ -67,19 +67,19 @@ void Job::calibrate(double weight) {
   const double wanted_ms = weight * least_ms(stream, [&] { stream.copy(d_in, pinned); });
   double rounds = cost.operations;
   // Time is not quite proportional to the rounds, and the GPU's clock is still rising.
-  for (int i = 0; i < 4; ++i) {
+  for (unsigned i = 0; i < 4; ++i) {
     const double ms = least_ms(stream, [&] { stream.launch(kernel(d_out, d_in)); });
     rounds = std::clamp(rounds * wanted_ms / ms, 1.0, 1e6);
     work = Work(static_cast<std::uint32_t>(rounds));
   }
 }
 
-Arrays Job::chunk(int index, int chunks) const {
-  if (index < 0 || index >= chunks) {
+Arrays Job::chunk(unsigned index, unsigned chunks) const {
+  if (index >= chunks) {
     throw sluice::InputError(
         fmt::format("there is no chunk {} of {}; count them from 0", index, chunks));
   }
-  const auto start = [&](int i) { return size() * sluice::Count(i) / sluice::Count(chunks); };
+  const auto start = [&](unsigned i) { return size() * i / chunks; };
   const auto part = [&](Values all) {
     return all.subspan(start(index), start(index + 1) - start(index));
   };
@@ -105,11 +105,11 @@ void Job::refill() {
   }
 }
 
-std::vector<sluice::Stream> make_streams(const sluice::Device& device, int count,
+std::vector<sluice::Stream> make_streams(const sluice::Device& device, unsigned count,
                                          sluice::StreamOptions options) {
   const std::string name = options.name;
   std::vector<sluice::Stream> streams;
-  for (int i = 0; i < count; ++i) {
+  for (unsigned i = 0; i < count; ++i) {
     options.name = fmt::format("{} {}", name, i);
     streams.emplace_back(device, options);
   }

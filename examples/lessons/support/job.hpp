@@ -68,7 +68,7 @@ class Job : public Arrays {
   std::size_t size() const { return h_in.size(); }
 
   /// Chunk `index` of `chunks` nearly equal ones. Throws `InputError` if there is no such chunk.
-  Arrays chunk(int index, int chunks) const;
+  Arrays chunk(unsigned index, unsigned chunks) const;
 
   /// `out[i] = work(in[i])`, with its accesses declared. Throws `InputError` if the sizes differ.
   sluice::Kernel kernel(Values out, Values in) const;
@@ -95,7 +95,7 @@ class Job : public Arrays {
 };
 
 /// Streams named "stream 0", "stream 1" and so on.
-std::vector<sluice::Stream> make_streams(const sluice::Device& device, int count,
+std::vector<sluice::Stream> make_streams(const sluice::Device& device, unsigned count,
                                          sluice::StreamOptions options = {});
 
 }  // namespace course
