@@ -2,7 +2,6 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <chrono>
 #include <cmath>
 #include <cstdio>
 #include <filesystem>
@@ -14,10 +13,16 @@
 #include <sluice/device/buffer.hpp>
 #include <sluice/device/recording.hpp>
 #include <sluice/measure/diagnosis.hpp>
+#include <sluice/measure/timing.hpp>
 #include <sluice/model/probe.hpp>
 #include <sluice/model/simulate.hpp>
 #include <sluice/pipeline/program.hpp>
 #include <sluice/report/diagnosis.hpp>
+
+#include "add/add.hpp"
+#include "balanced/balanced.hpp"
+#include "box/box.hpp"
+#include "scale/scale.hpp"
 
 using namespace sluice;
 
@@ -28,10 +33,6 @@ using Work = std::function<void()>;
 
 const Array words{.type = Type::u32, .shape = {256_MiB / sizeof(Word)}};
 
-struct Add {
-  SLUICE_FN Word operator()(Word a, Word b) const { return a + b; }
-};
-
 struct Iterate {
   Word steps, factor = 1664525, addend = 1013904223;
 
@@ -40,13 +41,6 @@ struct Iterate {
     return x;
   }
 };
-
-Program add() {
-  return {"add", {words, words}, {words}, one_pipeline([](Pipeline& job, const Ports& ports) {
-            const auto a = job.input<Word>(ports.inputs[0]), b = job.input<Word>(ports.inputs[1]);
-            job.output(job.map("add", Add{}, a, b), ports.outputs[0]);
-          })};
-}
 
 /// `before` is called in each chunk's stage, ahead of the kernel.
 Program iterate(const std::string& name, Word steps, const Work& before = {}) {
@@ -94,25 +88,14 @@ struct Job {
   Ports ports;
 };
 
-double median(std::vector<double> values) {
-  std::ranges::sort(values);
-  return values[values.size() / 2];
-}
-
-double time_ms(const Work& work) {
-  const auto start = std::chrono::steady_clock::now();
-  work();
-  return std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start)
-      .count();
-}
+double median(const std::vector<double>& values) { return summarize(values).median_ms; }
 
 /// For each work, its times over interleaved rounds.
-std::vector<std::vector<double>> race(const std::vector<Work>& works, int rounds) {
-  std::vector<std::vector<double>> times(works.size());
-  for (int round = 0; round < rounds; ++round) {
-    for (std::size_t i = 0; i < works.size(); ++i) times[i].push_back(time_ms(works[i]));
-  }
-  return times;
+std::vector<Timing> race(const std::vector<Work>& works, int rounds) {
+  std::vector<std::function<double()>> calls;
+  calls.reserve(works.size());
+  for (const Work& work : works) calls.emplace_back([&] { return wall_ms(work); });
+  return interleave(calls, rounds);
 }
 
 Profile saved_profile(const Device& device) {
@@ -161,14 +144,14 @@ bool predicts(const Job& job, const Profile& profile) {
     // The model takes only the operations from this trace, never its times.
     const Trace traced = job.trace(works[i]);
     const Trace predicted = simulate(with_measured_costs(traced, synchronous), profile);
-    const double error = 100 * (extent(predicted).length() / median(times[i]) - 1);
+    const double error = 100 * (extent(predicted).length() / times[i].median_ms - 1);
     errors.push_back(std::abs(error));
     const Schedule& s = schedules[i];
     std::printf("%-13s %3d chunks, depth %d: measured %5.2f (%5.2f-%5.2f) simulated %5.2f %+5.1f%%",
                 std::string(to_string(*s.layout)).c_str(),
                 static_cast<int>(divide_up(job.program.inputs[0].items(), *s.chunk)),
-                static_cast<int>(*s.depth), median(times[i]), std::ranges::min(times[i]),
-                std::ranges::max(times[i]), extent(predicted).length(), error);
+                static_cast<int>(*s.depth), times[i].median_ms, times[i].min_ms, times[i].max_ms,
+                extent(predicted).length(), error);
     if (errors.back() > 5) {
       std::cout << "\n    traced" << busy(traced, profile) << "; simulated"
                 << busy(predicted, profile);
@@ -191,7 +174,7 @@ bool cures(Cause cause, const Job& job, const Schedule& schedule, const Profile&
   const auto found = std::ranges::find(findings, cause, &Finding::cause);
   if (found == findings.end()) return std::cout << "MISSED: not found\n", false;
   const auto times = race({planted, mend(*found)}, 7);
-  const double before = median(times[0]), after = median(times[1]);
+  const double before = times[0].median_ms, after = times[1].median_ms;
   std::printf("measured %.2f ms before and %.2f after: a gain of %.2f%s\n", before, after,
               before - after, found == findings.begin() ? "" : "; MISSED: not the first finding");
   return found == findings.begin() && after < before;
@@ -236,8 +219,8 @@ bool traces_cheaply(const Job& job) {
   const Work work = job.runner(job.in(64));
   std::vector<double> plain, traced, whole;
   for (int round = 0; round < 41; ++round) {
-    plain.push_back(time_ms(work));
-    whole.push_back(time_ms([&] { job.trace([&] { traced.push_back(time_ms(work)); }); }));
+    plain.push_back(wall_ms(work));
+    whole.push_back(wall_ms([&] { job.trace([&] { traced.push_back(wall_ms(work)); }); }));
   }
   const double added = 100 * (median(traced) / median(plain) - 1);
   std::printf("\n64 chunks: measured %.2f ms, traced %.2f (%+.1f%%), with its times read %.2f\n",
@@ -256,7 +239,11 @@ int main() {
       static_cast<Word>(profile.giga_operations_s / 2 * sizeof(Word) / profile.upload_gb_s);
 
   bool ok = true;
-  for (const Program& program : {add(), iterate("balanced", steps), iterate("scale", 1)}) {
+  const Array floats{.type = Type::f32, .shape = words.shape};
+  const Array image{.type = Type::u8, .shape = {16384, 16384}};
+  for (const Program& program :
+       {pipelines::add_program(floats), pipelines::balanced_program(words, {steps}),
+        pipelines::scale_program(floats, {.by = 3}), pipelines::box_program(image)}) {
     ok &= predicts({runtime, program}, profile);
   }
   const Job balanced(runtime, iterate("balanced", steps));

@@ -73,6 +73,12 @@ def canny(
 def box(image: Image, window: int, border: str) -> Case:
     kind = cv2.BORDER_REFLECT_101 if border == "reflect" else cv2.BORDER_REPLICATE
     expected = cv2.blur(image, (window, window), borderType=kind)
+    if image.dtype == np.uint16:
+        # OpenCV 5 divides these in single precision, which can round 0.498 up. Its sums are exact.
+        sums = cv2.boxFilter(
+            image, cv2.CV_32S, (window, window), normalize=False, borderType=kind
+        )
+        expected = ((sums + window**2 // 2) // window**2).astype(np.uint16)
     options = f"--window {window} --border {border} --round nearest --chunk 16"
     return Case(f"box {options}", image, expected)
 
