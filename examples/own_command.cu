@@ -17,7 +17,8 @@ Program clip(const command::Call& call, const std::vector<command::Input>& input
   return {.inputs = {array},
           .outputs = {array},
           .prepare = one_pipeline([=](Pipeline& job, const Ports& ports) {
-            job.output(job.map("clip", at_most, job.input<float>(ports.inputs[0])), ports.outputs[0]);
+            job.output(job.map("clip", at_most, job.input<float>(ports.inputs[0])),
+                       ports.outputs[0]);
           })};
 }
 

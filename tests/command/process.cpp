@@ -29,7 +29,8 @@ Process::Process(const TempFolder& folder, const std::string& line, Streams stre
   const auto redirect = [&](int number, int given, const char* name) {
     write_text(captured_ / name, "");
     if (given >= 0) return posix_spawn_file_actions_adddup2(&actions, given, number);
-    return posix_spawn_file_actions_addopen(&actions, number, (captured_ / name).c_str(), O_WRONLY, 0);
+    return posix_spawn_file_actions_addopen(&actions, number, (captured_ / name).c_str(), O_WRONLY,
+                                            0);
   };
   redirect(STDOUT_FILENO, streams.out, "out");
   redirect(STDERR_FILENO, streams.err, "err");

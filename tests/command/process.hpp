@@ -22,8 +22,8 @@ struct Streams {
   int err = -1;
 };
 
-/// The real binary, started in `folder`. `line` is split at spaces; words such as `A=b` at its start
-/// go to its environment.
+/// The real binary, started in `folder`. `line` is split at spaces; words such as `A=b` at its
+/// start go to its environment.
 class Process {
  public:
   Process(const TempFolder& folder, const std::string& line, Streams streams = {});

@@ -13,7 +13,8 @@ using namespace sluice::test;
 using Json = nlohmann::json;
 
 TEST_CASE_FIXTURE(Shell, "bench writes its JSON alone to standard output, and its other files") {
-  const Outcome outcome = sluice("bench balanced --size 4MiB --repeat 3 --json - --html r.html --trace t.json");
+  const Outcome outcome =
+      sluice("bench balanced --size 4MiB --repeat 3 --json - --html r.html --trace t.json");
   REQUIRE_MESSAGE(outcome.status == 0, outcome.err);
   CHECK(has(outcome.err, "using --work "));
   const Json json = Json::parse(outcome.out);
@@ -40,7 +41,7 @@ TEST_CASE_FIXTURE(Shell, "bench writes its JSON alone to standard output, and it
 TEST_SUITE("gpu") {
   TEST_CASE_FIXTURE(Shell, "info measures the link and gives each kernel's occupancy") {
     const std::string text = output("info --save gpu.json");
-    for (const char* const part : {"multiprocessors", "both at once", "limited by", "100%"})
+    for (const std::string_view part : {"multiprocessors", "both at once", "limited by", "100%"})
       CHECK_MESSAGE(has(text, part), text);
     CHECK(Profile::load(folder / "gpu.json").upload_gb_s.origin == Figure::Origin::measured);
   }
@@ -56,14 +57,16 @@ TEST_SUITE("cpu") {
   }
 
   TEST_CASE_FIXTURE(Shell, "bench prints a table and timelines, marked as simulated") {
-    const std::string text = output("bench add --size 1MiB --profile t4 --streams 2 --timeline stream");
-    for (const char* const part : {"simulated, for profile t4", "floor", "gain from pinning",
-                                   "gain from overlap", "depth-first, 2 streams", "####"})
+    const std::string text =
+        output("bench add --size 1MiB --profile t4 --streams 2 --timeline stream");
+    for (const std::string_view part : {"simulated, for profile t4", "floor", "gain from pinning",
+                                        "gain from overlap", "depth-first, 2 streams", ">>>>"})
       CHECK_MESSAGE(has(text, part), part);
   }
 
   TEST_CASE_FIXTURE(Shell, "plan needs no data, and its schedule can be saved and loaded") {
-    const std::string text = output("plan add --size 4TiB --device-memory 64MiB --save-schedule s.json");
+    const std::string text =
+        output("plan add --size 4TiB --device-memory 64MiB --save-schedule s.json");
     CHECK(has(text, "1099511627776 items"));
     CHECK(has(text, "because"));
     const auto line = [](const std::string& plan) {
@@ -76,8 +79,9 @@ TEST_SUITE("cpu") {
   }
 
   TEST_CASE_FIXTURE(Shell, "sweep writes a table, CSV, JSON, a heat map and its best schedule") {
-    const std::string text = output("sweep scale --size 4MiB --streams 1,4 --profile t4 --csv s.csv "
-                                    "--json s.json --html s.html --save-schedule best.json");
+    const std::string text = output(
+        "sweep scale --size 16MiB --pageable --streams 1,4 --profile t4 --csv s.csv "
+        "--json s.json --html s.html --save-schedule best.json");
     CHECK(has(text, "4 streams"));
     const Json json = Json::parse(read_text(folder / "s.json"));
     CHECK(json["simulated"] == true);
@@ -89,16 +93,18 @@ TEST_SUITE("cpu") {
       CHECK(point["median_ms"] >= json["best"]["median_ms"]);
       marked += point["automatic"] == true ? 1 : 0;
     }
-    CHECK(marked == (json["automatic"]["schedule"]["layout"] == "engines" ? 1 : 0));
+    CHECK(marked == 1);
     CHECK(has(read_text(folder / "s.html"), "chunk items"));
   }
 
   TEST_CASE_FIXTURE(Shell, "info names set-up problems, and saves a profile that bench reads") {
-    const std::string text = output("CUDA_VISIBLE_DEVICES= CUDA_LAUNCH_BLOCKING=1 "
-                                    "CUDA_DEVICE_MAX_CONNECTIONS=1 info --profile t4 --save p.json");
+    const std::string text = output(
+        "CUDA_VISIBLE_DEVICES= CUDA_LAUNCH_BLOCKING=1 "
+        "CUDA_DEVICE_MAX_CONNECTIONS=1 info --profile t4 --save p.json");
     CHECK(has(text, "unset CUDA_LAUNCH_BLOCKING"));
     CHECK(has(text, "unset CUDA_DEVICE_MAX_CONNECTIONS"));
-    CHECK(output("bench add --size 1KiB --profile p.json") == output("bench add --size 1KiB --profile t4"));
+    CHECK(output("bench add --size 1KiB --profile p.json") ==
+          output("bench add --size 1KiB --profile t4"));
   }
 
   TEST_CASE("a user's program gets raw files, may print, and exits 1 when it is wrong") {
@@ -106,13 +112,17 @@ TEST_SUITE("cpu") {
       const auto copy = [](Pipeline& job, const Ports& ports) {
         job.output(job.input<char>(ports.inputs[0]), ports.outputs[0]);
       };
-      const auto zeros = [](const Ports& ports) { std::ranges::fill(values_of<char>(ports.outputs[0]), 0); };
+      const auto zeros = [](const Ports& ports) {
+        std::ranges::fill(values_of<char>(ports.outputs[0]), 0);
+      };
       return Program{"", {inputs[0].array}, {inputs[0].array}, one_pipeline(copy), zeros};
     };
-    const auto print = [](const command::Call& call, const Program&, const std::vector<Sink>& outputs) {
+    const auto print = [](const command::Call& call, const Program&,
+                          const std::vector<Sink>& outputs) {
       for (const char letter : values_of<char>(outputs[0])) call.out << letter;
     };
-    const command::Tool tool{"mine", {{.name = "copy", .inputs = {"X"}, .program = program, .print = print}}};
+    const command::Tool tool{
+        "mine", {{.name = "copy", .inputs = {"X"}, .program = program, .print = print}}};
     const TempFolder folder;
     write_text(folder / "in", "12345678");
     std::ostringstream out;

@@ -30,7 +30,8 @@ TEST_CASE_FIXTURE(Files, "run adds two files, and says nothing in a pipe") {
 }
 
 TEST_SUITE("cpu") {
-  TEST_CASE_FIXTURE(Files, "flags go anywhere, values may be negative, and a file may be its own output") {
+  TEST_CASE_FIXTURE(Files,
+                    "flags go anywhere, values may be negative, and a file may be its own output") {
     output("--chunk 2 run --by -2 scale -o a.npy a.npy --plus=0.5 --shuffle 3");
     CHECK(tail("a.npy", 2) == std::vector{-9.5F, -11.5F});
   }
@@ -71,8 +72,8 @@ TEST_SUITE("cpu") {
     refuses("walk", {"no command \"walk\""});
     refuses("run", {"no pipeline", "add"});
     refuses("run sub a.npy b.npy -o c.npy", {"no pipeline \"sub\"", "add"});
-    for (const std::string flag : {"--chunk", "--depth", "--streams", "--threads", "--device-memory",
-                                   "--pinned-memory"}) {
+    for (const std::string flag :
+         {"--chunk", "--depth", "--streams", "--threads", "--device-memory", "--pinned-memory"}) {
       for (const std::string value : {"0", "-1", "two", "99999999999999999999"})
         refuses("run add a.npy b.npy -o c.npy " + flag + " " + value, {flag, value});
     }

@@ -31,7 +31,8 @@ Runtime& runtime() {
 }
 
 /// The program's result, once it has been seen to equal the reference's.
-Bytes result_of(const Program& program, const std::vector<Source>& inputs, const Schedule& schedule) {
+Bytes result_of(const Program& program, const std::vector<Source>& inputs,
+                const Schedule& schedule) {
   Bytes actual(program.outputs[0].bytes(), std::byte{1});
   Bytes expected(actual.size(), std::byte{2});
   Steps steps = program.prepare(runtime(), schedule, {inputs, {write_memory(actual)}});
@@ -98,7 +99,8 @@ TEST_CASE("each equals its reference under every schedule") {
 TEST_CASE("add saturates") {
   check_add<std::uint8_t>({200, 1}, {100, 254}, {255, 255});
   check_add<std::int8_t>({-100, 100, -128}, {-100, 100, 127}, {-128, 127, -1});
-  check_add<std::int64_t>({i64_max, i64_min, i64_max}, {1, -1, -1}, {i64_max, i64_min, i64_max - 1});
+  check_add<std::int64_t>({i64_max, i64_min, i64_max}, {1, -1, -1},
+                          {i64_max, i64_min, i64_max - 1});
   check_add<std::uint64_t>({UINT64_MAX - 2, 2}, {1, UINT64_MAX}, {UINT64_MAX - 1, UINT64_MAX});
 }
 

@@ -39,7 +39,8 @@ struct Doubling {
 };
 
 /// It has no input, and `write` fills its output on the host.
-Program on_host(const Array& output, const std::function<void(const Schedule&, const Sink&)>& write) {
+Program on_host(const Array& output,
+                const std::function<void(const Schedule&, const Sink&)>& write) {
   const auto prepare = [write](Runtime&, const Schedule& schedule, const Ports& ports) {
     return Steps{Step("fill", [=] { write(schedule, ports.outputs[0]); })};
   };
@@ -169,9 +170,10 @@ TEST_CASE("the baseline is held to the reference, and a ragged output to its len
     std::ranges::fill(values_of<int>(sink).first(length), 1);
     sink.written(length * sizeof(int));
   };
-  Program program = on_host({Type::i32, {9}, true}, [&](const Schedule& schedule, const Sink& sink) {
-    ones(sink, schedule.layout == Layout::sync ? 4 : 5);
-  });
+  Program program =
+      on_host({Type::i32, {9}, true}, [&](const Schedule& schedule, const Sink& sink) {
+        ones(sink, schedule.layout == Layout::sync ? 4 : 5);
+      });
   program.reference = [&](const Ports& ports) { ones(ports.outputs[0], 5); };
   Runtime runtime = test::make_runtime();
   const Comparison result = compare(runtime, program, quick);
@@ -234,7 +236,8 @@ TEST_SUITE("cpu") {
   TEST_CASE_FIXTURE(Doubling, "tune finds what the automatic schedule cannot know") {
     // On this slow link chunks pay, though the job is too small for them on a real one.
     Profile slow = Profile::named("h200");
-    slow.upload_gb_s = slow.download_gb_s = slow.duplex_upload_gb_s = slow.duplex_download_gb_s = {0.01};
+    slow.upload_gb_s = slow.download_gb_s = slow.duplex_upload_gb_s =
+        slow.duplex_download_gb_s = {0.01};
     job.output(doubled, out);
     Runtime runtime = test::make_runtime();
     const MeasureOptions engines{.schedule = {.layout = Layout::engines}, .profile = slow};

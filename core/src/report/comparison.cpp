@@ -43,8 +43,8 @@ Page::Table facts_of(const Comparison& comparison) {
   };
   if (comparison.pinning_speedup) add("gain from pinning", text_of(*comparison.pinning_speedup));
   if (comparison.overlap_speedup) add("gain from overlap", text_of(*comparison.overlap_speedup));
-  add("gain from ordinary memory", text_of(comparison.pageable_speedup));
-  add("first run from there",
+  add("gain with no pinning", text_of(comparison.pageable_speedup));
+  add("first run, no pinning",
       fmt::format("{} ms overlapped, {} ms synchronous, with planning and allocation",
                   digits(comparison.row("overlap-pageable").first_run_ms.value_or(0)),
                   digits(comparison.row("sync-pageable").first_run_ms.value_or(0))));

@@ -42,7 +42,7 @@ std::vector<std::string> notes_of(const Sweep& sweep) {
         fmt::format("{}: {} ms; {}", name, time_of(sweep, point), report::text_of(point.schedule)));
   };
   add("baseline", sweep.baseline);
-  add("automatic", sweep.automatic);
+  add("automatic (*)", sweep.automatic);
   add("best", sweep.best());
   bool refusal_shown = false;
   const auto add_problem = [&](const Point& point) {
@@ -78,7 +78,7 @@ void write_line(std::ostream& out, const Sweep& sweep, std::string_view role, co
 
 std::ostream& operator<<(std::ostream& out, const Sweep& sweep) {
   out << report::printable(report::title(sweep.setting))
-      << fmt::format("\n{} from {} memory; * is the automatic choice\n\n",
+      << fmt::format("\n{} from {} memory\n\n",
                      sweep.setting.simulated ? "simulated ms" : "ms (and simulated ms)",
                      memory_name(sweep));
   Page::Table table{.header = {"chunk items"}};
