@@ -63,6 +63,8 @@ Profile Profile::load(const fs::path& name_or_path) {
   if (!member(json, "name").is_string()) refuse(path, "it has no name");
 
   Profile profile{.name = member(json, "name").get<std::string>()};
+  if (profile.name.find_first_of("\r\n") != std::string::npos)
+    refuse(path, "its name has a line break");
   for (const auto& field : detail::profile_fields) {
     profile.*field.figure = read_figure(member(json, "figures"), field.key, path);
   }

@@ -43,7 +43,9 @@ const char* read(const Json& value, std::optional<Count>& count) {
 
 const char* read(const Json& value, std::optional<Layout>& layout) {
   if (!value.is_string()) return "a layout's name";
-  layout = parse_layout(value.get<std::string>());
+  // Still escaped, so that an error which repeats it is one line.
+  const std::string quoted = value.dump();
+  layout = parse_layout(quoted.substr(1, quoted.size() - 2));
   return nullptr;
 }
 
