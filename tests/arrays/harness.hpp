@@ -26,8 +26,8 @@ std::vector<std::byte> pack(const std::vector<T>& values) {
 
 template <class T>
 std::vector<T> unpack(const std::vector<std::byte>& bytes) {
-  const auto* const first = reinterpret_cast<const T*>(bytes.data());
-  return {first, first + bytes.size() / sizeof(T)};
+  const std::span values(reinterpret_cast<const T*>(bytes.data()), bytes.size() / sizeof(T));
+  return {values.begin(), values.end()};
 }
 
 Data read_inputs(const std::vector<command::Input>& inputs);
