@@ -143,7 +143,7 @@ TEST_CASE_FIXTURE(Draft, "a job that cannot fit is refused with the size it need
 TEST_CASE_FIXTURE(Draft, "a bad schedule, count or handle is refused") {
   refused({"chunk is 0"}, {.chunk = 0});
   refused({"depth is 257", "1 to 256"}, {.depth = 257});
-  refused({"engines layout has its own streams"}, {.streams = 2, .layout = Layout::engines});
+  refused({"sync layout has one stream"}, {.streams = 2, .layout = Layout::sync});
   check_error([&] { job.channel<int>({.width = -1}); }, {"-1"});
   check_error([&] { Pipeline().map("twice", Twice{}, in); }, {"belongs to another pipeline"});
   check_error([&] { make_runtime().run(Pipeline()); }, {"has no input"});
