@@ -65,6 +65,8 @@ def commands(files: list[Path]) -> list[list[str]]:
         if source not in flags and "benchmarks" in source.parts:
             print(f"skipped: {source.relative_to(ROOT)} needs a library that is not installed")
             continue
+        if source.parent.name in ("exercises", "solutions"):
+            continue  # tests/lessons includes them.
         options = flags.get(source, fallback)
         result.append(["clang-tidy-22", "--quiet", str(source), "--", "-std=c++20", *options])
     return result

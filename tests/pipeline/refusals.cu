@@ -145,6 +145,7 @@ TEST_CASE_FIXTURE(Draft, "a bad schedule, count or handle is refused") {
   refused({"depth is 257", "1 to 256"}, {.depth = 257});
   refused({"sync layout has one stream"}, {.streams = 2, .layout = Layout::sync});
   check_error([&] { job.channel<int>({.width = -1}); }, {"-1"});
+  check_error([&] { job.resident<double>(1ULL << 62); }, {"the resident is too large"});
   check_error([&] { Pipeline().map("twice", Twice{}, in); }, {"belongs to another pipeline"});
   check_error([&] { make_runtime().run(Pipeline()); }, {"has no input"});
 }

@@ -18,8 +18,6 @@ namespace {
 
 /// What one more chunk costs, in the gaps between its copies.
 constexpr double chunk_overhead_ms = 0.006;
-/// Shorter chunks leave their engine waiting for the issuer.
-constexpr double least_chunk_ms = 0.04;
 /// Below this, waking workers costs more than the driver's own slow staging.
 constexpr double least_staged_bytes = 2_MiB;
 /// Above this, the copy engines beat a kernel's loads and stores across the link.
@@ -29,6 +27,9 @@ constexpr double most_chunk_bytes = 32_MiB;
 
 /// Of a job of unknown length, or with work on the host, whose buffers must be pinned.
 constexpr double host_chunk_bytes = 4_MiB;
+
+/// Shorter chunks leave their engine waiting for the issuer.
+double least_chunk_ms(const Demand& demand) { return 0.01 * std::max(demand.tasks, 4.0); }
 
 std::uint64_t whole(double value) {
   return static_cast<std::uint64_t>(std::clamp(value, 1.0, 0x1p62));
@@ -45,7 +46,7 @@ std::uint64_t best_chunk(const Flow& flow, const Demand& demand, std::uint32_t d
   const double slowest = demand.slowest_ms();
   const double others = demand.up_ms + demand.down_ms + demand.kernel_ms + demand.host_ms - slowest;
   const double chunks = std::min(std::sqrt(items * others / (chunk_overhead_ms + halo * slowest)),
-                                 items * slowest / (2 * least_chunk_ms));
+                                 items * slowest / (2 * least_chunk_ms(demand)));
   if (chunks < 2 && items <= most) {
     // More devices pay only where each gets work that outlasts its set-up.
     return whole(items * slowest > 1 ? items : static_cast<double>(*flow.items));
@@ -142,8 +143,9 @@ Choice choose(const Flow& flow, const UserMemory& memory, const Schedule& schedu
   shape.ramp =
       schedule.ramp.value_or(!schedule.chunk && !sync && shape.layout != Layout::zero_copy) &&
       chunked && !flow.lead;
-  shape.least_chunk = std::clamp(std::bit_floor(whole(1.5 * least_chunk_ms / demand.slowest_ms())),
-                                 divide_up(shape.chunk, 8), shape.chunk);
+  shape.least_chunk =
+      std::clamp(std::bit_floor(whole(1.5 * least_chunk_ms(demand) / demand.slowest_ms())),
+                 divide_up(shape.chunk, 8), shape.chunk);
 
   if (!schedule.chunk && chunked) {
     choice.reason += choice.reason.empty() ? "" : "; ";

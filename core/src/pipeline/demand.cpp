@@ -38,6 +38,7 @@ Demand::Demand(const Flow& flow, const UserMemory& memory, const DevicePropertie
                          std::optional<Memory> kind) {
     if (kind == Memory::device) return;
     (upward ? up : down) += bytes;
+    ++tasks;
     if (kind == Memory::pageable) (upward ? pageable_up : pageable_down) += bytes;
     if (!kind || kind == Memory::partly_pinned) (upward ? ring_up : ring_down) += bytes;
     zero_copy = zero_copy && flow.channels[channel].readers == 1 &&
@@ -70,7 +71,9 @@ Demand::Demand(const Flow& flow, const UserMemory& memory, const DevicePropertie
   for (const StageSpec& stage : spec.stages) {
     Cost cost = stage.cost.value_or(Cost{});
     const bool bytes_declared = cost.bytes != 0;
+    ++tasks;
     for (const UseSpec& use : stage.uses) {
+      if (use.on == On::channel && use.writes && spec.channels[use.id.index].ragged) tasks += 4;
       if (use.on == On::channel && !bytes_declared) cost.bytes += item_bytes(flow, use.id.index);
     }
     if (stage.kind == StageSpec::Kind::device) {

@@ -32,6 +32,9 @@ struct Demand {
   double kernel_ms = 0;
   double host_ms = 0;
 
+  /// Tasks for each chunk. Learning a ragged size counts as several.
+  double tasks = 0;
+
   double slowest_ms() const { return std::max({up_ms, down_ms, kernel_ms, host_ms}); }
   bool heavy_kernels() const { return kernel_ms >= std::max(up_ms, down_ms) / 2; }
 

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <atomic>
+#include <cstring>
 
 #include <sluice/error.hpp>
 
@@ -38,6 +39,12 @@ Id add(PipelineSpec& spec, ChannelSpec channel) {
 Bytes detail::copy_bytes(const void* data, std::uint64_t bytes) {
   const auto* const first = static_cast<const std::byte*>(data);
   return {first, first + bytes};
+}
+
+Bytes detail::repeat_bytes(const void* data, std::uint64_t bytes, std::uint64_t times) {
+  Bytes all(checked_product(times, bytes, "the resident"));
+  for (std::uint64_t at = 0; at < all.size(); at += bytes) std::memcpy(&all[at], data, bytes);
+  return all;
 }
 
 std::size_t detail::index_in(const PipelineSpec& spec, Id id) {

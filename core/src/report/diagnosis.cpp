@@ -4,6 +4,8 @@
 
 #include <ostream>
 
+#include "report/escape.hpp"
+
 namespace sluice {
 namespace {
 
@@ -29,7 +31,7 @@ void print_engines(std::ostream& out, const Diagnosis& diagnosis) {
 
 std::ostream& operator<<(std::ostream& out, const Finding& finding) {
   out << fmt::format("{}, {}: {}\n   fix: {}\n", to_string(finding.cause), ms(finding.cost_ms),
-                     finding.text, finding.advice);
+                     report::printable(finding.text), finding.advice);
   if (finding.gain_ms < 0.01 * finding.cost_ms) return out;
   return out << fmt::format("   the model predicts a gain of {}\n", ms(finding.gain_ms));
 }

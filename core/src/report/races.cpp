@@ -8,6 +8,8 @@
 
 #include <sluice/trace/order.hpp>
 
+#include "report/escape.hpp"
+
 namespace sluice {
 namespace {
 
@@ -44,12 +46,13 @@ std::string_view noun(Operation::Kind kind) {
 std::string what(const Race::Side& side) {
   const auto kind = noun(side.kind);
   if (side.name.empty() || side.name == kind) return fmt::format("the {}", kind);
-  return fmt::format("{} \"{}\"", kind, side.name);
+  return fmt::format("{} \"{}\"", kind, report::printable(side.name));
 }
 
 std::string lane(const Race::Side& side) {
   if (side.lane.kind == Lane::Kind::default_stream) return "the default stream";
-  if (is_stream(side.lane.kind)) return fmt::format("stream \"{}\"", side.lane.name);
+  if (is_stream(side.lane.kind))
+    return fmt::format("stream \"{}\"", report::printable(side.lane.name));
   return side.lane.kind == Lane::Kind::issuer ? "the host" : "a host thread";
 }
 
@@ -61,7 +64,7 @@ std::string in_full(const Race::Side& side) {
 std::string range(const Race& race) {
   if (race.buffer.empty()) return fmt::format("{} bytes at {:#x}", race.bytes, race.offset);
   return fmt::format("bytes {} to {} of \"{}\"", race.offset, race.offset + race.bytes,
-                     race.buffer);
+                     report::printable(race.buffer));
 }
 
 std::string missing_wait(const Race& race) {

@@ -63,10 +63,11 @@ Input generated(std::vector<std::uint64_t> shape, F value) {
 
     const F value_at;
   };
-  const Array array{type_of<T>(), std::move(shape)};
-  return {.array = array, .source = {.name = "generated", .bytes = array.bytes(), .open = [value] {
-                                       return std::make_unique<Generator>(value);
-                                     }}};
+  Input input{.array = {type_of<T>(), std::move(shape)}};
+  input.source = {.name = "generated", .bytes = input.array.bytes(), .open = [value] {
+                    return std::make_unique<Generator>(value);
+                  }};
+  return input;
 }
 
 /// Generated values: integers over their whole range, and floats from -1 up to 1.

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <array>
 #include <cstdint>
 #include <functional>
 #include <memory>
@@ -95,9 +94,7 @@ class Pipeline {
 
   template <class T>
   Resident<T> resident(Count size, const T& value = {}) {
-    const std::vector<std::array<T, 1>> values(size, {value});
-    return {
-        add_resident(detail::value_type<T>, detail::copy_bytes(values.data(), bytes_of(values)))};
+    return {add_resident(detail::value_type<T>, detail::repeat_bytes(&value, sizeof(T), size))};
   }
 
   /// Device memory for a stage's temporaries. `bytes` is a number, or a function of the most items

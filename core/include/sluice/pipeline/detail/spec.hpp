@@ -23,6 +23,7 @@ namespace sluice::detail {
 using Bytes = std::vector<std::byte>;
 
 Bytes copy_bytes(const void* data, std::uint64_t bytes);
+Bytes repeat_bytes(const void* data, std::uint64_t bytes, std::uint64_t times);
 
 template <class T>
 Bytes to_bytes(const T& value) {
