@@ -13,9 +13,10 @@ using namespace sluice::test;
 using Json = nlohmann::json;
 
 TEST_CASE_FIXTURE(Shell, "bench writes its JSON alone to standard output, and its other files") {
-  const Outcome outcome =
-      sluice("bench balanced --size 4MiB --repeat 3 --json - --html r.html --trace t.json");
+  const Outcome outcome = sluice(
+      "bench balanced --size 4MiB --repeat 3 --json - --html r.html --trace t.json --svg p.svg");
   REQUIRE_MESSAGE(outcome.status == 0, outcome.err);
+  CHECK(has(read_text(folder / "p.svg"), "overlap-pinned"));
   CHECK(has(outcome.err, "using --work "));
   const Json json = Json::parse(outcome.out);
   CHECK(json["schema"] == 1);

@@ -29,13 +29,13 @@ MeasureOptions measure_options(const Request& request, const Call& call) {
 }
 
 /// The last row under its baseline, on one axis.
-void draw(std::ostream& out, const Comparison& comparison, By by, unsigned width) {
+std::vector<Timeline> timelines(const Comparison& comparison, By by, unsigned width) {
   const auto& baseline = comparison.rows[comparison.overlap_speedup ? 1 : 0];
   const auto& overlap = comparison.rows.back();
   const double span_ms = std::max(extent(baseline.trace).length(), extent(overlap.trace).length());
-  if (span_ms <= 0) return;
-  for (const auto* row : {&baseline, &overlap})
-    out << '\n' << Timeline{row->trace, {by, width, span_ms, row->name}};
+  if (span_ms <= 0) return {};
+  return {{baseline.trace, {by, width, span_ms, baseline.name}},
+          {overlap.trace, {by, width, span_ms, overlap.name}}};
 }
 
 }  // namespace
@@ -44,7 +44,7 @@ void bench(const Request& request, const Call& call, unsigned width) {
   const std::string timeline = request.flag("--timeline").value_or("engine");
   check_choice("--timeline", timeline, {"engine", "stream", "none"});
   const MeasureOptions options = measure_options(request, call);
-  const Reports reports(request, {"--json", "--html", "--trace"}, call.out);
+  const Reports reports(request, {"--json", "--html", "--trace", "--svg"}, call.out);
   const Job job = open_or_generate_job(request, call);
   const Comparison result = compare(call.runtime, {job.program, job.sources()}, options);
 
@@ -56,10 +56,13 @@ void bench(const Request& request, const Call& call, unsigned width) {
     for (const auto& row : result.rows) traces.push_back({row.name, row.trace});
     write_perfetto(out, traces);
   });
+  const auto drawn = timelines(result, timeline == "stream" ? By::stream : By::engine, width);
+  reports.write("--svg", [&](std::ostream& out) { write_svg(out, drawn); });
   if (reports.leaves_output()) {
     call.out << result;
-    if (timeline != "none")
-      draw(call.out, result, timeline == "engine" ? By::engine : By::stream, width);
+    for (const Timeline& one : drawn) {
+      if (timeline != "none") call.out << '\n' << one;
+    }
   }
   for (const auto& row : result.rows) {
     if (!row.verified()) throw Error(fmt::format("{} is wrong: {}", row.name, row.mismatch));

@@ -72,6 +72,7 @@ inline constexpr Flag all_flags[] = {
     {"--csv", "FILE", bit(Verb::sweep), "the results as CSV"},
     {"--html", "FILE", timing_verbs, "the results as a page that needs no network"},
     {"--trace", "FILE", bit(Verb::bench), "the traces, for ui.perfetto.dev"},
+    {"--svg", "FILE", bit(Verb::bench), "the timelines, as a picture"},
     {"--dot", "FILE", bit(Verb::plan), "the first tasks, for Graphviz; they are run for it"},
     {"--save", "FILE", bit(Verb::info), "save the device's profile, for --profile"},
 };
