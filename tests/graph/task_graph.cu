@@ -128,6 +128,27 @@ TEST_CASE("tiles move between files, memory and the device") {
   CHECK(std::string(pinned.begin(), pinned.end()) == pageable);
 }
 
+TEST_CASE("downloads to the same part of a file land in order") {
+  const test::TempFolder folder;
+  Runtime runtime = test::make_runtime();
+  const Buffer<char> tile(runtime.device(), 4);
+  const std::string texts = "old.new.";
+  TaskGraph graph;
+  const auto file = graph.sink(write_file(folder / "out"));
+  for (const std::size_t first : {0UL, 4UL}) {
+    graph.copy(tile, std::span(texts).subspan(first, 4));
+    graph.download(file, {.bytes = 4}, tile);
+  }
+  const Trace trace = test::run_checked(runtime, runtime.prepare(graph));
+  CHECK(test::read_text(folder / "out") == "new.");
+  std::vector<OperationId> writes;
+  for (OperationId id = 0; id < trace.operations.size(); ++id) {
+    if (trace.operations[id].kind == Operation::Kind::sink) writes.push_back(id);
+  }
+  REQUIRE(writes.size() == 2);
+  CHECK(std::ranges::count(trace.operations[writes[1]].after, writes[0]) == 1);
+}
+
 TEST_CASE("a long graph runs through a bounded window, and reports its progress") {
   Runtime runtime = test::make_runtime();
   const Buffer<int> x(runtime.device(), 1);

@@ -19,6 +19,7 @@ class WrappedBackend final : public detail::BackendInterface {
   Memory memory_of(const void* data, std::uint64_t bytes) override {
     return inner_.memory_of(data, bytes);
   }
+  bool kernels_reach(const void* data) override { return inner_.kernels_reach(data); }
   double elapsed_ms(EventHandle start, EventHandle stop) override {
     return inner_.elapsed_ms(start, stop);
   }

@@ -8,6 +8,7 @@
 #include <sluice/device/recording.hpp>
 #include <sluice/device/stream.hpp>
 #include <sluice/error.hpp>
+#include <sluice/graph/stop.hpp>
 #include <sluice/graph/task_graph.hpp>
 #include <sluice/log.hpp>
 #include <sluice/measure/compare.hpp>

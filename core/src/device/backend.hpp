@@ -42,6 +42,8 @@ class BackendInterface {
   virtual void pin(std::uint32_t device, void* data, std::uint64_t bytes) = 0;
   virtual void unpin(std::uint32_t device, void* data) noexcept = 0;
   virtual Memory memory_of(const void* data, std::uint64_t bytes) = 0;
+  /// Whether kernels on the first device can use this pinned or device memory by that address.
+  virtual bool kernels_reach(const void* data) = 0;
 
   virtual CudaStream create_stream(std::uint32_t device, Lane::Kind kind,
                                    const std::string& name) = 0;

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <bit>
 #include <deque>
 #include <map>
 
@@ -137,8 +138,12 @@ std::vector<std::uint64_t> PlacedGraph::run(
   Ends ends;
   for (const Source& source : spec_.sources)
     ends.sources.push_back(open(source, kind_of(resources_.backend(), source)));
-  for (const Sink& sink : spec_.sinks)
+  for (const Sink& sink : spec_.sinks) {
     ends.sinks.push_back(open(sink, kind_of(resources_.backend(), sink)));
+    // Above all real addresses, and 256 TiB apart.
+    const std::uintptr_t unmapped = (std::uintptr_t{1} << 60) + (ends.sinks.size() << 48);
+    ends.sinks.back().stand_in = std::bit_cast<const std::byte*>(unmapped);
+  }
   placement_.add_to(executor);
   transfers_.start(executor);
 

@@ -127,6 +127,7 @@ void Transfers::transfer(bool inward, const Near& near, const End& end, const Re
 
   Ring& ring = (inward ? up_ : down_)[near.device];
   for (std::uint64_t position = 0; position < bytes;) {
+    if (executor_->stop_token().stop_requested()) throw Cancelled();
     const std::span<std::byte> piece = ring.take(bytes - position);
     if (inward) submit_host_copy(true, piece, position, near.device, end, region, label);
     submit_copy(data + position, piece.data(), {.bytes = piece.size()});
@@ -160,10 +161,10 @@ void Transfers::submit_host_copy(bool inward, std::span<std::byte> buffer, std::
                 .accesses = {{buffer.data(), buffer.size(), inward}},
                 .parts = static_cast<std::uint32_t>(divide_up(buffer.size(), part)),
                 .bytes = buffer.size()};
-  if (end.memory != nullptr) {
+  if (const std::byte* const base = end.memory != nullptr ? end.memory : end.stand_in) {
     const std::uint64_t first = locate(region, position);
     work.accesses.push_back(
-        {end.memory + first, locate(region, position + buffer.size() - 1) + 1 - first, !inward});
+        {base + first, locate(region, position + buffer.size() - 1) + 1 - first, !inward});
   }
   executor_->submit({label, std::move(work)});
 }

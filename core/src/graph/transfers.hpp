@@ -24,6 +24,8 @@ struct End {
   std::unique_ptr<Reader> reader{};
   std::unique_ptr<Writer> writer{};
   bool seekable = true;
+  /// Addresses that stand for a writer's bytes, where writes to them may overlap and need edges.
+  const std::byte* stand_in = nullptr;
 };
 
 /// The kind of a source's or sink's memory; unset if it is opened instead. Throws `InputError` if

@@ -65,15 +65,14 @@ class Fitter {
     for (const Side side : both_sides) {
       if (need(least, 0)[side] > budget_[side]) refuse(least, side);
     }
-    // The ring may claim half of the pinned budget from the slots, and then takes what they leave.
-    Shape shape = choice.shape;
-    for (std::uint64_t ring = budget_.host / 2; !shrink_chunk(shape, ring);) {
-      if (ring == 0) --shape.depth;
-      ring = 0;
-    }
-    choice.shape = settle(shape);
+    Shape shape = shrink(choice.shape);
     choice.budget = budget_;
-    choice.rings = rings(choice.shape, budget_.host - footprint(choice.shape).bytes.host);
+    choice.rings = rings(shape, budget_.host - footprint(shape).bytes.host);
+    if (!schedule_.chunk && shape.layout != Layout::sync) {
+      shape.chunk = std::min({shape.chunk, most_for(choice.rings.up, staged_.up),
+                              most_for(choice.rings.down, staged_.down)});
+    }
+    choice.shape = shape;
   }
 
  private:
@@ -121,12 +120,38 @@ class Fitter {
     for (const Side side : both_sides) {
       budget_[side] = given_[side].value_or(defaults[side]);
       if (given_[side] || wanted_bytes[side] <= defaults[side] / 4) continue;
-      // A default gives way to a baseline, to what the user has set, and to a single huge item.
-      const std::uint64_t must = schedule_.layout == Layout::sync || schedule_.chunk
-                                     ? wanted_bytes[side]
-                                     : need(least, 0)[side];
+      // A default gives way to a baseline, to what the user has set, and to a huge item or
+      // resident,
+      // beside which it leaves room to overlap.
+      const std::uint64_t must =
+          schedule_.layout == Layout::sync || schedule_.chunk
+              ? wanted_bytes[side]
+              : std::min(wanted_bytes[side],
+                         need(least, default_pinned_budget / 4)[side] + defaults[side] / 2);
       budget_[side] = std::min(std::max(budget_[side], must), available(resources_, side));
     }
+  }
+
+  /// Gives up slots only where that saves the chunk from being mostly halo or overhead.
+  Shape shrink(Shape wanted) const {
+    const std::uint64_t useful =
+        std::min(wanted.chunk, std::max(flow_.halo.before + flow_.halo.after,
+                                        std::min<std::uint64_t>(wanted.chunk / 16, 1024)));
+    for (;; --wanted.depth) {
+      Shape shape = wanted;
+      // The ring may claim half of the pinned budget from the slots, and then takes what they
+      // leave.
+      const bool fits = shrink_chunk(shape, budget_.host / 2) || shrink_chunk(shape, 0);
+      if (fits && (shape.chunk >= useful || schedule_.depth || shape.depth == 1))
+        return settle(shape);
+    }
+  }
+
+  /// All pieces of a chunk are planned at once, so a tiny ring calls for small chunks.
+  std::uint64_t most_for(const RingSize& ring, std::uint64_t staged) const {
+    if (staged == 0 || !flow_.items) return Sink::unlimited;
+    const std::uint64_t item_bytes = divide_up(staged, std::max<std::uint64_t>(*flow_.items, 1));
+    return round_up(divide_up(256 * ring.piece, item_bytes), flow_.granule);
   }
 
   /// Finds the largest chunk that fits, up to the shape's own.

@@ -37,7 +37,8 @@ std::uint64_t whole(double value) {
 
 /// With n chunks a job takes its slowest engine's time, a share 1/n of the others' for the fill and
 /// the drain, and n overheads. That is least where the last two are equal.
-std::uint64_t best_chunk(const Flow& flow, const Demand& demand, std::uint32_t devices) {
+std::uint64_t best_chunk(const Flow& flow, const Demand& demand, std::uint32_t devices,
+                         std::uint32_t threads) {
   const double most = (demand.host_ms > 0 ? host_chunk_bytes : most_chunk_bytes) / demand.widest;
   const double halo = static_cast<double>(flow.halo.before + flow.halo.after);
   if (!flow.items) return whole(std::max(most, 8 * halo));
@@ -45,8 +46,12 @@ std::uint64_t best_chunk(const Flow& flow, const Demand& demand, std::uint32_t d
   const double items = std::ceil(static_cast<double>(*flow.items) / devices);
   const double slowest = demand.slowest_ms();
   const double others = demand.up_ms + demand.down_ms + demand.kernel_ms + demand.host_ms - slowest;
-  const double chunks = std::min(std::sqrt(items * others / (chunk_overhead_ms + halo * slowest)),
-                                 items * slowest / (2 * least_chunk_ms(demand)));
+  // Workers share a host stage only chunk by chunk.
+  const double for_workers =
+      std::min(4.0 * threads / devices, items * demand.parallel_ms / (4 * least_chunk_ms(demand)));
+  const double chunks = std::min(
+      std::max(std::sqrt(items * others / (chunk_overhead_ms + halo * slowest)), for_workers),
+      items * slowest / (2 * least_chunk_ms(demand)));
   if (chunks < 2 && items <= most) {
     // More devices pay only where each gets work that outlasts its set-up.
     return whole(items * slowest > 1 ? items : static_cast<double>(*flow.items));
@@ -100,7 +105,8 @@ Choice choose(const Flow& flow, const UserMemory& memory, const Schedule& schedu
   const auto devices = static_cast<std::uint32_t>(resources.devices().size());
   const std::uint64_t items =
       std::max<std::uint64_t>(flow.items.value_or(std::uint64_t{1} << 62), 1);
-  const std::uint64_t best = schedule.chunk.value_or(best_chunk(flow, demand, devices));
+  const std::uint64_t best =
+      schedule.chunk.value_or(best_chunk(flow, demand, devices, resources.threads()));
 
   Choice choice;
   Shape& shape = choice.shape;
@@ -131,7 +137,8 @@ Choice choose(const Flow& flow, const UserMemory& memory, const Schedule& schedu
   const auto total = [&](double per_item) {
     return per_item == 0 ? 0 : whole(per_item * static_cast<double>(items));
   };
-  const auto pageable = static_cast<double>(total(demand.pageable_up + demand.pageable_down));
+  const auto pageable =
+      static_cast<double>(total(demand.pageable_up + demand.pageable_down)) + demand.resident_bytes;
   shape.staging = schedule.staging.value_or(
       schedule.layout != Layout::sync && (pageable >= least_staged_bytes || shape.chunk < items));
   const Staged staged{total(demand.ring_up + (shape.staging ? demand.pageable_up : 0)),

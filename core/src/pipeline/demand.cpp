@@ -63,6 +63,12 @@ Demand::Demand(const Flow& flow, const UserMemory& memory, const DevicePropertie
     }
   }
 
+  for (std::size_t i = 0; i < spec.residents.size(); ++i) {
+    const std::uint64_t bytes = spec.residents[i].initial->size();
+    if (flow.residents[i].on.device && bytes > most_pinned_state)
+      resident_bytes += static_cast<double>(bytes);
+  }
+
   const Rates rates = rates_of(device);
   up_ms = up / rates.link_bytes;
   down_ms = down / rates.link_bytes;
@@ -85,7 +91,11 @@ Demand::Demand(const Flow& flow, const UserMemory& memory, const DevicePropertie
       device_before = true;
     } else {
       // One core.
-      host_ms += cost.ms + std::max(cost.operations / 3e6, cost.bytes / 8e6);
+      const double ms = cost.ms + std::max(cost.operations / 3e6, cost.bytes / 8e6);
+      const bool serial = std::ranges::any_of(
+          stage.uses, [](const UseSpec& use) { return use.on == On::resident && use.writes; });
+      host_ms += ms;
+      if (stage.kind == StageSpec::Kind::host && !serial) parallel_ms += ms;
       host_stages = host_stages || stage.kind == StageSpec::Kind::host;
       host_after_device =
           host_after_device || (device_before && stage.kind == StageSpec::Kind::host);

@@ -23,6 +23,8 @@ struct Demand {
   double pageable_down = 0;
   double ring_up = 0;
   double ring_down = 0;
+  /// For the whole job: the residents that are uploaded from ordinary memory.
+  double resident_bytes = 0;
   /// The bytes of the widest channel.
   double widest = 1;
 
@@ -31,6 +33,8 @@ struct Demand {
   double down_ms = 0;
   double kernel_ms = 0;
   double host_ms = 0;
+  /// The part of that in stages that several workers can be in at once.
+  double parallel_ms = 0;
 
   /// Tasks for each chunk. Learning a ragged size counts as several.
   double tasks = 0;

@@ -25,7 +25,7 @@ class PipelinePlan final : public Runnable {
 
   void refresh() override {
     if (prepared_ && prepared_->memory.unchanged(prepared_->flow, resources->backend())) return;
-    prepared_.emplace(spec_, schedule_, *resources);
+    prepared_.emplace(spec_, schedule_, *resources, std::exchange(kept_, {}));
     const Shape& shape = prepared_->choice.shape;
     log(LogLevel::debug, fmt::format("planned {}: chunks of {} items, depth {}",
                                      to_string(shape.layout), shape.chunk, shape.depth));
@@ -59,6 +59,7 @@ class PipelinePlan final : public Runnable {
   }
 
   PipelineSpec* edit() override {
+    if (prepared_) kept_ = prepared_->slots.release();
     prepared_.reset();
     return &spec_;
   }
@@ -80,11 +81,13 @@ class PipelinePlan final : public Runnable {
   PipelineSpec spec_;
   const Schedule schedule_;
   std::optional<Prepared> prepared_;
+  std::optional<Slots::OnDevices> kept_;
 };
 
 }  // namespace
 
-Prepared::Prepared(const PipelineSpec& spec, const Schedule& schedule, Resources& shared)
+Prepared::Prepared(const PipelineSpec& spec, const Schedule& schedule, Resources& shared,
+                   std::optional<Slots::OnDevices> old)
     : resources(shared),
       flow(spec, shared.backend().kind()),
       memory(flow, shared.backend()),
@@ -93,7 +96,7 @@ Prepared::Prepared(const PipelineSpec& spec, const Schedule& schedule, Resources
       actions(actions_of(flow, footprint)),
       placement(shared, choice.shape.devices, choice.shape.layout, choice.shape.streams,
                 has_own_launches(spec)),
-      slots(flow, choice, footprint, placement, shared),
+      slots(flow, choice, footprint, placement, shared, std::move(old)),
       transfers(shared, choice.shape.devices, choice.shape.staging, choice.rings,
                 choice.budget.host) {}
 

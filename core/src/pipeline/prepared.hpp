@@ -12,7 +12,8 @@ namespace sluice::detail {
 
 /// All that is settled about a pipeline before it runs. Each part follows from those above it.
 struct Prepared {
-  Prepared(const PipelineSpec& spec, const Schedule& schedule, Resources& shared);
+  Prepared(const PipelineSpec& spec, const Schedule& schedule, Resources& shared,
+           std::optional<Slots::OnDevices> old = {});
 
   /// The thread of a source, a sink or an ordered output, by its address in the spec.
   Workers& thread_of(const void* owner) {
@@ -35,7 +36,7 @@ struct Prepared {
   const Footprint footprint;
   const std::vector<Action> actions;
   const Placement placement;
-  const Slots slots;
+  Slots slots;
   Transfers transfers;
   std::map<const void*, Workers> threads;
 };

@@ -7,19 +7,36 @@
 namespace sluice::detail {
 
 Slots::Slots(const Flow& flow, const Choice& choice, const Footprint& footprint,
-             const Placement& placement, Resources& resources)
+             const Placement& placement, Resources& resources, std::optional<OnDevices> old)
     : flow_(flow), shape_(choice.shape), footprint_(footprint) {
   // An idle block that is somewhat too large saves an allocation, so long as the budget holds.
   const auto [on_device, pinned] = footprint.bytes;
   const auto [device_budget, pinned_budget] = choice.budget;
-  for (std::uint32_t device = 0; device < shape_.devices; ++device) {
-    on_devices_.push_back(resources.on(device).device_pool.take(
-        on_device, std::min(2 * on_device, device_budget), device_budget));
-  }
   const std::uint64_t rings = choice.rings.bytes() * shape_.devices;
   pinned_ = resources.on(0).pinned_pool.take(pinned, std::min(2 * pinned, pinned_budget - rings),
                                              pinned_budget);
+
+  on_devices_.made_for = {on_device,
+                          footprint.shared_bytes.device,
+                          footprint.most_items,
+                          shape_.devices,
+                          shape_.streams,
+                          static_cast<std::uint64_t>(shape_.layout)};
+  if (old && old->made_for == on_devices_.made_for) {
+    on_devices_ = std::move(*old);
+    return;
+  }
+  old.reset();
+  for (std::uint32_t device = 0; device < shape_.devices; ++device) {
+    on_devices_.blocks.push_back(resources.on(device).device_pool.take(
+        on_device, std::min(2 * on_device, device_budget), device_budget));
+  }
   make_resources(placement, resources.backend());
+}
+
+std::optional<Slots::OnDevices> Slots::release() {
+  if (on_devices_.resources.empty()) return {};
+  return std::move(on_devices_);
 }
 
 void Slots::make_resources(const Placement& placement, BackendInterface& backend) {
@@ -29,7 +46,7 @@ void Slots::make_resources(const Placement& placement, BackendInterface& backend
         Place workspace = footprint_.workspaces[i];
         workspace.offset += turn * round_up(workspace.bytes, buffer_alignment);
         const auto make = [&](CudaStream stream) {
-          resources_.push_back(flow_.spec.resources[i].make(
+          on_devices_.resources.push_back(flow_.spec.resources[i].make(
               {stream, footprint_.most_items, shared(Side::device, device, workspace)}));
         };
         try {
@@ -45,7 +62,7 @@ void Slots::make_resources(const Placement& placement, BackendInterface& backend
 }
 
 std::span<std::byte> Slots::shared(Side side, std::uint32_t device, Place place) const {
-  return (side == Side::device ? on_devices_[device] : pinned_)
+  return (side == Side::device ? on_devices_.blocks[device] : pinned_)
       ->span()
       .subspan(place.offset, place.bytes);
 }
@@ -76,10 +93,10 @@ std::uint64_t* Slots::offsets(std::size_t channel, Side side, std::uint64_t chun
 }
 
 void* Slots::resource(std::size_t resource, std::uint64_t chunk) const {
-  if (resources_.empty()) return nullptr;
+  if (on_devices_.resources.empty()) return nullptr;
   const std::uint64_t streams = shape_.streams;
   const std::uint64_t stream = device_of(chunk) * streams + turn_of(chunk) % streams;
-  return resources_[stream * footprint_.workspaces.size() + resource].get();
+  return on_devices_.resources[stream * footprint_.workspaces.size() + resource].get();
 }
 
 void Slots::label(Recorder& recorder) const {

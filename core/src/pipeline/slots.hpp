@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -15,8 +16,20 @@ namespace sluice::detail {
 /// number.
 class Slots {
  public:
+  /// The device memory and the handles in it. They pass to the next layout of a rebound plan if
+  /// that would make the same, since making a handle is slow and synchronises.
+  struct OnDevices {
+    std::vector<std::uint64_t> made_for;
+    std::vector<Pool::Lease> blocks;
+    /// By device, then stream, then resource. They go before the memory that they work in.
+    std::vector<std::shared_ptr<void>> resources;
+  };
+
   Slots(const Flow& flow, const Choice& choice, const Footprint& footprint,
-        const Placement& placement, Resources& resources);
+        const Placement& placement, Resources& resources, std::optional<OnDevices> old);
+
+  /// What is worth keeping for the next layout. Nothing else may be called afterwards.
+  std::optional<OnDevices> release();
 
   std::uint32_t device_of(std::uint64_t chunk) const {
     return static_cast<std::uint32_t>(chunk % shape_.devices);
@@ -45,10 +58,8 @@ class Slots {
   const Flow& flow_;
   const Shape& shape_;
   const Footprint& footprint_;
-  std::vector<Pool::Lease> on_devices_;
   Pool::Lease pinned_;
-  /// By device, then stream, then resource. They go before the memory that they work in.
-  std::vector<std::shared_ptr<void>> resources_;
+  OnDevices on_devices_;
 };
 
 }  // namespace sluice::detail

@@ -49,7 +49,7 @@ bool overlap(const Area& a, const Area& b) {
 UserMemory::UserMemory(const Flow& flow, BackendInterface& backend)
     : inputs(kinds(flow.spec.inputs, &InputSpec::source, backend)),
       outputs(kinds(flow.spec.outputs, &OutputSpec::sink, backend)),
-      one_device_(backend.devices().size() == 1),
+      backend_(backend),
       shared_(flow.channels.size()) {
   check_overlaps(flow);
 }
@@ -62,6 +62,10 @@ bool UserMemory::unchanged(const Flow& flow, BackendInterface& backend) const {
 void UserMemory::check_overlaps(const Flow& flow) {
   const PipelineSpec& spec = flow.spec;
   const auto output_area = [&](const OutputSpec& output) {
+    if (output.sink.replaces) {
+      const auto bytes = output.sink.replaces();
+      return Area{reinterpret_cast<std::uintptr_t>(bytes.data()), bytes.size(), 0, 0};
+    }
     return area_of(output.sink, output.on == On::channel ? &spec.channels[output.index] : nullptr,
                    output.pitch);
   };
@@ -97,23 +101,26 @@ std::byte* UserMemory::in_place(const Flow& flow, std::size_t index, Side side,
                                 Layout layout) const {
   const ChannelFlow& channel = flow.channels[index];
   if (flow.spec.channels[index].ragged || channel.room.any() || shared_[index]) return nullptr;
-  const auto reachable = [&](std::optional<Memory> kind, std::uint64_t pitch) {
+  const auto reachable = [&](std::optional<Memory> kind, const void* data, std::uint64_t pitch) {
     if (!kind || pitch != 0) return false;
     if (side == Side::host) return kind == Memory::pageable || kind == Memory::pinned;
-    if (kind == Memory::device) return channel.trusted && one_device_;
-    return kind == Memory::pinned && channel.streams && layout == Layout::zero_copy;
+    const bool may = kind == Memory::device
+                         ? channel.trusted && backend_.devices().size() == 1
+                         : kind == Memory::pinned && channel.streams && layout == Layout::zero_copy;
+    return may && backend_.kernels_reach(data);
   };
 
   if (channel.input) {
     const InputSpec& input = flow.spec.inputs[*channel.input];
-    if (!reachable(inputs[*channel.input], input.pitch)) return nullptr;
+    if (!reachable(inputs[*channel.input], input.source.memory, input.pitch)) return nullptr;
     return static_cast<std::byte*>(const_cast<void*>(input.source.memory));
   }
   // With a lead, the output may turn out too short.
   if (flow.lead || (channel.on.device && channel.on.host) || channel.readers != 1) return nullptr;
   for (std::size_t i = 0; i < outputs.size(); ++i) {
     const OutputSpec& output = flow.spec.outputs[i];
-    if (output.on == On::channel && output.index == index && reachable(outputs[i], output.pitch)) {
+    if (output.on == On::channel && output.index == index &&
+        reachable(outputs[i], output.sink.memory, output.pitch)) {
       return static_cast<std::byte*>(output.sink.memory);
     }
   }

@@ -29,7 +29,7 @@ class UserMemory {
  private:
   void check_overlaps(const Flow& flow);
 
-  bool one_device_;
+  BackendInterface& backend_;
   /// Channels whose input is an output too. Only a copy keeps the two apart.
   std::vector<bool> shared_;
 };

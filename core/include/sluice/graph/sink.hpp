@@ -37,6 +37,9 @@ struct Sink {
   bool seekable = true;
   /// If set, it is told after each successful run how many bytes were written.
   std::function<void(std::uint64_t)> written{};
+  /// If set, the memory that its writer will overwrite or free, which an input must then keep out
+  /// of.
+  std::function<std::span<const std::byte>()> replaces{};
 };
 
 }  // namespace sluice

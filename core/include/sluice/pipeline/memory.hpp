@@ -40,7 +40,8 @@ Sink collect(std::vector<T, Allocator>& values, std::string name = {}) {
   };
   return {.name = std::move(name),
           .open = [&values] { return std::make_unique<Appender>(values); },
-          .seekable = false};
+          .seekable = false,
+          .replaces = [&values] { return std::as_bytes(std::span(values)); }};
 }
 
 }  // namespace sluice

@@ -123,6 +123,11 @@ class CpuBackend final : public BackendInterface {
     return Ranges::instance().find(data, bytes).memory;
   }
 
+  bool kernels_reach(const void* data) override {
+    const auto range = Ranges::instance().find(data, 1);
+    return range.memory != Memory::device || range.device == 0;
+  }
+
   CudaStream create_stream(std::uint32_t device, Lane::Kind kind, const std::string&) override {
     const std::lock_guard lock(mutex_);
     return reinterpret_cast<CudaStream>(queues_.create(device, kind));

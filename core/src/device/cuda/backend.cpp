@@ -23,6 +23,12 @@ void ignore(cudaError_t status) {
   if (status != cudaSuccess) cudaGetLastError();
 }
 
+cudaPointerAttributes attributes_of(const void* address) {
+  cudaPointerAttributes attributes{};
+  check(cudaPointerGetAttributes(&attributes, address), "cudaPointerGetAttributes");
+  return attributes;
+}
+
 class CudaBackend final : public BackendInterface {
  public:
   explicit CudaBackend(const DeviceOptions& options) {
@@ -105,22 +111,24 @@ class CudaBackend final : public BackendInterface {
     if (bytes == 0) return Memory::pageable;
     const Current current(gpus_.front());
     // CUDA describes one address, but a copy must lie within one registration.
-    const auto at = [](const void* address) {
-      cudaPointerAttributes attributes{};
-      check(cudaPointerGetAttributes(&attributes, address), "cudaPointerGetAttributes");
-      return attributes;
-    };
-    const cudaPointerAttributes first = at(data);
+    const cudaPointerAttributes first = attributes_of(data);
     if (first.type == cudaMemoryTypeDevice) return Memory::device;
     if (first.type == cudaMemoryTypeManaged) return Memory::managed;
     if (first.type == cudaMemoryTypeUnregistered) {
-      const auto last = at(static_cast<const std::byte*>(data) + bytes - 1).type;
+      const auto last = attributes_of(static_cast<const std::byte*>(data) + bytes - 1).type;
       return last == cudaMemoryTypeUnregistered ? Memory::pageable : Memory::partly_pinned;
     }
     const void* const mapped = first.devicePointer != nullptr ? first.devicePointer : data;
     const auto [start, size] = allocation_of(mapped);
     return reinterpret_cast<std::uintptr_t>(mapped) + bytes <= start + size ? Memory::pinned
                                                                             : Memory::partly_pinned;
+  }
+
+  bool kernels_reach(const void* data) override {
+    const Current current(gpus_.front());
+    const cudaPointerAttributes attributes = attributes_of(data);
+    return attributes.devicePointer == data && (attributes.type != cudaMemoryTypeDevice ||
+                                                attributes.device == devices_.front().ordinal);
   }
 
   CudaStream create_stream(std::uint32_t device, Lane::Kind kind,
