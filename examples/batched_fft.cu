@@ -56,8 +56,10 @@ int main() {
   const sluice::Result run = sluice::Runtime().run(job);
 
   bool right = true;
-  for (std::size_t i = 0; i < result.size(); ++i)
-    right = right && std::hypot(result[i].x - static_cast<float>(i / length), result[i].y) < 0.01F;
+  for (std::size_t i = 0; i < result.size(); ++i) {
+    const std::size_t row = i / length;
+    right = right && std::hypot(result[i].x - static_cast<float>(row), result[i].y) < 0.01F;
+  }
   std::cout << run.items << " spectra in " << run.chunks
             << " chunks: " << (right ? "right" : "WRONG") << '\n';
   return right ? 0 : 1;

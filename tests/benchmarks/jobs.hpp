@@ -18,6 +18,7 @@ bool for_all(std::uint64_t count, F f) {
   const std::uint64_t threads = std::max(std::thread::hardware_concurrency(), 1U);
   std::atomic<bool> all = true;
   std::vector<std::jthread> workers;
+  workers.reserve(threads);
   for (std::uint64_t t = 0; t < threads; ++t) {
     workers.emplace_back([&, t] {
       bool mine = true;

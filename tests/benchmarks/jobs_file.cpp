@@ -101,10 +101,11 @@ bool measure(const fs::path& folder, std::uint64_t pieces) {
     out.reopen();
     right = fs::file_size(out.path()) == pieces * piece &&
             for_pieces(pieces, [&](std::uint64_t index, float* values) {
-              bool same = out.read(index, values);
-              for (std::uint64_t i = 0; same && i < piece_values; ++i)
-                same = values[i] == 2 * value_at(index * piece_values + i) + 1;
-              return same;
+              if (!out.read(index, values)) return false;
+              for (std::uint64_t i = 0; i < piece_values; ++i) {
+                if (values[i] != 2 * value_at(index * piece_values + i) + 1) return false;
+              }
+              return true;
             });
     print("sluice run scale", ms,
           "peak resident " + format_size(resident) + (right ? ", right" : ", WRONG"));

@@ -131,7 +131,8 @@ TEST_CASE_FIXTURE(Draft,
 
 TEST_CASE_FIXTURE(Draft, "a job that cannot fit is refused with the size it needs") {
   read_with_halo(in);
-  job.output(out, collect(values));
+  Ints result;
+  job.output(out, collect(result));
   refused({"(768 bytes) of device memory", "with the halo", "stage \"neighbours\"",
            "raise device_memory"},
           {.device_memory = 767});
