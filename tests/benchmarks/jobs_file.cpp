@@ -99,14 +99,14 @@ bool measure(const fs::path& folder, std::uint64_t pieces) {
     std::uint64_t resident = 0;
     const double ms = wall_ms([&] { resident = run_scale(in.path(), out.path()); });
     out.reopen();
-    right = fs::file_size(out.path()) == pieces * piece &&
-            for_pieces(pieces, [&](std::uint64_t index, float* values) {
-              if (!out.read(index, values)) return false;
-              for (std::uint64_t i = 0; i < piece_values; ++i) {
-                if (values[i] != 2 * value_at(index * piece_values + i) + 1) return false;
-              }
-              return true;
-            });
+    const auto is_scaled = [&](std::uint64_t index, float* values) {
+      if (!out.read(index, values)) return false;
+      for (std::uint64_t i = 0; i < piece_values; ++i) {
+        if (values[i] != 2 * value_at(index * piece_values + i) + 1) return false;
+      }
+      return true;
+    };
+    right = fs::file_size(out.path()) == pieces * piece && for_pieces(pieces, is_scaled);
     print("sluice run scale", ms,
           "peak resident " + format_size(resident) + (right ? ", right" : ", WRONG"));
   }
