@@ -5,6 +5,7 @@ project(sluice VERSION 0.1.0 LANGUAGES CXX
 option(SLUICE_BUILD_COMMAND "Build the command and its pipelines" ${PROJECT_IS_TOP_LEVEL})
 option(SLUICE_BUILD_EXAMPLES "Build the examples" ${PROJECT_IS_TOP_LEVEL})
 option(SLUICE_BUILD_TESTS "Build the tests and benchmarks" ${PROJECT_IS_TOP_LEVEL})
+option(SLUICE_MPI "Build sluice::mpi where MPI is found" ON)
 option(SLUICE_WERROR "Treat warnings in Sluice's own code as errors" OFF)
 set(SLUICE_SANITIZE "" CACHE STRING "Sanitizers for a build without CUDA, as for -fsanitize=")
 

@@ -83,7 +83,7 @@ void define(Pipeline& job, const Ports& ports, std::uint64_t width, Widen widen)
         find_starts_on_cpu(Spans(in.size()), in.data(), widen, starts.data());
       })
       .cost({.operations = 6.0 * static_cast<double>(width)});
-  job.stage("carry", span_starts, updates(carried), chunk_start, carry)
+  job.stage("carry", span_starts, updates(carried, std::plus<Sum>{}), chunk_start, carry)
       .on_cpu([width](Chunk& chunk, Sums starts, Sums so_far, Sums before) {
         hand_on(starts[Spans(chunk.items() * width).count], so_far[0], before[0]);
       })

@@ -20,6 +20,7 @@
 #include <sluice/pipeline/pipeline.hpp>
 #include <sluice/pipeline/program.hpp>
 #include <sluice/pipeline/runtime.hpp>
+#include <sluice/pipeline/team.hpp>
 #include <sluice/report/comparison.hpp>
 #include <sluice/report/diagnosis.hpp>
 #include <sluice/report/dot.hpp>

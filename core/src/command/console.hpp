@@ -7,6 +7,7 @@
 #include <vector>
 
 #include <sluice/command/command.hpp>
+#include <sluice/pipeline/team.hpp>
 
 namespace sluice::command {
 
@@ -35,6 +36,8 @@ class Console {
 
   std::ostream& out;
   const std::stop_token stop;
+  /// Under mpirun, the ranks that run this command together.
+  std::shared_ptr<Team> team;
 
  private:
   using Clock = std::chrono::steady_clock;

@@ -9,6 +9,8 @@ namespace {
 
 void dispatch(const Tool& tool, const Request& request, Console& console) {
   if (request.verb == Verb::list) return list(tool, console.out);
+  if (console.team && request.verb != Verb::run)
+    throw InputError("only run can be split among ranks; start this without mpirun");
   if (request.verb == Verb::info) return info(tool, request, console);
   const Entry& entry = *request.entry;
   if (request.verb == Verb::run || !request.inputs.empty())
@@ -27,9 +29,12 @@ void dispatch(const Tool& tool, const Request& request, Console& console) {
 }  // namespace
 
 int execute(const Tool& tool, const std::vector<std::string>& arguments, Console& console) {
-  try {
+  const auto work = [&] {
     if (const auto request = parse(tool, arguments, console.out)) dispatch(tool, *request, console);
     if (!console.out.flush()) throw Error("cannot write to standard output; it is full or closed");
+  };
+  try {
+    console.team ? console.team->together(work) : work();
     return console.finish(0);
   } catch (const InputError& error) {
     return console.finish(2, error.what());

@@ -5,9 +5,13 @@
 #include <atomic>
 #include <csignal>
 #include <iostream>
+#include <sstream>
 #include <thread>
 
+#include <sluice/error.hpp>
+
 #include "command/console.hpp"
+#include "command/world.hpp"
 
 namespace sluice::command {
 namespace {
@@ -66,8 +70,19 @@ unsigned terminal_columns() {
 
 int main(const Tool& tool, int argc, const char* const* argv) {
   const int status = [&] {
+    std::shared_ptr<Team> world;
+    try {
+      world = join_world();
+    } catch (const InputError& error) {
+      return Console(std::cout, std::cerr, tool.name).finish(2, error.what());
+    }
+    // Rank 0 speaks for all.
+    std::ostringstream unheard;
+    const bool speaks = !world || world->place.rank == 0;
     const Interrupts interrupts;
-    Console console(std::cout, std::cerr, tool.name, terminal_columns(), interrupts.token());
+    Console console(speaks ? std::cout : unheard, speaks ? std::cerr : unheard, tool.name,
+                    terminal_columns(), interrupts.token());
+    console.team = world;
     return execute(tool, {argv + std::min(argc, 1), argv + argc}, console);
   }();
   // A shell leaves its loop only if the command dies of the signal.

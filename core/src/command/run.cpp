@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <ostream>
 
 #include <sluice/device/buffer.hpp>
@@ -64,6 +65,20 @@ class Printout {
   std::vector<Buffer<std::byte>> buffers_;
 };
 
+/// A rank's memory holds only its own items, so no later step may read it, and neither may `print`.
+void check_splittable(const Program& program, const Steps& steps, bool prints) {
+  if (steps.size() > 1 || (!steps.empty() && !steps.front().plan())) {
+    throw InputError(
+        fmt::format("{} has a global step, so it cannot be split among ranks; run it in one "
+                    "process, with --devices",
+                    program.name));
+  }
+  const auto is_array = [](const Array& output) { return !output.shape.empty(); };
+  if (prints && std::ranges::any_of(program.outputs, is_array))
+    throw InputError(fmt::format(
+        "{} cannot print an array that is split among ranks; name a file with -o", program.name));
+}
+
 }  // namespace
 
 void run_program(const Entry& entry, const Call& call) {
@@ -73,6 +88,7 @@ void run_program(const Entry& entry, const Call& call) {
   const Ports ports{job.sources(), prints ? printout.create(call.runtime.device(), job.program)
                                           : create_files(call, job.program)};
   Steps steps = job.program.prepare(call.runtime, call.schedule, ports);
+  if (call.runtime.team()) check_splittable(job.program, steps, prints);
   run(steps, call.run_options);
   if (prints) entry.print(call, job.program, printout.written);
 }

@@ -80,6 +80,7 @@ RuntimeOptions runtime_options(const Request& request) {
 
 Runtime open_runtime(const Request& request, Console& console) {
   RuntimeOptions options = runtime_options(request);
+  options.team = console.team;
   const char* const named = std::getenv("SLUICE_BACKEND");
   if (options.backend || options.shuffle || (named != nullptr && *named != '\0'))
     return Runtime(options);

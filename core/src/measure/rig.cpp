@@ -31,6 +31,8 @@ Rig::Rig(Runtime& runtime, const Workload& workload, const MeasureOptions& optio
       profile_(options.profile ? *options.profile : closest_profile(runtime.device())) {
   if (options.repeat && *options.repeat == 0)
     throw InputError("nothing can be timed in 0 repeats; make that at least 1, or leave it out");
+  if (runtime.team())
+    throw InputError("a job cannot be measured across ranks; use a runtime with no team");
   profile_.check();
   replay_ = replay_of(runtime, workload, options);
 }

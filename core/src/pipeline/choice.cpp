@@ -167,13 +167,14 @@ Choice choose(const Flow& flow, const UserMemory& memory, const Schedule& schedu
 
 std::uint64_t chunk_end(const Flow& flow, const Shape& shape, const Footprint& footprint,
                         std::uint64_t first) {
-  const std::uint64_t left = *flow.items - first;
+  const std::uint64_t done = first - flow.first;
+  const std::uint64_t left = *flow.items - done;
   std::uint64_t size = shape.chunk;
   if (shape.ramp) {
     // Each about doubles what has been done, or halves what is left.
     const std::uint64_t least = shape.least_chunk;
     const std::uint64_t ramped =
-        std::min(first / shape.devices, left / 2 / shape.devices) / least * least;
+        std::min(done / shape.devices, left / 2 / shape.devices) / least * least;
     size = round_up(std::clamp(ramped, least, shape.chunk), flow.granule);
   }
   std::uint64_t end = first + std::min(size, left);

@@ -78,17 +78,36 @@ fs::path folder_of(const fs::path& path) {
   return path.has_parent_path() ? path.parent_path() : ".";
 }
 
+/// What `Sink::join` was told.
+struct Joint {
+  std::uint64_t key;
+  bool leads;
+};
+
 class FileWriter final : public Writer {
  public:
-  FileWriter(const fs::path& path, bool regular) : path_(path), regular_(regular) {
-    if (!regular) {
-      file_.number = ::open(path.c_str(), O_WRONLY | O_CLOEXEC);
-    } else {
+  FileWriter(const fs::path& path, bool regular, std::optional<Joint> joint)
+      : path_(path), regular_(regular), follows_(joint && !joint->leads) {
+    if (regular) {
       // Through a symbolic link, the link's target is replaced and the link stays.
       target_ = fs::weakly_canonical(path);
-      beside_ = folder_of(target_) / fmt::format(".sluice-{:08x}.part", std::random_device{}());
+      beside_ = folder_of(target_) /
+                fmt::format(".sluice-{:08x}.part", joint ? joint->key : std::random_device{}());
+    }
+    if (!regular) {
+      file_.number = ::open(path.c_str(), O_WRONLY | O_CLOEXEC);
+    } else if (follows_) {
+      file_.number = ::open(beside_.c_str(), O_WRONLY | O_CLOEXEC);
+      if (file_.number < 0 && errno == ENOENT) {
+        throw InputError(
+            fmt::format("{} is in a folder that rank 0 does not share; write to a file system that "
+                        "all ranks see",
+                        path.string()));
+      }
+      named_ = true;
+    } else {
       // A file with no name vanishes even if the process is killed. Not every file system has them.
-      if (::access("/proc/self/fd", X_OK) == 0) {
+      if (!joint && ::access("/proc/self/fd", X_OK) == 0) {
         file_.number = ::open(folder_of(target_).c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666);
       }
       if (file_.number < 0) {
@@ -127,7 +146,7 @@ class FileWriter final : public Writer {
     named_ = true;
     // A network file system may report a full disk only at close.
     if (::close(std::exchange(file_.number, -1)) != 0) fail<Error>("write", path_);
-    if (::rename(beside_.c_str(), target_.c_str()) != 0) fail<Error>("replace", path_);
+    if (!follows_ && ::rename(beside_.c_str(), target_.c_str()) != 0) fail<Error>("replace", path_);
     named_ = false;
   }
 
@@ -136,6 +155,7 @@ class FileWriter final : public Writer {
   fs::path target_;
   fs::path beside_;
   bool regular_;
+  bool follows_;
   bool named_ = false;
   Descriptor file_;
 };
@@ -166,9 +186,15 @@ Sink write_file(const fs::path& path) {
   if (::access((exists ? path : folder_of(path)).c_str(), W_OK) != 0)
     fail<InputError>("write", path);
   const bool regular = !exists || fs::is_regular_file(status);
+  const auto next = std::make_shared<std::optional<Joint>>();
+  const auto open = [=] {
+    return std::make_unique<FileWriter>(path, regular,
+                                        *next ? std::exchange(*next, {}) : std::nullopt);
+  };
   return {.name = path.string(),
-          .open = [=] { return std::make_unique<FileWriter>(path, regular); },
-          .seekable = regular};
+          .open = open,
+          .seekable = regular,
+          .join = [next](std::uint64_t key, bool leads) { *next = {key, leads}; }};
 }
 
 }  // namespace sluice

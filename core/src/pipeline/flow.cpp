@@ -260,6 +260,19 @@ void measure_records(Flow& flow) {
   }
 }
 
+/// In whole granules. The first shares get those that are left over.
+void take_share(Flow& flow) {
+  const auto [index, of] = flow.spec.share;
+  if (of == 1) return;
+  const std::uint64_t granules = divide_up(*flow.length, flow.granule);
+  const auto start = [&, shares = of](std::uint64_t share) {
+    const std::uint64_t before = granules / shares * share + std::min(granules % shares, share);
+    return std::min(before * flow.granule, *flow.length);
+  };
+  flow.first = start(index);
+  flow.items = start(index + 1) - flow.first;
+}
+
 }  // namespace
 
 std::string title(const StageSpec& stage) {
@@ -270,7 +283,7 @@ std::string title(const StageSpec& stage) {
 }
 
 Flow::Flow(PipelineSpec pipeline, Backend backend)
-    : spec(std::move(pipeline)), items(common_length(spec)) {
+    : spec(std::move(pipeline)), items(common_length(spec)), length(items) {
   turn_ordered_inputs_into_sources(spec);
   channels.resize(spec.channels.size());
   residents.resize(spec.residents.size());
@@ -279,6 +292,7 @@ Flow::Flow(PipelineSpec pipeline, Backend backend)
   add_up_halos(*this);
   choose_lead(*this);
   measure_records(*this);
+  take_share(*this);
 }
 
 }  // namespace sluice::detail

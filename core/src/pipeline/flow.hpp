@@ -75,8 +75,11 @@ struct Flow {
   /// The widest of all.
   Reach halo;
   std::uint64_t granule = 1;
-  /// Unset if only the lead can tell.
+  /// Those to run, which begin at `first`. Unset if only the lead can tell.
   std::optional<std::uint64_t> items;
+  std::uint64_t first = 0;
+  /// Of the whole job, which is where halos end. It is more than `items` only for a share.
+  std::optional<std::uint64_t> length;
   /// The source that decides where chunks end, as its length or its records' are unknown. The other
   /// sources deliver what they are told to.
   std::optional<std::size_t> lead;

@@ -66,7 +66,7 @@ Footprint::Footprint(const Flow& flow, const UserMemory& memory, const Shape& sh
   }
 
   most_items = shape.chunk + flow.halo.before + flow.halo.after;
-  if (flow.items) most_items = std::clamp<std::uint64_t>(*flow.items, 1, most_items);
+  if (flow.length) most_items = std::clamp<std::uint64_t>(*flow.length, 1, most_items);
   if (backend == Backend::cuda) {
     for (const ResourceSpec& resource : flow.spec.resources) {
       workspaces.push_back(reserve(shared_bytes.device, times(1, resource.bytes(most_items))));

@@ -73,7 +73,7 @@ class PipelinePlan final : public Runnable {
         flow.spec.inputs, [](const InputSpec& input) { return !input.offsets.empty(); });
     if (!shape.ramp && !ragged) return divide_up(*flow.items, shape.chunk);
     std::uint64_t chunks = 0;
-    for (std::uint64_t first = 0; first < *flow.items; ++chunks)
+    for (std::uint64_t first = flow.first; first < flow.first + *flow.items; ++chunks)
       first = chunk_end(flow, shape, prepared_->footprint, first);
     return chunks;
   }

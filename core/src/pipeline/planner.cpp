@@ -20,7 +20,7 @@ Result Planner::run() {
   executor_.run([this] { return feed(); });
   traffic_.check_room();
   stages_.finish();
-  return {items_, chunks_, traffic_.finish(items_)};
+  return {items_, chunks_, traffic_.finish(plan_.flow.length.value_or(items_)), plan_.flow.first};
 }
 
 // What needs no result goes first, so the order of tasks does not depend on timing where it need
@@ -29,7 +29,8 @@ bool Planner::feed() {
   const Shape& shape = plan_.choice.shape;
   for (const TaskId before = executor_.next_id(); executor_.next_id() == before;) {
     while (!open_.empty() && open_.front().next_action == plan_.actions.size()) {
-      closed_.push_back({executor_.next_id(), open_.front().end, open_.front().bytes});
+      closed_.push_back(
+          {executor_.next_id(), open_.front().end - plan_.flow.first, open_.front().bytes});
       open_.pop_front();
     }
     OpenChunk* const next = next_ready();
@@ -104,11 +105,13 @@ bool Planner::retire(std::size_t keep) {
 }
 
 void Planner::open() {
-  OpenChunk& chunk = open_.emplace_back(OpenChunk{.index = chunks_++, .first = items_});
+  OpenChunk& chunk =
+      open_.emplace_back(OpenChunk{.index = chunks_++, .first = plan_.flow.first + items_});
   chunk.totals.resize(plan_.flow.channels.size());
   if (plan_.flow.lead) return;
-  chunk.known = *plan_.flow.items;
-  items_ = chunk.end = chunk_end(plan_.flow, plan_.choice.shape, plan_.footprint, chunk.first);
+  chunk.known = *plan_.flow.length;
+  chunk.end = chunk_end(plan_.flow, plan_.choice.shape, plan_.footprint, chunk.first);
+  items_ += chunk.own().size();
 }
 
 bool Planner::advance(OpenChunk& chunk) {

@@ -51,7 +51,7 @@ class Planner {
   std::deque<OpenChunk> open_;
   std::deque<Closed> closed_;
   std::uint64_t chunks_ = 0;
-  /// Where the last chunk that has been sized ends.
+  /// In the chunks that have been sized.
   std::uint64_t items_ = 0;
   bool all_submitted_ = false;
   Progress progress_;

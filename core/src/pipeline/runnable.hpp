@@ -5,6 +5,7 @@
 
 #include <sluice/graph/task_graph.hpp>
 #include <sluice/pipeline/plan.hpp>
+#include <sluice/pipeline/team.hpp>
 
 #include "graph/executor.hpp"
 
@@ -28,6 +29,10 @@ class Runnable {
 };
 
 std::shared_ptr<Runnable> plan_pipeline(std::shared_ptr<Resources> resources,
+                                        const PipelineSpec& job, const Schedule& schedule);
+/// This rank's part of the job.
+std::shared_ptr<Runnable> plan_for_team(std::shared_ptr<Team> team,
+                                        std::shared_ptr<Resources> resources,
                                         const PipelineSpec& job, const Schedule& schedule);
 std::shared_ptr<Runnable> plan_graph(std::shared_ptr<Resources> resources, const GraphSpec& graph,
                                      const Schedule& schedule);

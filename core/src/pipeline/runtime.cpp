@@ -3,13 +3,30 @@
 #include <fmt/core.h>
 
 #include <sluice/error.hpp>
+#include <sluice/pipeline/team.hpp>
 
 #include "pipeline/runnable.hpp"
 
 namespace sluice {
+namespace {
 
-Runtime::Runtime(const RuntimeOptions& options)
-    : Runtime(Device::open({options.backend, options.devices, options.shuffle}), options.threads) {}
+std::vector<Device> open_devices(const RuntimeOptions& options) {
+  DeviceOptions wanted{options.backend, options.devices, options.shuffle};
+  if (!options.team) return Device::open(wanted);
+  std::vector<Device> devices;
+  options.team->together([&] {
+    if (wanted.devices.empty() && wanted.backend != Backend::cpu && Device::gpus() > 0)
+      wanted.devices = {static_cast<int>(options.team->place.local_rank) % Device::gpus()};
+    devices = Device::open(wanted);
+  });
+  return devices;
+}
+
+}  // namespace
+
+Runtime::Runtime(const RuntimeOptions& options) : Runtime(open_devices(options), options.threads) {
+  team_ = options.team;
+}
 
 Runtime::Runtime(std::vector<Device> devices, std::optional<Count> threads) {
   if (threads && (*threads == 0 || *threads > most_threads)) {
@@ -35,10 +52,16 @@ Plan Runtime::prepare(const Pipeline& job, const Schedule& schedule) {
 }
 
 Plan Runtime::prepare(const detail::PipelineSpec& job, const Schedule& schedule) {
+  if (team_) return Plan(detail::plan_for_team(team_, resources_, job, schedule));
   return Plan(detail::plan_pipeline(resources_, job, schedule));
 }
 
 Plan Runtime::prepare(const TaskGraph& graph, const Schedule& schedule) {
+  if (team_) {
+    throw InputError(
+        "the job has a global step, a task graph, so it cannot be split among ranks; run it in one "
+        "process, with --devices");
+  }
   return Plan(detail::plan_graph(resources_, graph.spec(), schedule));
 }
 

@@ -40,6 +40,9 @@ struct Sink {
   /// If set, the memory that its writer will overwrite or free, which an input must then keep out
   /// of.
   std::function<std::span<const std::byte>()> replaces{};
+  /// Set if several processes can each write a part. Each calls it before `open`, with the same
+  /// fresh `key`. The one that `leads` opens first and finishes last.
+  std::function<void(std::uint64_t key, bool leads)> join{};
 };
 
 }  // namespace sluice

@@ -42,6 +42,8 @@ struct Result {
   std::uint64_t chunks = 0;
   /// For each output, in the order they were added.
   std::vector<std::uint64_t> output_bytes{};
+  /// In a team, `items` and `chunks` are this rank's, and this is the first of those items.
+  std::uint64_t first = 0;
 
   /// How many values an output got.
   template <class T>

@@ -15,6 +15,7 @@ namespace sluice {
 namespace detail {
 class Resources;
 }
+class Team;
 
 struct RuntimeOptions {
   /// These three are as in `DeviceOptions`. Chunks are dealt to the devices in turn.
@@ -23,6 +24,9 @@ struct RuntimeOptions {
   std::optional<std::uint64_t> shuffle{};
   /// Workers, for staging and host stages. Unset: as many as the process has cores for.
   std::optional<Count> threads{};
+  /// If set, each job's items are split among its ranks, which all construct, prepare and run in
+  /// step. With no `devices`, each takes a GPU by its local rank.
+  std::shared_ptr<Team> team{};
 };
 
 constexpr std::uint64_t most_threads = 1024;
@@ -52,9 +56,12 @@ class Runtime {
   const Device& device() const { return devices().front(); }
   Backend backend() const { return device().backend(); }
   std::uint32_t threads() const;
+  /// Null for a process on its own.
+  const std::shared_ptr<Team>& team() const { return team_; }
 
  private:
   std::shared_ptr<detail::Resources> resources_;
+  std::shared_ptr<Team> team_;
 };
 
 }  // namespace sluice

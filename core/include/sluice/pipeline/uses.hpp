@@ -15,6 +15,20 @@
 
 namespace sluice {
 
+namespace detail {
+
+template <class T, class Merge>
+auto merge_each(Merge merge) {
+  return [merge](void* total, const void* partial, std::uint64_t values) {
+    for (std::uint64_t i = 0; i < values; ++i) {
+      T& into = static_cast<T*>(total)[i];
+      into = static_cast<T>(merge(into, static_cast<const T*>(partial)[i]));
+    }
+  };
+}
+
+}  // namespace detail
+
 /// The neighbours that a stage reads, in items.
 template <class T>
 struct Halo {
@@ -67,6 +81,17 @@ Use<std::span<T>> updates(Resident<T> resident) {
   return {{.on = detail::On::resident, .id = resident.id, .writes = true}};
 }
 
+/// State that is a running total: the stage merges into it, value by value, something that depends
+/// on no state. The ranks of a `Team` then find their totals at once, and need not take turns.
+template <class T, class Merge>
+Use<std::span<T>> updates(Resident<T> resident, Merge merge,
+                          std::type_identity_t<T> identity = {}) {
+  Use<std::span<T>> use = updates(resident);
+  use.spec.value = detail::to_bytes(identity);
+  use.spec.merge = detail::merge_each<T>(merge);
+  return use;
+}
+
 /// Ordered as `updates` is: the last chunk's write stays.
 template <class T>
 Use<std::span<T>> writes(Resident<T> resident) {
@@ -79,18 +104,12 @@ Use<std::span<T>> writes(Resident<T> resident) {
 template <class T, class Merge = std::plus<T>>
 Use<std::span<T>> accumulates(Resident<T> resident, Merge merge = {},
                               std::type_identity_t<T> identity = {}, Count copies = 1) {
-  const auto merge_all = [merge](void* total, const void* partial, std::uint64_t values) {
-    for (std::uint64_t i = 0; i < values; ++i) {
-      T& into = static_cast<T*>(total)[i];
-      into = static_cast<T>(merge(into, static_cast<const T*>(partial)[i]));
-    }
-  };
   return {{.on = detail::On::partial,
            .id = resident.id,
            .writes = true,
            .value = detail::to_bytes(identity),
            .copies = copies,
-           .merge = merge_all}};
+           .merge = detail::merge_each<T>(merge)}};
 }
 
 /// A private copy for each slot, in which a stage leaves a few values for a later stage of the same

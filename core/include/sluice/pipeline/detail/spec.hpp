@@ -140,6 +140,12 @@ struct OutputSpec {
   std::uint64_t pitch = 0;
 };
 
+/// One of `of` nearly equal runs of a job's items.
+struct Share {
+  std::uint32_t index = 0;
+  std::uint32_t of = 1;
+};
+
 struct PipelineSpec {
   std::uint64_t serial = 0;
   std::vector<ChannelSpec> channels{};
@@ -150,6 +156,8 @@ struct PipelineSpec {
   std::vector<OutputSpec> outputs{};
   /// The lengths that `indices` has asked for.
   std::vector<std::uint64_t> lengths{};
+  /// The items to run. Only a job with no source can have several shares.
+  Share share{};
 };
 
 /// The index in `id`. Throws `InputError` if it belongs to another pipeline.

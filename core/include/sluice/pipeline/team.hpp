@@ -1,0 +1,47 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <vector>
+
+namespace sluice {
+
+/// The processes that share each job of a `Runtime`; `sluice::mpi::team` makes one. All of them
+/// make the same calls in the same order, from one thread at a time.
+class Team {
+ public:
+  struct Place {
+    std::uint32_t rank = 0;
+    std::uint32_t ranks = 1;
+    /// Among the ranks on this machine.
+    std::uint32_t local_rank = 0;
+  };
+
+  explicit Team(const Place& here) : place(here) {}
+  Team(const Team&) = delete;
+  Team& operator=(const Team&) = delete;
+  virtual ~Team() = default;
+
+  /// Calls `part` on each rank, and returns the bytes that each returned, in rank order. If it
+  /// throws on any, all throw the error of the lowest such rank, and runs within it stop at their
+  /// next chunk. Put around whatever may fail on one rank alone, or the others wait for ever.
+  std::vector<std::string> gather(const std::function<std::string()>& part);
+  /// The same with nothing to return.
+  void together(const std::function<void()>& part);
+
+  /// Whether another rank has entered the next exchange with an alarm. It does not block.
+  virtual bool alarmed() = 0;
+
+  const Place place;
+
+ protected:
+  /// Waits for all ranks, and returns what each passed, in rank order. It ends all alarms.
+  virtual std::vector<std::string> exchange(const std::string& mine, bool alarm) = 0;
+
+ private:
+  /// The error that the last exchange threw on all ranks, which needs no second one.
+  std::string agreed_;
+};
+
+}  // namespace sluice

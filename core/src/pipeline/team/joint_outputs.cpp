@@ -1,0 +1,65 @@
+#include "pipeline/team/joint_outputs.hpp"
+
+#include <random>
+#include <string>
+
+namespace sluice::detail {
+namespace {
+
+class Unfinished final : public Writer {
+ public:
+  explicit Unfinished(Writer& writer) : writer_(writer) {}
+
+  void write(std::uint64_t offset, std::span<const std::byte> from) override {
+    writer_.write(offset, from);
+  }
+
+ private:
+  Writer& writer_;
+};
+
+}  // namespace
+
+void JointOutputs::adopt(OutputSpec& output, std::uint64_t bytes) {
+  const std::size_t index = outputs_.size();
+  outputs_.push_back({output.sink, bytes});
+  output.sink.written = {};
+  if (!output.sink.open) return;
+  output.sink.open = [this, index] {
+    return std::make_unique<Unfinished>(*outputs_[index].writer);
+  };
+}
+
+void JointOutputs::open(Team& team) {
+  const bool leads = team.place.rank == 0;
+  const auto open_all = [&](std::uint64_t key) {
+    for (Output& output : outputs_) {
+      if (!output.sink.open) continue;
+      output.sink.join(key++, leads);
+      output.writer = output.sink.open();
+    }
+  };
+  const auto keys = team.gather([&] {
+    std::random_device random;
+    const std::uint64_t key = std::uniform_int_distribution<std::uint64_t>()(random);
+    if (leads) open_all(key);
+    return std::to_string(key);
+  });
+  team.together([&] {
+    if (!leads) open_all(std::stoull(keys.front()));
+  });
+}
+
+void JointOutputs::finish() {
+  for (Output& output : outputs_) {
+    if (output.writer) output.writer->finish(output.bytes);
+    output.writer.reset();
+    if (output.sink.written) output.sink.written(output.bytes);
+  }
+}
+
+void JointOutputs::discard() noexcept {
+  for (Output& output : outputs_) output.writer.reset();
+}
+
+}  // namespace sluice::detail
