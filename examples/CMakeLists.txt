@@ -26,6 +26,9 @@ endif()
 if(TARGET CUDA::cufft)
   sluice_example(batched_fft NEEDS_CUDA LINK CUDA::cufft)
 endif()
+if(TARGET sluice_mpi)
+  sluice_example(across_ranks LINK sluice::mpi)
+endif()
 
 # Their jobs are of a real size, which takes minutes under a sanitizer.
 if(NOT SLUICE_SANITIZE)
