@@ -7,7 +7,7 @@
 #include <map>
 #include <utility>
 
-#include "model/traffic.hpp"
+#include "model/bandwidth.hpp"
 
 namespace sluice::detail {
 
@@ -16,26 +16,26 @@ using Action = std::function<void()>;
 /// Simulated time. Actions that are due together run in the order in which they were given.
 class Clock {
  public:
-  Clock(const Profile& profile, std::size_t devices) : traffic_(profile, devices) {}
+  Clock(const Profile& profile, std::size_t devices) : bandwidth_(profile, devices) {}
 
   double now() const { return now_; }
 
   void after(double ms, Action action) { due_.emplace(now_ + ms, std::move(action)); }
 
-  void after(Flow flow, Action action) {
+  void after(ByteFlow flow, Action action) {
     flow.owner = flows_started_++;
     arrivals_.emplace(flow.owner, std::move(action));
-    traffic_.start(flow);
+    bandwidth_.start(flow);
   }
 
   /// Until nothing is left to happen.
   void run() {
     while (!due_.empty() || !arrivals_.empty()) {
-      const double to_flow = traffic_.next_end_ms();
+      const double to_flow = bandwidth_.next_end_ms();
       const double to_action = due_.empty() ? INFINITY : std::max(0.0, due_.begin()->first - now_);
       const double step = std::min(to_flow, to_action);
       now_ += step;
-      for (const auto owner : traffic_.advance(step)) {
+      for (const auto owner : bandwidth_.advance(step)) {
         after(0, std::move(arrivals_.extract(owner).mapped()));
       }
       if (to_action <= to_flow) due_.extract(due_.begin()).mapped()();
@@ -44,7 +44,7 @@ class Clock {
 
  private:
   double now_ = 0;
-  Traffic traffic_;
+  Bandwidth bandwidth_;
   std::multimap<double, Action> due_;
   std::map<std::size_t, Action> arrivals_;
   std::size_t flows_started_ = 0;

@@ -160,7 +160,7 @@ class Simulation {
           server.release();
           end(id);
         };
-        const auto carry = [&](Flow::Path path, std::uint64_t bytes) {
+        const auto carry = [&](ByteFlow::Path path, std::uint64_t bytes) {
           if (bytes == 0) return;
           ++states_[id].pieces;
           clock_.after({path, static_cast<double>(bytes), lane(id).device, is_pageable_copy(own)},
@@ -168,8 +168,8 @@ class Simulation {
         };
         states_[id].pieces = 1;
         clock_.after(computes ? compute_ms(own, profile_) : 0, piece_ended);
-        carry(Flow::Path::up, own.kind == Kind::upload ? own.bytes : own.link_up);
-        carry(Flow::Path::down, own.kind == Kind::download ? own.bytes : own.link_down);
+        carry(ByteFlow::Path::up, own.kind == Kind::upload ? own.bytes : own.link_up);
+        carry(ByteFlow::Path::down, own.kind == Kind::download ? own.bytes : own.link_down);
       });
     });
   }
@@ -195,7 +195,7 @@ class Simulation {
       const Action work = [=, this, &own] {
         if (part == 0) own.time.start = clock_.now();
         clock_.after(beyond_copy_ms, [=, this] {
-          clock_.after({.path = Flow::Path::host, .bytes = copied}, part_ended);
+          clock_.after({.path = ByteFlow::Path::host, .bytes = copied}, part_ended);
         });
       };
       pooled ? workers_.acquire(work) : work();

@@ -8,7 +8,7 @@
 namespace sluice::detail {
 
 /// Bytes that are on their way.
-struct Flow {
+struct ByteFlow {
   enum class Path { up, down, host };
 
   Path path = Path::up;
@@ -21,11 +21,11 @@ struct Flow {
 
 /// The flows of one moment, which share the links, the host's threads and its memory. Their rates
 /// stay constant until one starts or ends.
-class Traffic {
+class Bandwidth {
  public:
-  Traffic(const Profile& profile, std::size_t devices) : profile_(profile), links_(devices) {}
+  Bandwidth(const Profile& profile, std::size_t devices) : profile_(profile), links_(devices) {}
 
-  void start(const Flow& flow);
+  void start(const ByteFlow& flow);
 
   /// Until the next flow ends; infinite if there is none.
   double next_end_ms();
@@ -34,7 +34,7 @@ class Traffic {
   std::vector<std::size_t> advance(double ms);
 
  private:
-  struct Moving : Flow {
+  struct Moving : ByteFlow {
     double gb_s = 0;
   };
   struct Link {
