@@ -19,6 +19,7 @@ Outcome shell(const std::string& line) {
   const TempFolder captured;
   const std::string redirected = line + " </dev/null >'" + (captured / "out").string() + "' 2>'" +
                                  (captured / "err").string() + "'";
+  // NOLINTNEXTLINE(bugprone-command-processor): each line is as a user would type it.
   const int status = std::system(redirected.c_str());
   return {WEXITSTATUS(status), read_text(captured / "out"), read_text(captured / "err")};
 }

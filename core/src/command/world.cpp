@@ -28,7 +28,7 @@ bool has_peers() {
 }
 
 fs::path find_module() {
-  const fs::path name = "libsluice_mpi_module.so";
+  const char* const name = "libsluice_mpi_module.so";
   std::error_code ignored;
   const fs::path folder = fs::read_symlink("/proc/self/exe", ignored).parent_path();
   for (const fs::path& path : {folder / name, folder / ".." / SLUICE_LIBDIR / name}) {
