@@ -85,7 +85,7 @@ TEST_SUITE("cpu") {
     refuses("run add a.npy b.npy -o c.npy --by 2", {"--by", "--help"});
     refuses("run add a.npy b.npy -o c.npy --chunk", {"--chunk"});
     refuses("plan add --schedule fast", {"--schedule", "engines"});
-    refuses("plan add --schedule engines --streams 2", {"own streams"});
+    refuses("plan add --schedule sync --streams 2", {"one stream"});
     refuses("plan add --backend gpu", {"--backend", "cuda, cpu"});
     refuses("plan add --devices 0,,1", {"--devices"});
     refuses("plan add --profile gone", {"gone", "h200"});
