@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <poll.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -11,6 +12,7 @@
 #include <utility>
 
 #include <sluice/error.hpp>
+#include <sluice/graph/stop.hpp>
 
 namespace sluice {
 namespace {
@@ -95,7 +97,7 @@ class FileWriter final : public Writer {
                 fmt::format(".sluice-{:08x}.part", joint ? joint->key : std::random_device{}());
     }
     if (!regular) {
-      file_.number = ::open(path.c_str(), O_WRONLY | O_CLOEXEC);
+      if (!open_pipe()) return;
     } else if (follows_) {
       file_.number = ::open(beside_.c_str(), O_WRONLY | O_CLOEXEC);
       if (file_.number < 0 && errno == ENOENT) {
@@ -124,10 +126,11 @@ class FileWriter final : public Writer {
 
   void write(std::uint64_t offset, std::span<const std::byte> from) override {
     while (!from.empty()) {
+      if (!regular_) wait_for_pipe();
       const auto put =
           regular_ ? ::pwrite(file_.number, from.data(), from.size(), static_cast<off_t>(offset))
                    : ::write(file_.number, from.data(), from.size());
-      if (put < 0 && errno == EINTR) continue;
+      if (put < 0 && (errno == EINTR || errno == EAGAIN)) continue;
       if (put < 0) fail<Error>("write", path_);
       offset += static_cast<std::uint64_t>(put);
       from = from.subspan(static_cast<std::size_t>(put));
@@ -135,7 +138,11 @@ class FileWriter final : public Writer {
   }
 
   void finish(std::uint64_t /*bytes*/) override {
-    if (!regular_) return;
+    if (!regular_) {
+      // A reader that has yet to come must still see the end.
+      if (file_.number < 0) wait_for_pipe();
+      return;
+    }
     struct stat old{};
     if (::stat(target_.c_str(), &old) == 0) ::fchmod(file_.number, old.st_mode & 0777U);
     const auto self = fmt::format("/proc/self/fd/{}", file_.number);
@@ -151,6 +158,25 @@ class FileWriter final : public Writer {
   }
 
  private:
+  /// False while a named pipe has no reader.
+  bool open_pipe() {
+    file_.number = ::open(path_.c_str(), O_WRONLY | O_CLOEXEC | O_NONBLOCK);
+    if (file_.number < 0 && (errno != ENXIO || !fs::is_fifo(path_)))
+      fail<InputError>("write", path_);
+    return file_.number >= 0;
+  }
+
+  /// A blocking call would keep a cancelled run waiting for the reader.
+  void wait_for_pipe() {
+    constexpr int patience_ms = 50;
+    while (!task_stop_token().stop_requested()) {
+      if (file_.number < 0) open_pipe();
+      pollfd pipe{file_.number, POLLOUT, 0};
+      if (::poll(&pipe, 1, patience_ms) > 0) return;
+    }
+    throw Cancelled();
+  }
+
   fs::path path_;
   fs::path target_;
   fs::path beside_;
