@@ -217,15 +217,17 @@ bool advises(const Job& job, Word steps, const Profile& profile) {
 
 bool traces_cheaply(const Job& job) {
   const Work work = job.runner(job.in(64));
-  std::vector<double> plain, traced, whole;
-  for (int round = 0; round < 41; ++round) {
-    plain.push_back(wall_ms(work));
-    whole.push_back(wall_ms([&] { job.trace([&] { traced.push_back(wall_ms(work)); }); }));
-  }
-  const double added = 100 * (median(traced) / median(plain) - 1);
-  std::printf("\n64 chunks: measured %.2f ms, traced %.2f (%+.1f%%), with its times read %.2f\n",
-              median(plain), median(traced), added, median(whole));
-  return added <= 5;
+  const auto traced = [&] {
+    double ms = 0;
+    job.trace([&] { ms = wall_ms(work); });
+    return ms;
+  };
+  const auto times = interleave({traced, [&] { return wall_ms(work); }}, 61);
+  const Ratio ratio = ratio_of_pairs(times[0].samples_ms, times[1].samples_ms);
+  std::printf("\n%s in 64 chunks: traced %.2f ms over untraced %.2f is %.3f (%.3f to %.3f)\n",
+              format_size(job.program.inputs[0].bytes()).c_str(), times[0].median_ms,
+              times[1].median_ms, ratio.median, ratio.interval->low, ratio.interval->high);
+  return ratio.median <= 1.05;
 }
 
 }  // namespace
@@ -248,6 +250,8 @@ int main() {
   }
   const Job balanced(runtime, iterate("balanced", steps));
   ok &= traces_cheaply(balanced);
+  ok &= traces_cheaply(
+      {runtime, pipelines::balanced_program({Type::u32, {1_GiB / sizeof(Word)}}, {steps})});
   ok &= advises(balanced, steps, profile);
   return ok ? 0 : 1;
 }

@@ -1,6 +1,6 @@
 // Sluice against hand-written CUDA, and the automatic schedule against the others.
 //
-//     bench_speed [peers] [balanced] [sizes]
+//     bench_speed [peers] [balanced] [pinned] [pageable]
 
 #include <cstdio>
 #include <set>
@@ -260,10 +260,8 @@ int main(int argc, char** argv) try {
       runtime.device().properties().name.c_str(), runtime.threads());
   if (wanted("peers")) against_peers(runtime);
   if (wanted("balanced")) balanced(runtime);
-  if (wanted("sizes")) {
-    sizes(runtime, Memory::pinned);
-    sizes(runtime, Memory::pageable);
-  }
+  if (wanted("pinned")) sizes(runtime, Memory::pinned);
+  if (wanted("pageable")) sizes(runtime, Memory::pageable);
 } catch (const std::exception& error) {
   std::fprintf(stderr, "bench_speed: %s\n", error.what());
   return 1;

@@ -14,7 +14,7 @@
 namespace sluice::detail {
 namespace {
 
-// These were read off sweeps on an H200; `bench_speed sizes` checks them.
+// These were read off sweeps on an H200; `bench_speed pinned pageable` checks them.
 
 /// What one more chunk costs, in the gaps between its copies.
 constexpr double chunk_overhead_ms = 0.006;
