@@ -16,8 +16,9 @@ using namespace sluice;
 
 namespace {
 
+/// Unsigned, since a run that lacks a wait multiplies whatever it finds.
 struct Triple {
-  SLUICE_FN int operator()(int x) const { return 3 * x; }
+  SLUICE_FN unsigned operator()(unsigned x) const { return 3 * x; }
 };
 
 struct Outcome {
@@ -34,9 +35,9 @@ Outcome run_without(std::size_t dropped, Schedule schedule, std::uint64_t seed) 
                                        return call.name != "wait" || waits++ != dropped;
                                      }),
                   {});
-  const Buffer<int> in(runtime.device(), 32, {Memory::pinned});
-  const Buffer<int> out(runtime.device(), 32, {Memory::pinned});
-  std::iota(in.begin(), in.end(), 1);
+  const Buffer<unsigned> in(runtime.device(), 32, {Memory::pinned});
+  const Buffer<unsigned> out(runtime.device(), 32, {Memory::pinned});
+  std::iota(in.begin(), in.end(), 1U);
   Pipeline job;
   job.output(job.map("triple", Triple{}, job.input(in, {.name = "in"})), out);
   schedule.chunk = 8;
@@ -44,7 +45,8 @@ Outcome run_without(std::size_t dropped, Schedule schedule, std::uint64_t seed) 
   Plan plan = runtime.prepare(job, schedule);
   Recording recording(runtime.device());
   plan.run();
-  return {recording.finish(), std::ranges::equal(in, out, [](int x, int y) { return y == 3 * x; })};
+  return {recording.finish(),
+          std::ranges::equal(in, out, [](unsigned x, unsigned y) { return y == 3 * x; })};
 }
 
 }  // namespace

@@ -24,6 +24,7 @@ struct Mixing {
         c(runtime.device(), n, {memory}) {
     const auto first = job.input(a, {.name = "a"});
     job.output(job.map("mix", Mix{}, first, job.input(b)), c);
+    refill();
   }
 
   /// Other values each time, so that what an earlier run left in a slot is wrong.
