@@ -62,7 +62,7 @@ def commands(files: list[Path]) -> list[list[str]]:
     flags = compile_flags()
     fallback = [*flags[ROOT / "tests/support/checks.cpp"], f"-I{ROOT}/pipelines"]
     for source in map(Path, with_suffix(".cpp", ".cu")):
-        if source not in flags and "benchmarks" in source.parts:
+        if source not in flags and source.parent.name in ("benchmarks", "npp"):
             print(f"skipped: {source.relative_to(ROOT)} needs a library that is not installed")
             continue
         if source.parent.name in ("exercises", "solutions"):

@@ -46,7 +46,7 @@ class OrderedReader final : public Reader {
   void read(std::uint64_t offset, std::span<std::byte> into) override {
     if (offset != next_ || offset + into.size() > bytes_of(values_))
       throw Error("a read out of order");
-    std::memcpy(into.data(), values_.data() + offset / sizeof(Value), into.size());
+    std::memcpy(into.data(), std::as_bytes(std::span(values_)).data() + offset, into.size());
     next_ += into.size();
   }
 
