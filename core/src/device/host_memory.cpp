@@ -11,6 +11,10 @@
 
 namespace sluice::detail {
 
+std::uint64_t physical_memory() {
+  return static_cast<std::uint64_t>(::sysconf(_SC_PHYS_PAGES) * ::sysconf(_SC_PAGESIZE));
+}
+
 void* map_huge(std::uint64_t bytes, std::optional<int> numa_node) {
   bytes = round_up(bytes, huge_page);
   void* const mapped = ::mmap(nullptr, bytes + huge_page, PROT_READ | PROT_WRITE,

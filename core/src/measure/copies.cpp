@@ -1,7 +1,6 @@
 #include "measure/copies.hpp"
 
 #include <fmt/core.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <cstring>
@@ -9,6 +8,7 @@
 #include <sluice/device/stream.hpp>
 #include <sluice/error.hpp>
 
+#include "device/host_memory.hpp"
 #include "measure/pieces.hpp"
 #include "measure/verify.hpp"
 
@@ -18,7 +18,7 @@ namespace {
 /// Linux grants more memory than it has, and kills the process that then touches it.
 Buffer<std::byte> host_buffer(const Device& device, std::uint64_t bytes, Memory memory,
                               const std::string& name) {
-  const auto all = static_cast<std::uint64_t>(::sysconf(_SC_PHYS_PAGES) * ::sysconf(_SC_PAGESIZE));
+  const auto all = detail::physical_memory();
   const std::uint64_t taken = device.use(Memory::pageable).bytes + device.use(Memory::pinned).bytes;
   if (taken + bytes > all / 8 * 7) {
     throw OutOfMemory(fmt::format(

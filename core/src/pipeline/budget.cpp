@@ -1,19 +1,19 @@
 #include "pipeline/budget.hpp"
 
 #include <fmt/core.h>
-#include <unistd.h>
 
 #include <algorithm>
 
 #include <sluice/error.hpp>
+
+#include "device/host_memory.hpp"
 
 namespace sluice::detail {
 namespace {
 
 /// What the machine has to give. Asking is slow, so a job within the default budgets does not.
 std::uint64_t available(Resources& resources, Side side) {
-  if (side == Side::host)
-    return static_cast<std::uint64_t>(::sysconf(_SC_PHYS_PAGES) * ::sysconf(_SC_PAGESIZE)) / 4;
+  if (side == Side::host) return physical_memory() / 4;
   std::uint64_t least = Sink::unlimited;
   for (const Device& device : resources.devices()) {
     const auto sharing =

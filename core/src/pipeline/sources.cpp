@@ -8,6 +8,15 @@
 #include <sluice/error.hpp>
 
 namespace sluice::detail {
+namespace {
+
+[[noreturn]] void throw_too_long(std::uint64_t items) {
+  throw InputError(fmt::format(
+      "it has more than the {} items of the other inputs; a job's inputs must have the same length",
+      items));
+}
+
+}  // namespace
 
 struct Sources::Request {
   std::size_t stage;
@@ -131,10 +140,7 @@ void Sources::deliver(const Request& request, State& state) {
         next, flow.items ? "all of" : "at least", flow.items.value_or(request.least)));
   }
   if (flow.items && next > *flow.items) {
-    throw InputError(
-        fmt::format("it has more than the {} items of the other inputs; a job's inputs must have "
-                    "the same length",
-                    *flow.items));
+    throw_too_long(*flow.items);
   }
   if (leads) {
     lead_end_ = next;
@@ -165,10 +171,7 @@ void Sources::finish() {
       }
       Chunk chunk(0, *length_, 1, nullptr, executor_.stop_token());
       if (opened.call(chunk, bindings.data()) != 0) {
-        throw InputError(
-            fmt::format("it has more than the {} items of the other inputs; a job's inputs must "
-                        "have the same length",
-                        *length_));
+        throw_too_long(*length_);
       }
     };
     executor_.submit({{stage.name},

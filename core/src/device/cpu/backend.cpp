@@ -1,7 +1,6 @@
 #include "device/backend.hpp"
 
 #include <fmt/core.h>
-#include <unistd.h>
 
 #include <cstring>
 #include <map>
@@ -11,6 +10,7 @@
 #include <sluice/error.hpp>
 
 #include "device/cpu/queues.hpp"
+#include "device/host_memory.hpp"
 
 namespace sluice::detail {
 namespace {
@@ -62,8 +62,7 @@ class CpuBackend final : public BackendInterface {
  public:
   explicit CpuBackend(const DeviceOptions& options) : queues_(options.shuffle) {
     const auto ordinals = options.devices.empty() ? std::vector{0} : options.devices;
-    const auto host_memory =
-        static_cast<std::uint64_t>(::sysconf(_SC_PHYS_PAGES) * ::sysconf(_SC_PAGESIZE));
+    const auto host_memory = physical_memory();
     for (const int ordinal : ordinals) {
       if (ordinal < 0)
         throw InputError(fmt::format("there is no device {}; they count from 0", ordinal));
