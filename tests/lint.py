@@ -1,6 +1,7 @@
 #!/usr/bin/env python3
 """Runs the linters on the given files, or on all. `./dev lint` installs them and calls this."""
 
+import functools
 import json
 import os
 import shlex
@@ -22,6 +23,13 @@ def is_shell(path: Path) -> bool:
     return not path.suffix and path.read_bytes().startswith(b"#!/usr/bin/env bash")
 
 
+@functools.cache
+def toolkit_of(nvcc: str) -> str:
+    """Asks nvcc, since the one on the path may be a script that lives far from its toolkit."""
+    dry_run = subprocess.run([nvcc, "--dryrun", "-E", "a.cu"], capture_output=True, text=True, check=True)
+    return os.path.normpath(dry_run.stderr.split("#$ TOP=")[1].splitlines()[0])
+
+
 def compile_flags() -> dict[Path, list[str]]:
     """The include paths and definitions of each file that the build compiles."""
     flags = {}
@@ -36,7 +44,7 @@ def compile_flags() -> dict[Path, list[str]]:
             if word.startswith(("-I", "-D", "-isystem")) or before == "-isystem"
         ]
         if entry["file"].endswith(".cu") and "-DSLUICE_HAS_CUDA=1" in words:
-            toolkit = Path(next(word for word in words if word.endswith("nvcc"))).resolve().parent.parent
+            toolkit = toolkit_of(next(word for word in words if word.endswith("nvcc")))
             kept += ["-xcuda", "--cuda-host-only", "-nocudalib", "-Wno-unknown-cuda-version"]
             kept += [f"--cuda-path={toolkit}", "-isystem", f"{toolkit}/include/cccl"]
         else:
