@@ -12,9 +12,14 @@ using command::Call;
 using command::Input;
 
 constexpr std::uint64_t read_length = 150;
+/// The records' offsets are held in memory, even for `plan`.
+constexpr std::uint64_t most_generated = 64_GiB;
 
 /// Reads of DNA. Of B's letters, one in 32 is drawn anew, and each read has lost one.
-std::vector<Input> generate(const Call&, std::uint64_t size) {
+std::vector<Input> generate(const Call& call, std::uint64_t size) {
+  if (call.raw.shape) throw InputError("align's records have no --shape; give --size");
+  if (size > most_generated)
+    throw InputError("align generates at most " + format_size(most_generated) + "; lower --size");
   const std::uint64_t pairs = std::max<std::uint64_t>(size / read_length, 1);
   const auto letter_a = [](std::uint64_t i) { return "ACGT"[command::random_bits(1, i) % 4]; };
   const auto letter_b = [=](std::uint64_t i) {

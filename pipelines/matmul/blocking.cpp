@@ -96,7 +96,8 @@ Blocking choose_blocking(const Extents& whole, std::uint64_t value_bytes, const 
   blocking.panel = sync ? tile.inner : std::max(least_panel, round_up(tile.inner / panels, grain));
 
   const auto count = [](std::uint64_t extent, std::uint64_t part) {
-    return static_cast<double>(divide_up(extent, part));
+    // With no inner extent, a tile still takes one product.
+    return static_cast<double>(std::max<std::uint64_t>(divide_up(extent, part), 1));
   };
   const std::uint64_t step =
       tile.inner < whole.inner ? std::min(blocking.panel, tile.inner) : tile.inner;

@@ -15,12 +15,14 @@
 
 namespace sluice::test {
 
-Process::Process(const TempFolder& folder, const std::string& line, Streams streams) {
+Process::Process(const TempFolder& folder, const std::string& line, Surroundings around) {
   std::istringstream text(line);
   std::vector<std::string> words{std::istream_iterator<std::string>(text), {}};
   words.insert(std::ranges::find_if(words, [](const auto& word) { return !has(word, "="); }),
                SLUICE_BINARY);
   words.insert(words.begin(), {"env", "-C", folder.path(), "-u", "SLUICE_BACKEND"});
+  if (around.most_file_bytes)
+    words.insert(words.begin(), {"prlimit", "--fsize=" + std::to_string(*around.most_file_bytes)});
   std::vector<char*> argv(words.size() + 1);
   std::ranges::transform(words, argv.begin(), [](std::string& word) { return word.data(); });
 
@@ -32,8 +34,8 @@ Process::Process(const TempFolder& folder, const std::string& line, Streams stre
     return posix_spawn_file_actions_addopen(&actions, number, (captured_ / name).c_str(), O_WRONLY,
                                             0);
   };
-  redirect(STDOUT_FILENO, streams.out, "out");
-  redirect(STDERR_FILENO, streams.err, "err");
+  redirect(STDOUT_FILENO, around.out, "out");
+  redirect(STDERR_FILENO, around.err, "err");
   // Whatever started the tests may ignore signals, which a child would inherit.
   posix_spawnattr_t attributes;
   posix_spawnattr_init(&attributes);
@@ -45,6 +47,12 @@ Process::Process(const TempFolder& folder, const std::string& line, Streams stre
   posix_spawnattr_destroy(&attributes);
   posix_spawn_file_actions_destroy(&actions);
   REQUIRE(failure == 0);
+}
+
+Process::~Process() {
+  if (::waitpid(id_, nullptr, WNOHANG) != 0) return;
+  signal(SIGKILL);
+  ::waitpid(id_, nullptr, 0);
 }
 
 void Process::signal(int number) const { ::kill(id_, number); }

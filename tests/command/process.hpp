@@ -2,6 +2,8 @@
 
 #include <sys/types.h>
 
+#include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -16,17 +18,21 @@ struct Outcome {
   std::string err{};
 };
 
-struct Streams {
+struct Surroundings {
   /// Descriptors to use in place of files that are captured.
   int out = -1;
   int err = -1;
+  /// No file can grow past this, as if the disk were then full.
+  std::optional<std::uint64_t> most_file_bytes{};
 };
 
 /// The real binary, started in `folder`. `line` is split at spaces; words such as `A=b` at its
 /// start go to its environment.
 class Process {
  public:
-  Process(const TempFolder& folder, const std::string& line, Streams streams = {});
+  Process(const TempFolder& folder, const std::string& line, Surroundings around = {});
+  /// Kills it, if a failed test has left it running.
+  ~Process();
 
   void signal(int number) const;
   Outcome wait() const;

@@ -1,11 +1,3 @@
-#include <fcntl.h>
-#include <pty.h>
-#include <unistd.h>
-
-#include <csignal>
-
-#include <sluice/device/device.hpp>
-
 #include "command/process.hpp"
 
 using namespace sluice;
@@ -88,6 +80,7 @@ TEST_SUITE("cpu") {
     refuses("plan add --schedule sync --streams 2", {"one stream"});
     refuses("plan add --backend gpu", {"--backend", "cuda, cpu"});
     refuses("plan add --devices 0,,1", {"--devices"});
+    refuses("plan add --devices 0x1", {"--devices"});
     refuses("plan add --profile gone", {"gone", "h200"});
     refuses("plan add a.npy b.npy --size 1MiB", {"--size", "input files"});
     refuses("bench add --json - --html -", {"--html", "--json"});
@@ -104,47 +97,5 @@ TEST_SUITE("cpu") {
     const Outcome unnamed = Process(folder, job).wait();
     CHECK(unnamed.status == 0);
     CHECK(has(unnamed.err, "using the cpu backend"));
-  }
-
-  TEST_CASE_FIXTURE(Files, "a terminal gets a bar, and Ctrl-C leaves the target as it was") {
-    write_text(folder / "long", "");
-    std::filesystem::resize_file(folder / "long", 1_GiB);
-    write_text(folder / "old.raw", "old");
-    int screen = 0;
-    int terminal = 0;
-    REQUIRE(::openpty(&screen, &terminal, nullptr, nullptr, nullptr) == 0);
-    const Process process(folder, "run scale long --dtype u8 -o old.raw --backend cpu --chunk 16",
-                          {.err = terminal});
-    ::close(terminal);
-    std::string shown;
-    const auto read_until = [&](std::string_view part) {
-      for (char next = 0; !has(shown, part) && ::read(screen, &next, 1) == 1;) shown += next;
-      return has(shown, part);
-    };
-    CHECK(read_until("s left"));
-    process.signal(SIGINT);
-    CHECK(read_until("cancelled"));
-    CHECK(process.wait().status == 128 + SIGINT);
-    ::close(screen);
-    CHECK(read_text(folder / "old.raw") == "old");
-    CHECK(folder.size() == 4);
-  }
-
-  TEST_CASE_FIXTURE(Files, "a closed pipe ends it quietly, and a full disk does not pass") {
-    int ends[2];
-    REQUIRE(::pipe2(ends, O_CLOEXEC) == 0);
-    ::close(ends[0]);
-    const Outcome closed =
-        Process(folder, "bench add a.npy b.npy --json r.json --backend cpu", {ends[1]}).wait();
-    ::close(ends[1]);
-    CHECK(closed.status == 128 + SIGPIPE);
-    CHECK(closed.err.empty());
-    CHECK(read_text(folder / "r.json").ends_with("}\n"));
-
-    const int full = ::open("/dev/full", O_WRONLY | O_CLOEXEC);
-    const Outcome failed = Process(folder, "list", {full}).wait();
-    ::close(full);
-    CHECK(failed.status == 1);
-    CHECK(has(failed.err, "standard output"));
   }
 }

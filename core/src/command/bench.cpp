@@ -24,7 +24,9 @@ MeasureOptions measure_options(const Request& request, const Call& call) {
                          .profile = call.profile,
                          .reference = !request.flag("--skip-reference"),
                          .stop = call.run_options.stop};
-  if (const auto text = request.flag("--repeat")) options.repeat = parse_count("--repeat", *text);
+  constexpr std::uint64_t most_repeats = 1'000'000;
+  if (const auto text = request.flag("--repeat"))
+    options.repeat = parse_count("--repeat", *text, 1, most_repeats);
   return options;
 }
 

@@ -64,7 +64,7 @@ Job open_or_generate_job(const Request& request, const Call& call) {
   }
   if (!call.inputs.empty()) return open_job(entry, call);
   const std::uint64_t usual = call.runtime.backend() == Backend::cuda ? 256_MiB : 16_MiB;
-  const std::uint64_t size = text ? parse_bytes("--size", *text) : usual;
+  const std::uint64_t size = text ? parse_bytes("--size", *text, most_size) : usual;
   return job_of(entry, call,
                 entry.generate ? entry.generate(call, size) : random_inputs(entry, call, size));
 }

@@ -47,7 +47,9 @@ std::vector<std::uint64_t> parse_counts(std::string_view flag, std::string_view 
                                         std::uint64_t least, std::uint64_t most) {
   std::vector<std::uint64_t> counts;
   for (;;) {
-    const std::size_t end = text.find_first_of(",x");
+    if (counts.size() == most_counts)
+      throw InputError(fmt::format("{} has more than {} numbers; give fewer", flag, most_counts));
+    const std::size_t end = text.find(',');
     counts.push_back(
         parse_count(fmt::format("a part of {}", flag), text.substr(0, end), least, most));
     if (end == std::string_view::npos) return counts;
@@ -55,7 +57,17 @@ std::vector<std::uint64_t> parse_counts(std::string_view flag, std::string_view 
   }
 }
 
-std::uint64_t parse_bytes(std::string_view flag, std::string_view text) {
+std::vector<std::uint64_t> parse_shape(std::string_view flag, std::string text) {
+  std::ranges::replace(text, 'x', ',');
+  auto shape = parse_counts(flag, text, 0, most_size);
+  // An axis of 0 hides the others from the array's size, but not from an item's or an output's.
+  std::uint64_t room = most_size;
+  for (const std::uint64_t length : shape) room /= std::max<std::uint64_t>(length, 1);
+  if (room == 0) refuse(flag, text, "smaller: its lengths multiply to more than 2^48");
+  return shape;
+}
+
+std::uint64_t parse_bytes(std::string_view flag, std::string_view text, std::uint64_t most) {
   std::uint64_t bytes = 0;
   try {
     bytes = parse_size(text);
@@ -63,6 +75,7 @@ std::uint64_t parse_bytes(std::string_view flag, std::string_view text) {
     throw InputError(fmt::format("{}: {}", flag, error.what()));
   }
   if (bytes == 0) refuse(flag, text, "more than 0 bytes, such as 256MiB");
+  if (bytes > most) refuse(flag, text, "at most " + format_size(most));
   return bytes;
 }
 

@@ -69,6 +69,8 @@ unsigned terminal_columns() {
 }  // namespace
 
 int main(const Tool& tool, int argc, const char* const* argv) {
+  // Past `ulimit -f`, a write then fails as on a full disk, and is reported.
+  std::signal(SIGXFSZ, SIG_IGN);
   const int status = [&] {
     std::shared_ptr<Team> world;
     try {

@@ -51,6 +51,7 @@ void print_overview(const Tool& tool, std::ostream& out) {
   Page::Table table;
   for (const VerbName& verb : all_verbs)
     table.rows.push_back({fmt::format("  {} {} {}", tool.name, verb.name, verb.usage), verb.help});
+  table.rows.push_back({fmt::format("  {} --version", tool.name), "the version of Sluice"});
   out << "Overlaps a GPU job's uploads, kernels and downloads.\n\n";
   report::print(out, table, 2);
   out << fmt::format("\nFor the flags: {} bench --help, or {} bench PIPELINE --help\n", tool.name,
@@ -71,15 +72,24 @@ void add_entry(CLI::App& app, const Entry& entry, Request& request) {
     add_value(app, option.letter != 0 ? fmt::format("-{},{}", option.letter, key) : key, key,
               option.help + (option.value.empty() ? "" : " (default " + option.value + ")"),
               request)
-        ->type_name(option.choices.empty() ? "X"
+        ->type_name(option.choices.empty() ? "VALUE"
                                            : fmt::format("{}", fmt::join(option.choices, "|")))
         ->group("Options of " + entry.name);
   }
 }
 
+void add_inputs(CLI::App& app, Request& request) {
+  std::string help = "the input files";
+  if (const Entry* const entry = request.entry) {
+    help = entry->inputs.empty() ? "none"
+                                 : fmt::format("{}: {}", help, fmt::join(entry->inputs, " and "));
+  }
+  app.add_option("INPUT", request.inputs, help)->type_name("");
+}
+
 void add_flags(CLI::App& app, Request& request) {
   if (request.verb == Verb::run) {
-    app.add_option("-o,--output", request.outputs, "where an output goes")
+    app.add_option("-o,--output", request.outputs, "where an output goes; - is standard output")
         ->type_name("FILE")
         ->allow_extra_args(false);
   }
@@ -89,7 +99,10 @@ void add_flags(CLI::App& app, Request& request) {
     if (flag.value.empty()) {
       app.add_flag_callback(name, [&request, name] { request.flags[name] = ""; }, flag.help);
     } else {
-      add_value(app, name, name, flag.help, request)->type_name(std::string(flag.value));
+      auto* const option = add_value(app, name, name, flag.help, request);
+      option->type_name(std::string(flag.value));
+      // Unlisted: `list` takes --backend only so that a script can give it to every verb.
+      if (request.verb == Verb::list) option->group("");
     }
   }
 }
@@ -117,11 +130,14 @@ std::optional<Request> parse(const Tool& tool, std::vector<std::string> argument
   Request request{.verb = verb.verb};
   CLI::App app(verb.help, tool.name + " " + *word);
   app.get_formatter()->column_width(34);
+  app.set_help_flag("-h,--help", "this text");
   if ((job_verbs & bit(verb.verb)) != 0) {
     const auto name = take_word(arguments);
     if (name || !help) request.entry = &find_named(tool.entries, name, "pipeline");
     app.name(app.get_name() + " " + name.value_or("PIPELINE"));
-    app.add_option("INPUT", request.inputs, "the input files")->type_name("");
+    add_inputs(app, request);
+    if (verb.verb != Verb::run)
+      app.footer("A report's FILE may be -: standard output then holds nothing else.");
   }
   if (request.entry != nullptr) {
     app.description(request.entry->summary);

@@ -96,7 +96,16 @@ Runtime open_runtime(const Request& request, Console& console) {
 
 Profile profile_of(const Request& request, const Device& device) {
   const auto name = request.flag("--profile");
-  return name ? Profile::load(*name) : closest_profile(device);
+  if (!name) return closest_profile(device);
+  constexpr std::uint64_t most_bytes = 64_KiB;
+  std::error_code no_file;
+  if (std::ranges::count(Profile::names(), *name) == 0 &&
+      std::filesystem::file_size(*name, no_file) > most_bytes && !no_file) {
+    throw InputError(
+        fmt::format("{} passes the limit of {} for a profile; write one with sluice info --save",
+                    *name, format_size(most_bytes)));
+  }
+  return Profile::load(*name);
 }
 
 Call call_of(const Tool& tool, const Request& request, Runtime& runtime, Console& console) {
@@ -110,7 +119,7 @@ Call call_of(const Tool& tool, const Request& request, Runtime& runtime, Console
             .outputs = {request.outputs.begin(), request.outputs.end()},
             .formats = tool.formats};
   if (const auto text = request.flag("--dtype")) call.raw.type = parse_type(*text);
-  if (const auto text = request.flag("--shape")) call.raw.shape = parse_counts("--shape", *text, 0);
+  if (const auto text = request.flag("--shape")) call.raw.shape = parse_shape("--shape", *text);
   set_options(call, request, console);
   return call;
 }
