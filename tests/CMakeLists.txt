@@ -96,3 +96,5 @@ if(TARGET CUDA::cublas AND TARGET CUDA::cufft)
   sluice_own_target(bench_jobs)
   target_link_libraries(bench_jobs PRIVATE sluice::sluice CUDA::cublas CUDA::cufft)
 endif()
+
+include(released/tests.cmake)
