@@ -49,7 +49,7 @@ int main() {
   // [budget]
   const sluice::Result run = runtime.run(job, {.device_memory = 1_MiB});
   // [/budget]
-  const std::uint64_t peak = runtime.device().use(sluice::Memory::device).peak_bytes;
+  const std::uint64_t peak = runtime.device().memory_use(sluice::Memory::device).peak_bytes;
 
   const auto chunked = edges;
   std::fill(edges.begin(), edges.end(), 0);

@@ -4,12 +4,12 @@
 
 namespace sluice {
 
-void Error::locate(const std::string& stage, std::optional<std::uint64_t> chunk) {
-  if (!stage_.empty()) return;
-  stage_ = stage;
-  chunk_ = chunk;
-  message_ = chunk ? fmt::format("\"{}\", chunk {}: {}", stage, *chunk, message_)
-                   : fmt::format("\"{}\": {}", stage, message_);
+void detail::locate(Error& error, const std::string& stage, std::optional<std::uint64_t> chunk) {
+  if (!error.stage_.empty() || stage.empty()) return;
+  error.stage_ = stage;
+  error.chunk_ = chunk;
+  error.message_ = chunk ? fmt::format("\"{}\", chunk {}: {}", stage, *chunk, error.message_)
+                         : fmt::format("\"{}\": {}", stage, error.message_);
 }
 
 }  // namespace sluice

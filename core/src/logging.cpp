@@ -3,11 +3,14 @@
 #include <spdlog/logger.h>
 #include <spdlog/sinks/stdout_sinks.h>
 
+#include <algorithm>
 #include <array>
 #include <cstdlib>
 
 namespace sluice {
 namespace {
+
+constexpr std::array<std::string_view, 4> names{"debug", "info", "warning", "off"};
 
 spdlog::level::level_enum to_spdlog(LogLevel level) {
   using namespace spdlog::level;
@@ -20,7 +23,14 @@ spdlog::logger& logger() {
     auto* made = new spdlog::logger("sluice", std::make_shared<spdlog::sinks::stderr_sink_mt>());
     made->set_pattern("%n: %v");
     const char* const named = std::getenv("SLUICE_LOG");
-    made->set_level(named != nullptr ? spdlog::level::from_str(named) : spdlog::level::warn);
+    made->set_level(spdlog::level::warn);
+    if (named == nullptr || *named == '\0') return made;
+    const auto known = std::ranges::find(names, named);
+    if (known != names.end()) {
+      made->set_level(to_spdlog(static_cast<LogLevel>(known - names.begin())));
+    } else {
+      made->warn("SLUICE_LOG is \"{}\"; set it to debug, info, warning or off, or unset it", named);
+    }
     return made;
   }();
   return *instance;

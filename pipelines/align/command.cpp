@@ -1,6 +1,6 @@
 #include <ostream>
 
-#include <sluice/pipeline/files.hpp>
+#include <sluice/graph/files.hpp>
 
 #include "align/align.hpp"
 #include "align/pair_reader.hpp"

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cctype>
 
-#include <sluice/pipeline/files.hpp>
+#include <sluice/graph/files.hpp>
 
 #include "io/bytes.hpp"
 #include "io/jpeg.hpp"

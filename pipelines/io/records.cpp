@@ -4,7 +4,7 @@
 #include <new>
 #include <string>
 
-#include <sluice/pipeline/files.hpp>
+#include <sluice/graph/files.hpp>
 #include <sluice/units.hpp>
 
 #include "io/bytes.hpp"

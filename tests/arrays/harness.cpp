@@ -96,7 +96,7 @@ void check_program(const Program& program, const Data& inputs,
   const Data expected = reference_of(program, inputs);
   for (const Schedule& schedule : schedules) {
     INFO(program.name, " of ", to_string(program.inputs.empty() ? Array{} : program.inputs[0]),
-         " on ", runtime.devices().size(), " devices, ", to_json(schedule));
+         " on ", runtime.devices().size(), " devices, ", schedule);
     CHECK(agree(program, outputs_of(program, inputs, schedule, runtime), expected));
   }
 }

@@ -8,7 +8,7 @@
 
 #include <iostream>
 
-#include <sluice/pipeline/files.hpp>
+#include <sluice/graph/files.hpp>
 
 #include "benchmarks/contest.hpp"
 

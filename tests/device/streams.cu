@@ -112,8 +112,22 @@ TEST_CASE("the kind of memory is told for a whole range") {
     test::check_error([&] { const ScopedPin again(device, plain); }, {"pinned already"});
   }
   CHECK(kind(plain) == Memory::pageable);
-  CHECK(device.use(Memory::pinned).bytes == 0);
-  CHECK(device.use(Memory::pinned).peak_bytes == 12'000'000);
+  CHECK(device.memory_use(Memory::pinned).bytes == 0);
+  CHECK(device.memory_use(Memory::pinned).peak_bytes == 12'000'000);
+}
+
+TEST_CASE("rows may lie further apart than CUDA's own copy by rows allows" *
+          doctest::test_suite("gpu")) {
+  const Device device = test::make_runtime().device();
+  constexpr std::uint64_t pitch = 2_GiB + 8;
+  const Buffer<char> there(device, pitch + 2);
+  const std::string text = "abcd";
+  std::string back = "..";
+  const Stream stream(device);
+  stream.copy({.to = there.data(), .from = text.data(), .bytes = 2, .rows = 2, .to_pitch = pitch});
+  stream.copy(back, there.span(pitch, 2));
+  stream.synchronize();
+  CHECK(back == "cd");
 }
 
 TEST_CASE("too much memory is refused by name") {

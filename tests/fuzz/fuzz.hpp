@@ -1,8 +1,12 @@
 #pragma once
 
+#include <sys/mman.h>
+#include <unistd.h>
+
 #include <algorithm>
 #include <cstdlib>
 #include <cstring>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -32,6 +36,14 @@ inline Source file_of(std::string_view content) {
   return {.name = "input", .bytes = content.size(), .open = [=] {
             return std::make_unique<Memory>(content);
           }};
+}
+
+/// A file in memory, which holds `content` until the next call.
+inline std::string path_of(std::string_view content) {
+  static const int file = ::memfd_create("input", 0);
+  require(::ftruncate(file, 0) == 0 &&
+          ::pwrite(file, content.data(), content.size(), 0) == std::ssize(content));
+  return "/proc/self/fd/" + std::to_string(file);
 }
 
 /// Reads all the values of an uncompressed file of `file_bytes`, in pieces that split rows.

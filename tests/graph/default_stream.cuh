@@ -48,7 +48,7 @@ inline void check_forgetful_stage(std::array<bool, 3> forgets) {
   for (const Schedule& schedule : test::every_schedule(100'000)) {
     std::iota(in.begin(), in.end(), ++start);
     runtime.run(job, schedule);
-    INFO(to_json(schedule));
+    INFO(schedule);
     CHECK(std::ranges::equal(in, out, [](unsigned x, unsigned y) { return y == 27 * x + 13; }));
   }
 }

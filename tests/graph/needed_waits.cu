@@ -61,7 +61,7 @@ TEST_CASE("each wait is needed" * doctest::test_suite("cpu")) {
     for (std::size_t id = 0; id < whole.trace.operations.size(); ++id) {
       const Operation& wait = whole.trace.operations[id];
       if (wait.kind != Operation::Kind::wait) continue;
-      INFO("wait ", waits, " of ", to_json(schedule));
+      INFO("wait ", waits, " of ", schedule);
       Trace without = whole.trace;
       without.operations[id].after.clear();
       const auto consumer =

@@ -2,7 +2,7 @@
 #include <numeric>
 
 #include <sluice/device/buffer.hpp>
-#include <sluice/pipeline/files.hpp>
+#include <sluice/graph/files.hpp>
 
 #include "support/backends.hpp"
 #include "support/checks.hpp"

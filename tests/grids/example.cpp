@@ -57,7 +57,7 @@ Ports Example::ports(Bytes& output) const {
 Trace Example::run_and_compare(const Source* first, const Schedule& schedule,
                                Runtime& runtime) const {
   INFO(program_.name, " of ", to_string(program_.inputs[0]), " on ", runtime.devices().size(),
-       " devices under ", to_json(schedule));
+       " devices under ", schedule);
   Bytes actual(expected_.size(), std::byte{0x7e});
   Ports ends = ports(actual);
   if (first != nullptr) ends.inputs[0] = *first;
@@ -98,8 +98,8 @@ void Example::check_within(std::uint64_t bytes) const {
   for (const Layout layout : {Layout::sync, Layout::engines}) {
     Runtime runtime = make_runtime(1);
     check({.layout = layout, .device_memory = bytes, .pinned_memory = 256_KiB}, runtime);
-    CHECK(runtime.device().use(Memory::device).peak_bytes <= bytes);
-    CHECK(runtime.device().use(Memory::pinned).peak_bytes <= 256_KiB);
+    CHECK(runtime.device().memory_use(Memory::device).peak_bytes <= bytes);
+    CHECK(runtime.device().memory_use(Memory::pinned).peak_bytes <= 256_KiB);
   }
 }
 

@@ -138,7 +138,7 @@ TEST_CASE_FIXTURE(Doubling, "an output in device memory gains no download") {
 TEST_CASE("a feed is refused unless it can be replayed") {
   Pipeline job;
   const auto values = job.channel<float>();
-  Feed feed = job.source("feed", writes(values), [](Chunk& chunk, auto into) {
+  SourceStage feed = job.source("feed", writes(values), [](Chunk& chunk, auto into) {
     const std::uint64_t items = std::min(chunk.items(), 2500 - chunk.first());
     std::iota(into.begin(), into.begin() + items, static_cast<float>(chunk.first()));
     return items;

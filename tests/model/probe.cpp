@@ -45,5 +45,5 @@ TEST_CASE("a probe gives a usable profile and full tables" * doctest::test_suite
   CHECK(copies.front().bytes == 64_KiB);
   CHECK(copies.back().bytes == 64_MiB);
   CHECK(host_copies.at(0).threads == 1);
-  CHECK(device.use(Memory::pinned).bytes == 0);
+  CHECK(device.memory_use(Memory::pinned).bytes == 0);
 }

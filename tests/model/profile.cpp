@@ -50,9 +50,9 @@ TEST_CASE("a bad name or file is refused with its cause") {
     test::write_text(path, std::string(good).replace(good.find(from), from.size(), to));
     check_error([&] { Profile::load(path); }, {cause});
   };
-  refused(good, "", "not valid JSON");
-  refused(good, "[1]", "schema is not 1");
-  refused("\"schema\": 1", "\"schema\": 2", "schema is not 1");
+  refused(good, "", "not JSON");
+  refused(good, "[1]", "no valid \"schema\"");
+  refused("\"schema\": 1", "\"schema\": 2", "schema 2, but this Sluice reads 1; update Sluice");
   refused("\"h200\"", "7", "no name");
   refused("\"queues\"", "\"other\"", "queues has no number");
   refused("55.0", "\"fast\"", "upload_gb_s has no number");
@@ -66,7 +66,7 @@ TEST_CASE("a failed save leaves the file as it was") {
   test::write_text(folder / "p.json", "old");
   check_error([&] { Profile{.wake_us = {NAN}}.save(folder / "p.json"); }, {"wake_us"});
   check_error([&] { Profile().save(folder / "no/p.json"); }, {"cannot write", "No such file"});
-  check_error([&] { Profile().save(folder.path()); }, {"cannot write", "directory"});
+  check_error([&] { Profile().save(folder.path()); }, {"cannot write", "folder"});
   CHECK(test::read_text(folder / "p.json") == "old");
   CHECK(folder.size() == 1);
 }

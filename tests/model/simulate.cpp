@@ -4,6 +4,7 @@
 
 #include <sluice/trace/order.hpp>
 
+#include "model/costs.hpp"
 #include "support/checks.hpp"
 #include "support/chunked_trace.hpp"
 #include "support/random_trace.hpp"
@@ -45,10 +46,10 @@ TEST_CASE("four equal chunks take the textbook's time on each kind of device") {
   CHECK(ms(one_stream.trace(), profile) == exactly(12));
   CHECK(ms(four.trace(), profile) == exactly(6));
   CHECK(ms(breadth.trace(), profile) == exactly(6));
-  CHECK(model_floor_ms(four.trace(), profile) == exactly(4));
+  CHECK(detail::heaviest_load(four.trace(), profile).floor_ms(profile) == exactly(4));
   profile.copy_engines = {1};
   CHECK(ms(four.trace(), profile) == exactly(8));
-  CHECK(model_floor_ms(four.trace(), profile) == exactly(8));
+  CHECK(detail::heaviest_load(four.trace(), profile).floor_ms(profile) == exactly(8));
   profile.queues = {1};
   CHECK(ms(four.trace(), profile) == exactly(12));
   CHECK(ms(breadth.trace(), profile) == exactly(8));
@@ -64,7 +65,7 @@ TEST_CASE("the link is slower only while both directions are busy") {
   CHECK(simulate(copies, profile).operations[1].time.end == exactly(2));
   CHECK(ms(copies, profile) == exactly(4));
   CHECK(ms(zero_copy, profile) == exactly(4));
-  CHECK(model_floor_ms(zero_copy, profile) == exactly(4));
+  CHECK(detail::heaviest_load(zero_copy, profile).floor_ms(profile) == exactly(4));
 }
 
 TEST_CASE("kernels take turns, each for its larger cost plus its time") {

@@ -4,9 +4,9 @@
 #include <algorithm>
 #include <numeric>
 
+#include <sluice/graph/files.hpp>
 #include <sluice/measure/compare.hpp>
 #include <sluice/mpi/team.hpp>
-#include <sluice/pipeline/files.hpp>
 
 #include "support/backends.hpp"
 #include "support/checks.hpp"
@@ -104,7 +104,7 @@ TEST_CASE_FIXTURE(Ranks, "each rank computes its own items, and all get the tota
       Job expected(items, mergeable);
       alone.run(expected.pipeline);
       for (const Schedule& schedule : {Schedule{}, Schedule{.chunk = 16, .ramp = true}}) {
-        INFO(items, " items, mergeable ", mergeable, ", ", to_json(schedule));
+        INFO(items, " items, mergeable ", mergeable, ", ", schedule);
         Job job(items, mergeable);
         Plan plan = runtime.prepare(job.pipeline, schedule);
         plan.run();

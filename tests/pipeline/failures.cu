@@ -28,7 +28,7 @@ TEST_CASE("a failing source, stage or sink ends an endless run, and is named wit
     job.sink("sink", reads(doubled), [&](Chunk& chunk, auto) { fail_in("sink", chunk); });
 
     for (const Schedule& schedule : every_schedule(10)) {
-      INFO(culprit, ", ", to_json(schedule));
+      INFO(culprit, ", ", schedule);
       try {
         runtime.run(job, schedule);
         FAIL_CHECK("nothing was thrown");
@@ -64,6 +64,26 @@ TEST_CASE("a source that cannot be opened is named") {
   Pipeline job;
   job.source("camera", writes(job.channel<int>()), []() -> Counter { throw Error("unplugged"); });
   check_error<Error>([&] { make_runtime().run(job); }, {"\"camera\": unplugged"});
+}
+
+TEST_CASE("a reader or writer that cannot be opened or finished is named") {
+  const Ints in(1);
+  const auto fails = [&](Source source, Sink sink, std::string_view message) {
+    Pipeline job;
+    job.output(job.input<int>(std::move(source)), std::move(sink));
+    check_error<Error>([&] { make_runtime().run(job); }, {message});
+  };
+  Ints out;
+  for (const bool seekable : {true, false}) {
+    const auto none = [] { return std::unique_ptr<Reader>(); };
+    fails({.name = "tape", .bytes = 4, .open = none, .seekable = seekable}, collect(out),
+          "\"tape\": its `open` returned null");
+  }
+  const auto jammed = []() -> std::unique_ptr<Writer> { throw std::runtime_error("jammed"); };
+  fails(read_memory(in), {.name = "tape", .open = jammed}, "\"tape\": jammed");
+  Sink sink = collect(out, "tape");
+  sink.written = [&](std::uint64_t) { jammed(); };
+  fails(read_memory(in), sink, "\"tape\": jammed");
 }
 
 TEST_CASE("a run whose sink is blocked can be ended") {

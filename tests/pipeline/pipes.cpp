@@ -2,7 +2,7 @@
 
 #include <fstream>
 
-#include <sluice/pipeline/files.hpp>
+#include <sluice/graph/files.hpp>
 
 #include "support/backends.hpp"
 #include "support/checks.hpp"

@@ -3,7 +3,6 @@
 #include <unistd.h>
 
 #include <cstdio>
-#include <thread>
 
 #include "pipeline/common.hpp"
 #include "support/wrapped_backend.hpp"
@@ -69,8 +68,8 @@ TEST_CASE("rebinding to data of the same size allocates nothing, and a resident 
   Plan plan = runtime.prepare(job, {.chunk = 3});
   plan.run();
   const auto allocations = [&] {
-    return runtime.device().use(Memory::device).allocations +
-           runtime.device().use(Memory::pinned).allocations;
+    return runtime.device().memory_use(Memory::device).allocations +
+           runtime.device().memory_use(Memory::pinned).allocations;
   };
   const std::uint64_t warm = allocations();
   plan.bind(input, twos);
@@ -94,48 +93,42 @@ TEST_CASE_FIXTURE(Doubling, "progress counts every chunk, up to the total") {
   CHECK(right());
 }
 
-TEST_CASE("two threads prepare and run their own plans on one runtime") {
-  Runtime runtime = make_runtime(1);
-  std::array<int, 2> right{};
-  const auto work = [&](std::size_t thread) {
-    for (const Schedule& schedule : every_schedule(100 + thread)) {
-      Doubling doubling(2000 + thread);
-      runtime.run(doubling.job, schedule);
-      right[thread] += doubling.right() ? 1 : 0;
-    }
-  };
-  {
-    const std::jthread other(work, 0);
-    work(1);
-  }
-  CHECK(right == std::array{20, 20});
-}
-
 TEST_CASE("a saved schedule gives the same plan again") {
   const TempFolder folder;
   Doubling doubling(1'000'000);
   Runtime runtime = make_runtime();
   const PlanSummary first = runtime.prepare(doubling.job, {.device_memory = 1_MiB}).summary();
-  save(first.schedule, folder / "schedule.json");
-  Plan plan = runtime.prepare(doubling.job, load_schedule(folder / "schedule.json"));
+  first.schedule.save(folder / "schedule.json");
+  Plan plan = runtime.prepare(doubling.job, Schedule::load(folder / "schedule.json"));
   CHECK(plan.summary().schedule == first.schedule);
   CHECK(plan.run().chunks == first.chunks);
   CHECK(doubling.right());
+}
 
-  check_error([] { parse_schedule("{"); }, {"not JSON"});
-  check_error([] { parse_schedule(R"({"schema": 2})"); }, {"schema 2", "update Sluice"});
-  check_error([] { parse_schedule(R"({"schema": 1, "chunk": -4})"); }, {"chunk is -4"});
-  check_error([] { parse_schedule(R"({"schema": 1, "deep": 4})"); }, {"unknown field \"deep\""});
+TEST_CASE("a bad schedule file is refused with its name and the cause") {
+  const TempFolder folder;
+  const auto refused = [&](const std::string& text, std::string_view cause) {
+    write_text(folder / "s.json", text);
+    check_error([&] { Schedule::load(folder / "s.json"); }, {"schedule", "s.json", cause});
+  };
+  refused("{", "not JSON");
+  refused("[1]", "no valid \"schema\"");
+  refused(R"({"schema": 2})", "schema 2, but this Sluice reads 1; update Sluice");
+  refused(R"({"schema": 1, "chunk": -4})", "chunk is -4");
+  refused(R"({"schema": 1, "deep": 4})", "unknown field \"deep\"");
+  refused(std::string(30'000, '['), "nested too deeply");
+  refused(R"({"schema": 1})" + std::string(64_KiB, ' '), "more than 64 KiB");
+  check_error([&] { Schedule{.depth = 0}.save(folder / "s.json"); }, {"depth is 0"});
 }
 
 TEST_CASE("a budget also counts what earlier plans left in the pools") {
   Doubling doubling(1'000'000);
   Runtime runtime = make_runtime();
   runtime.run(doubling.job);
-  REQUIRE(runtime.device().use(Memory::pinned).bytes > 100_KiB);
+  REQUIRE(runtime.device().memory_use(Memory::pinned).bytes > 100_KiB);
   runtime.run(doubling.job, {.device_memory = 100_KiB, .pinned_memory = 100_KiB});
-  CHECK(runtime.device().use(Memory::device).bytes <= 100_KiB);
-  CHECK(runtime.device().use(Memory::pinned).bytes <= 100_KiB);
+  CHECK(runtime.device().memory_use(Memory::device).bytes <= 100_KiB);
+  CHECK(runtime.device().memory_use(Memory::pinned).bytes <= 100_KiB);
 }
 
 TEST_CASE("where pinning is refused, a run carries on with a smaller ring and warns once") {

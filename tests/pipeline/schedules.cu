@@ -59,7 +59,7 @@ TEST_CASE("every layout, depth and awkward length gives the reference result wit
            {std::size_t{0}, std::size_t{1}, chunk - 1, chunk, chunk + 1, std::size_t{409}}) {
         Mixing mixing(runtime, n, memory);
         for (const Schedule& schedule : test::every_schedule(chunk)) {
-          INFO("seed ", seed, ", ", n, " items, ", to_json(schedule));
+          INFO("seed ", seed, ", ", n, " items, ", schedule);
           mixing.refill();
           test::run_checked(runtime, runtime.prepare(mixing.job, schedule));
           CHECK(mixing.right());
@@ -87,7 +87,7 @@ TEST_CASE("streams, ramps, staging, budgets and devices change no result") {
       for (const Memory memory : {Memory::pageable, Memory::pinned}) {
         Mixing mixing(runtime, 300'007, memory);
         for (const Schedule& schedule : schedules) {
-          INFO("seed ", seed, ", ", devices, " devices, ", to_json(schedule));
+          INFO("seed ", seed, ", ", devices, " devices, ", schedule);
           mixing.refill();
           test::run_checked(runtime, runtime.prepare(mixing.job, schedule));
           CHECK(mixing.right());
@@ -101,8 +101,8 @@ TEST_CASE("a second run of a plan, and a second plan of a job, allocate nothing"
   Runtime runtime = test::make_runtime();
   Mixing mixing(runtime, 3'000'000, Memory::pageable);
   const auto allocations = [&] {
-    return std::pair(runtime.device().use(Memory::device).allocations,
-                     runtime.device().use(Memory::pinned).allocations);
+    return std::pair(runtime.device().memory_use(Memory::device).allocations,
+                     runtime.device().memory_use(Memory::pinned).allocations);
   };
   std::optional plan = runtime.prepare(mixing.job);
   plan->run();

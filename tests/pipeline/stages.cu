@@ -43,7 +43,7 @@ template <class Check>
 void under_every_schedule(const Pipeline& job, std::uint64_t chunk, Check check) {
   Runtime runtime = make_runtime(1);
   for (const Schedule& schedule : every_schedule(chunk)) {
-    INFO(to_json(schedule));
+    INFO(schedule);
     run_checked(runtime, runtime.prepare(job, schedule));
     check();
   }

@@ -7,7 +7,7 @@
 #include <semaphore>
 #include <thread>
 
-#include <sluice/pipeline/files.hpp>
+#include <sluice/graph/files.hpp>
 
 #include "pipeline/common.hpp"
 
@@ -72,8 +72,8 @@ TEST_CASE("ten times the file takes no more memory" * doctest::skip(sanitized)) 
     runtime.run(job, {.device_memory = 256_KiB, .pinned_memory = 256_KiB},
                 {.progress = [&](const Progress&) { heap = std::max(heap, heap_bytes()); }});
     CHECK(std::filesystem::file_size(folder / "out") == bytes);
-    CHECK(runtime.device().use(Memory::device).peak_bytes <= 256_KiB);
-    CHECK(runtime.device().use(Memory::pinned).peak_bytes <= 256_KiB);
+    CHECK(runtime.device().memory_use(Memory::device).peak_bytes <= 256_KiB);
+    CHECK(runtime.device().memory_use(Memory::pinned).peak_bytes <= 256_KiB);
     return heap - before;
   };
   const std::uint64_t small = peak_for(4_MiB);
@@ -122,7 +122,7 @@ TEST_CASE("a slow sink slows its source, and loses nothing") {
 
 TEST_CASE("a short batch reaches the sink while its source waits for more") {
   for (const Schedule& schedule : every_schedule(100)) {
-    INFO(to_json(schedule));
+    INFO(schedule);
     std::counting_semaphore<> answered(1);
     Ints out;
     Pipeline job;

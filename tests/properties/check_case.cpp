@@ -49,8 +49,8 @@ Plan prepare_within(Runtime& runtime, const Pipeline& job, Schedule& schedule) {
 
 std::string run_case(Runtime& runtime, RandomJob& job, Schedule& schedule, std::uint64_t items) {
   const Device& device = runtime.device();
-  const std::uint64_t own_device = device.use(Memory::device).bytes;
-  const std::uint64_t own_pinned = device.use(Memory::pinned).bytes;
+  const std::uint64_t own_device = device.memory_use(Memory::device).bytes;
+  const std::uint64_t own_pinned = device.memory_use(Memory::pinned).bytes;
   Plan plan = prepare_within(runtime, job.pipeline(), schedule);
 
   job.reset();
@@ -65,8 +65,8 @@ std::string run_case(Runtime& runtime, RandomJob& job, Schedule& schedule, std::
   plan.run();
   if (const std::string fault = job.fault(); !fault.empty()) return "in a second run, " + fault;
 
-  const std::uint64_t on_device = device.use(Memory::device).peak_bytes - own_device;
-  const std::uint64_t pinned = device.use(Memory::pinned).peak_bytes - own_pinned;
+  const std::uint64_t on_device = device.memory_use(Memory::device).peak_bytes - own_device;
+  const std::uint64_t pinned = device.memory_use(Memory::pinned).peak_bytes - own_pinned;
   const PlanSummary summary = plan.summary();
   if (on_device > summary.devices * std::min<std::uint64_t>(summary.device_bytes,
                                                             schedule.device_memory.value_or(1_GiB)))
@@ -99,7 +99,9 @@ std::string check_case(std::span<const std::uint16_t> numbers, std::multiset<std
   std::ostringstream text;
   text << fault << '\n' << items << " items, " << devices << " devices, seed " << seed;
   for (const std::string& feature : job.features()) text << ", " << feature;
-  return text.str() + '\n' + to_json(schedule);
+  text << '\n';
+  write_json(text, schedule);
+  return text.str();
 }
 
 }  // namespace sluice::test

@@ -6,7 +6,7 @@
 #include <cstring>
 
 #include <sluice/device/stream.hpp>
-#include <sluice/pipeline/files.hpp>
+#include <sluice/graph/files.hpp>
 
 namespace sluice::test {
 namespace {
@@ -146,7 +146,7 @@ void RandomJob::add_source(bool live) {
   const Dense narrow{job_.channel<Value>(), 1, noise(items_)};
   const Dense wide{job_.channel<Value>({.width = 2}), 2, noise(2 * items_)};
   const std::uint64_t batch = choose_.among({1'000'000U, 1U, 5U, 23U});
-  Feed feed = job_.source(
+  SourceStage feed = job_.source(
       "feed", writes(narrow.channel), writes(wide.channel),
       [=, next = std::uint64_t{0}, random = random_](Chunk& chunk, auto a, auto b) mutable {
         if (chunk.first() != next) throw Error("a read out of order");
@@ -177,7 +177,7 @@ void RandomJob::add_records() {
   }
   features_.insert("ragged source");
   const auto channel = job_.ragged<Value>({.most = most, .typical = choose_.between(1, 4)});
-  Feed feed = job_.source("records", writes(channel), [records](Chunk& chunk, auto out) {
+  SourceStage feed = job_.source("records", writes(channel), [records](Chunk& chunk, auto out) {
     std::uint64_t count = 0;
     const auto left = std::min(chunk.items(), records.size() - chunk.first());
     while (count < left && out.set(count, records[chunk.first() + count])) ++count;

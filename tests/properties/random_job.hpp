@@ -76,7 +76,7 @@ class RandomJob {
 
   // stages.cu
   template <class F, class... Views>
-  auto add(const std::string& kind, F f, const Use<Views>&... uses);
+  auto add(const std::string& kind, F f, const detail::Use<Views>&... uses);
   Dense pick(bool for_halo = false);
   Dense& derive(const Dense& from, std::uint64_t width);
   void add_stage();

@@ -20,7 +20,7 @@ std::int64_t stand_in(std::int64_t item, std::int64_t items, Edge edge) {
 }  // namespace
 
 template <class F, class... Views>
-auto RandomJob::add(const std::string& kind, F f, const Use<Views>&... uses) {
+auto RandomJob::add(const std::string& kind, F f, const detail::Use<Views>&... uses) {
   const bool on_host = choose_.one_in(3);
   const std::string name = kind + (on_host ? " on the host" : "");
   features_.insert(name);

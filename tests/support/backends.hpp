@@ -5,6 +5,7 @@
 #include <vector>
 
 #include <sluice/pipeline/runtime.hpp>
+#include <sluice/report/plan.hpp>
 
 namespace sluice::test {
 

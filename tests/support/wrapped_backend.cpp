@@ -1,5 +1,9 @@
 #include "support/wrapped_backend.hpp"
 
+#include <doctest/doctest.h>
+
+#include <atomic>
+
 #include "device/context.hpp"
 
 namespace sluice::test {
@@ -12,6 +16,8 @@ class WrappedBackend final : public detail::BackendInterface {
  public:
   WrappedBackend(const DeviceOptions& options, std::function<bool(const Call&)> before)
       : real_(options), inner_(real_.context().backend()), before_(std::move(before)) {}
+
+  ~WrappedBackend() override { CHECK_MESSAGE(handles_ == 0, "streams or events have leaked"); }
 
   Backend kind() const override { return inner_.kind(); }
   const std::vector<DeviceProperties>& devices() const override { return inner_.devices(); }
@@ -29,8 +35,14 @@ class WrappedBackend final : public detail::BackendInterface {
     inner_.release(device, memory, data, bytes);
   }
   void unpin(std::uint32_t device, void* data) noexcept override { inner_.unpin(device, data); }
-  void destroy(StreamHandle stream) noexcept override { inner_.destroy(stream); }
-  void destroy(EventHandle event) noexcept override { inner_.destroy(event); }
+  void destroy(StreamHandle stream) noexcept override {
+    inner_.destroy(stream);
+    --handles_;
+  }
+  void destroy(EventHandle event) noexcept override {
+    inner_.destroy(event);
+    --handles_;
+  }
 
   void* allocate(std::uint32_t device, Memory memory, std::uint64_t bytes) override {
     before_({"allocate", memory, bytes});
@@ -43,10 +55,12 @@ class WrappedBackend final : public detail::BackendInterface {
   CudaStream create_stream(std::uint32_t device, Lane::Kind kind,
                            const std::string& name) override {
     before_({"create stream"});
+    if (kind != Lane::Kind::default_stream) ++handles_;
     return inner_.create_stream(device, kind, name);
   }
   void* create_event(std::uint32_t device, bool timed) override {
     before_({"create event"});
+    ++handles_;
     return inner_.create_event(device, timed);
   }
 
@@ -82,6 +96,7 @@ class WrappedBackend final : public detail::BackendInterface {
   Device real_;
   BackendInterface& inner_;
   std::function<bool(const Call&)> before_;
+  std::atomic<int> handles_ = 0;
 };
 
 }  // namespace

@@ -20,7 +20,7 @@ struct Call {
 };
 
 /// Devices whose calls go to `before` first. It may throw in their place, or return false to drop a
-/// copy, launch, record or wait.
+/// copy, launch, record or wait. A stream or event that is never destroyed fails the test.
 std::vector<Device> open_wrapped(const DeviceOptions& options,
                                  std::function<bool(const Call&)> before);
 

@@ -8,8 +8,15 @@
 
 namespace sluice {
 
+class Error;
+
+namespace detail {
+/// Adds the place to the error and its message, unless it has one.
+void locate(Error& error, const std::string& stage, std::optional<std::uint64_t> chunk);
+}  // namespace detail
+
 /// The base of all that Sluice throws. A message names the thing, the cause and the way out.
-/// An exception of another type from your own code arrives nested in one of these.
+/// An exception of another type from your stage, source, sink or task arrives nested in one.
 class Error : public std::exception {
  public:
   explicit Error(std::string message) : message_(std::move(message)) {}
@@ -18,12 +25,12 @@ class Error : public std::exception {
 
   /// The stage, source, sink or task that failed; empty outside a run.
   const std::string& stage() const noexcept { return stage_; }
+  /// Its chunk, where it had one.
   std::optional<std::uint64_t> chunk() const noexcept { return chunk_; }
 
-  /// Adds the place to the error and its message, unless it has one.
-  void locate(const std::string& stage, std::optional<std::uint64_t> chunk);
-
  private:
+  friend void detail::locate(Error&, const std::string&, std::optional<std::uint64_t>);
+
   std::string message_;
   std::string stage_;
   std::optional<std::uint64_t> chunk_;

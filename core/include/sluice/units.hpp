@@ -38,10 +38,12 @@ constexpr std::uint64_t operator""_GiB(unsigned long long n) { return n << 30; }
 // NOLINTEND(readability-identifier-naming)
 }  // namespace literals
 
+/// n / divisor, rounded up.
 constexpr std::uint64_t divide_up(std::uint64_t n, std::uint64_t divisor) {
   return n / divisor + (n % divisor != 0 ? 1 : 0);
 }
 
+/// The least multiple that is at least n.
 constexpr std::uint64_t round_up(std::uint64_t n, std::uint64_t multiple) {
   return divide_up(n, multiple) * multiple;
 }

@@ -8,6 +8,7 @@
 #include <sluice/model/simulate.hpp>
 #include <sluice/report/comparison.hpp>
 #include <sluice/report/perfetto.hpp>
+#include <sluice/report/plan.hpp>
 #include <sluice/report/sweep.hpp>
 #include <sluice/report/timeline.hpp>
 
@@ -88,7 +89,7 @@ void sweep(const Request& request, const Call& call) {
   reports.write("--html", [&](std::ostream& out) { write_html(out, page_of(result)); });
   if (result.verified()) {
     reports.write("--save-schedule",
-                  [&](std::ostream& out) { out << to_json(result.best().schedule); });
+                  [&](std::ostream& out) { write_json(out, result.best().schedule); });
   }
   if (reports.leaves_output()) call.out << result;
   if (!result.verified()) throw Error("some schedules gave a wrong result; the report names them");

@@ -5,7 +5,7 @@
 #include <limits>
 
 #include <sluice/error.hpp>
-#include <sluice/pipeline/files.hpp>
+#include <sluice/graph/files.hpp>
 
 namespace sluice::command {
 namespace {

@@ -67,7 +67,7 @@ void plan(const Request& request, const Call& call) {
                 [&](std::ostream& out) { write_start(out, call, job.program.name, steps); });
   reports.write("--save-schedule", [&](std::ostream& out) {
     const auto plans = detail::summaries(steps);
-    out << to_json(plans.empty() ? call.schedule : plans.front().schedule);
+    write_json(out, plans.empty() ? call.schedule : plans.front().schedule);
   });
   if (reports.leaves_output()) print(call.out, job, call, steps);
 }

@@ -6,7 +6,7 @@
 #include <sstream>
 
 #include <sluice/error.hpp>
-#include <sluice/pipeline/files.hpp>
+#include <sluice/graph/files.hpp>
 
 namespace sluice::command {
 namespace {

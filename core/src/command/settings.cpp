@@ -28,7 +28,7 @@ std::vector<int> devices_of(const std::string& text, bool on_cpu) {
 
 Schedule schedule_of(const Request& request) {
   Schedule schedule;
-  if (const auto file = request.flag("--load-schedule")) schedule = load_schedule(*file);
+  if (const auto file = request.flag("--load-schedule")) schedule = Schedule::load(*file);
   if (const auto name = request.flag("--schedule")) {
     check_choice("--schedule", *name,
                  {"auto", "sync", "depth-first", "breadth-first", "engines", "zero-copy"});

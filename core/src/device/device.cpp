@@ -78,7 +78,7 @@ const DeviceProperties& Device::properties() const { return context_->backend().
 
 std::uint64_t Device::free_memory() const { return context_->backend().free_memory(index_); }
 
-MemoryUse Device::use(Memory memory) const { return context_->use(memory); }
+MemoryUse Device::memory_use(Memory memory) const { return context_->use(memory); }
 
 Memory Device::memory_of(const void* data, std::uint64_t bytes) const {
   return context_->backend().memory_of(data, bytes);

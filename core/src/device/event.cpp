@@ -5,12 +5,13 @@
 namespace sluice {
 namespace {
 
-Operation waited_for(const Event& event, std::source_location where) {
+Operation waited_for(const Event& event, std::optional<OperationId> record,
+                     std::source_location where) {
   Operation operation{.kind = Operation::Kind::host_wait,
                       .device = event.device().index(),
                       .name = "synchronize with an event",
                       .where = where};
-  if (const auto record = event.operation()) operation.after = {*record};
+  if (record) operation.after = {*record};
   return operation;
 }
 
@@ -27,13 +28,14 @@ bool Event::done(std::source_location where) const {
   if (!device_.context().backend().done(detail::handle_of(*this))) return false;
   // The host now knows what a wait would have told it.
   detail::call_on_host(
-      device_.context(), [&](detail::Recorder&) { return waited_for(*this, where); }, [] {});
+      device_.context(), [&](detail::Recorder&) { return waited_for(*this, operation(), where); },
+      [] {});
   return true;
 }
 
 void Event::synchronize(std::source_location where) const {
   detail::call_on_host(
-      device_.context(), [&](detail::Recorder&) { return waited_for(*this, where); },
+      device_.context(), [&](detail::Recorder&) { return waited_for(*this, operation(), where); },
       [&] { device_.context().backend().synchronize(detail::handle_of(*this)); });
 }
 

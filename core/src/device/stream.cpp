@@ -20,7 +20,7 @@ std::uint32_t lane_of(Recorder& recorder, const Stream& stream) {
 
 /// Makes `call`, and records it as `describe()` if need be.
 template <class Describe, class Call>
-Recorder::Id issue(const Stream& stream, Stream::Where where, const Accesses& accesses,
+Recorder::Id issue(const Stream& stream, std::source_location where, const Accesses& accesses,
                    Describe describe, Call call) {
   Recorder* const recorder = stream.device().context().recorder();
   if (recorder == nullptr) {
@@ -52,23 +52,6 @@ void detail::check_same_size(std::uint64_t to_bytes, std::uint64_t from_bytes) {
     throw InputError(
         fmt::format("a copy has {} bytes to read but room for {}; pass ranges of one size",
                     from_bytes, to_bytes));
-  }
-}
-
-void detail::throw_too_many_blocks(std::uint64_t blocks) {
-  throw InputError(fmt::format(
-      "a grid of {} blocks passes CUDA's limit of 2^31 - 1; use smaller chunks", blocks));
-}
-
-void detail::check_body(Backend backend, const std::string& what, bool on_gpu, bool on_cpu) {
-  if (backend == Backend::cuda && !on_gpu) {
-    throw InputError(fmt::format(
-        "{} has no GPU code; compile the file that defines it with nvcc, or use the cpu backend",
-        what));
-  }
-  if (backend == Backend::cpu && !on_cpu) {
-    throw InputError(fmt::format(
-        "{} has no body for the cpu backend; give it one with on_cpu, or run it on a GPU", what));
   }
 }
 

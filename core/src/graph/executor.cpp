@@ -6,6 +6,7 @@
 #include <sluice/graph/stop.hpp>
 
 #include "graph/cores.hpp"
+#include "graph/located.hpp"
 #include "graph/task_trace.hpp"
 
 namespace {

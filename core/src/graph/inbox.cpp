@@ -6,26 +6,6 @@
 
 namespace sluice::detail {
 
-std::exception_ptr located(const Label& label) {
-  const auto nest = [&](const char* message) {
-    try {
-      std::throw_with_nested(Error(message));
-    } catch (...) {
-      return located(label);
-    }
-  };
-  try {
-    throw;
-  } catch (Error& error) {
-    error.locate(label.name, label.chunk);
-    return std::current_exception();
-  } catch (const std::exception& error) {
-    return nest(error.what());
-  } catch (...) {
-    return nest("it threw something that is not a std::exception");
-  }
-}
-
 void Inbox::post(TaskId ended) {
   // Notified under the lock: the issuer may destroy this as soon as it has the last mail.
   const std::lock_guard lock(mutex_);

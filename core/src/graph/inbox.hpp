@@ -13,9 +13,6 @@
 
 namespace sluice::detail {
 
-/// The current exception as an `Error` that names its place.
-std::exception_ptr located(const Label& label);
-
 /// How other threads reach the issuer: with tasks that have ended, a failure, or a stop.
 class Inbox {
  public:

@@ -3,10 +3,10 @@
 #include <cstddef>
 #include <cstdint>
 #include <deque>
-#include <memory>
 
 #include <sluice/graph/task_graph.hpp>
 
+#include "graph/end.hpp"
 #include "graph/executor.hpp"
 #include "graph/ring.hpp"
 
@@ -16,29 +16,6 @@ namespace sluice::detail {
 inline std::uint64_t extent(const Region& region) {
   return extent(Copy{.bytes = region.bytes, .rows = region.rows}, region.pitch);
 }
-
-/// The far side of a transfer: memory, or a source or sink that has been opened.
-struct End {
-  std::byte* memory = nullptr;
-  Memory kind = Memory::pageable;
-  std::unique_ptr<Reader> reader{};
-  std::unique_ptr<Writer> writer{};
-  bool seekable = true;
-  /// Addresses that stand for a writer's bytes, where writes to them may overlap and need edges.
-  const std::byte* stand_in = nullptr;
-};
-
-/// The kind of a source's or sink's memory; unset if it is opened instead. Throws `InputError` if
-/// it has neither.
-std::optional<Memory> kind_of(BackendInterface& backend, const Source& source);
-std::optional<Memory> kind_of(BackendInterface& backend, const Sink& sink);
-
-End end_at(BackendInterface& backend, const void* memory, std::uint64_t bytes);
-/// `kind` is that of its memory, if it has any.
-End open(const Source& source, std::optional<Memory> kind);
-End open(const Sink& sink, std::optional<Memory> kind);
-/// Ends a successful run that wrote `bytes`.
-void finish(const Sink& sink, const End& end, std::uint64_t bytes);
 
 /// Whether CUDA cannot, or with `staging` should not, copy such memory itself.
 inline bool is_staged(Memory kind, bool staging) {

@@ -19,7 +19,8 @@ namespace {
 Buffer<std::byte> host_buffer(const Device& device, std::uint64_t bytes, Memory memory,
                               const std::string& name) {
   const auto all = detail::physical_memory();
-  const std::uint64_t taken = device.use(Memory::pageable).bytes + device.use(Memory::pinned).bytes;
+  const std::uint64_t taken =
+      device.memory_use(Memory::pageable).bytes + device.memory_use(Memory::pinned).bytes;
   if (taken + bytes > all / 8 * 7) {
     throw OutOfMemory(fmt::format(
         "measuring needs private copies of at least {}, and this machine has {} of memory; measure "

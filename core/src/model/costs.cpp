@@ -143,11 +143,6 @@ Trace with_measured_costs(Trace trace, const Trace& timed) {
   return trace;
 }
 
-double model_floor_ms(const Trace& trace, const Profile& profile) {
-  profile.check();
-  return detail::heaviest_load(trace, profile).floor_ms(profile);
-}
-
 Interval extent(const Trace& trace) {
   if (trace.operations.empty()) return {};
   Interval all{.start = std::numeric_limits<double>::infinity()};

@@ -8,8 +8,10 @@
 
 #include <sluice/error.hpp>
 
-#include "device/backend.hpp"
+#include "graph/end.hpp"
+#include "pipeline/halos.hpp"
 #include "pipeline/lengths.hpp"
+#include "pipeline/refuse.hpp"
 #include "pipeline/small_kernels.hpp"
 
 namespace sluice::detail {
@@ -19,16 +21,6 @@ using Kind = StageSpec::Kind;
 
 /// Keeps sums of halos far from overflow.
 constexpr std::uint64_t most_halo = std::uint64_t{1} << 32;
-
-Reach widest(Reach a, Reach b) {
-  return {std::max(a.before, b.before), std::max(a.after, b.after)};
-}
-Reach sum(Reach a, Reach b) { return {a.before + b.before, a.after + b.after}; }
-
-template <class... Args>
-[[noreturn]] void refuse(const StageSpec& stage, fmt::format_string<Args...> why, Args&&... args) {
-  throw InputError(title(stage) + ' ' + fmt::format(why, std::forward<Args>(args)...));
-}
 
 /// An input that must be read in order needs a source's thread, and its way of carrying a halo.
 void turn_ordered_inputs_into_sources(PipelineSpec& spec) {
@@ -43,13 +35,13 @@ void turn_ordered_inputs_into_sources(PipelineSpec& spec) {
                       "Pipeline::source",
                       channel.name));
     }
-    const auto open = [open = input.source.open, item_bytes = channel.item_bytes()] {
-      return Opened{
-          [reader = std::shared_ptr(open()), item_bytes](Chunk& chunk, const Binding* to) {
-            reader->read(chunk.first() * item_bytes,
-                         {static_cast<std::byte*>(to->data), chunk.items() * item_bytes});
-            return chunk.items();
-          }};
+    const auto open = [source = input.source, item_bytes = channel.item_bytes()] {
+      return Opened{[reader = std::shared_ptr(detail::open(source, {}).reader), item_bytes](
+                        Chunk& chunk, const Binding* to) {
+        reader->read(chunk.first() * item_bytes,
+                     {static_cast<std::byte*>(to->data), chunk.items() * item_bytes});
+        return chunk.items();
+      }};
     };
     spec.stages.insert(spec.stages.begin(),
                        {.kind = Kind::source,
@@ -159,49 +151,6 @@ void follow_data(Flow& flow, Backend backend) {
   }
   for (ChannelFlow& channel : flow.channels) {
     if (channel.input) channel.home = channel.on.host ? Side::host : Side::device;
-  }
-}
-
-/// A halo is computed again in each slot, which a stage can bear only if its items are independent.
-void check_repeatable(const Flow& flow, const StageSpec& stage) {
-  for (const UseSpec& use : stage.uses) {
-    const bool ragged = use.on == On::channel && flow.spec.channels[use.id.index].ragged;
-    const bool stateful =
-        use.on == On::partial || (use.on == On::resident && flow.residents[use.id.index].updated);
-    if (ragged || stateful) {
-      refuse(stage,
-             "is {}, so it cannot compute a halo, which a later stage or whole_image asks for; "
-             "split the job into two pipelines there",
-             ragged ? "ragged" : "stateful");
-    }
-  }
-}
-
-void add_up_halos(Flow& flow) {
-  for (std::size_t i = flow.spec.stages.size(); i-- > 0;) {
-    const StageSpec& stage = flow.spec.stages[i];
-    Reach reach;
-    Reach own;
-    for (const UseSpec& use : stage.uses) {
-      if (use.on == On::channel && use.writes)
-        reach = widest(reach, flow.channels[use.id.index].need);
-      own = widest(own, use.halo);
-    }
-    if (stage.whole_image) reach = sum(reach, own);
-    reach = {round_up(reach.before, stage.granule), round_up(reach.after, stage.granule)};
-    if (reach.any()) check_repeatable(flow, stage);
-    flow.reach[i] = reach;
-
-    for (const UseSpec& use : stage.uses) {
-      if (use.on != On::channel) continue;
-      ChannelFlow& channel = flow.channels[use.id.index];
-      Reach halo = stage.whole_image ? Reach{} : use.halo;
-      // A mirror takes its items from the other side.
-      if (use.edge == Edge::reflect) halo = widest(halo, {halo.after, halo.before});
-      if (!use.writes) channel.need = widest(channel.need, sum(reach, halo));
-      channel.room = use.writes ? reach : channel.need;
-      flow.halo = widest(flow.halo, channel.room);
-    }
   }
 }
 

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "graph/located.hpp"
+
 namespace sluice::detail {
 
 Slots::Slots(const Flow& flow, const Choice& choice, const Footprint& footprint,
@@ -49,13 +51,9 @@ void Slots::make_resources(const Placement& placement, BackendInterface& backend
           on_devices_.resources.push_back(flow_.spec.resources[i].make(
               {stream, footprint_.most_items, shared(Side::device, device, workspace)}));
         };
-        try {
-          // As a launch, so that the stream's device is current.
-          backend.launch(handle_of(placement[placement.stream(Role::compute, device, turn)]),
-                         {.on_gpu = make});
-        } catch (...) {
-          std::rethrow_exception(located({flow_.spec.resources[i].name}));
-        }
+        // As a launch, so that the stream's device is current.
+        const auto stream = handle_of(placement[placement.stream(Role::compute, device, turn)]);
+        at({flow_.spec.resources[i].name}, [&] { backend.launch(stream, {.on_gpu = make}); });
       }
     }
   }

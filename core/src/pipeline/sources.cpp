@@ -7,6 +7,8 @@
 
 #include <sluice/error.hpp>
 
+#include "graph/located.hpp"
+
 namespace sluice::detail {
 namespace {
 
@@ -35,11 +37,7 @@ Sources::Sources(Prepared& plan, Executor& executor) : plan_(plan), executor_(ex
   if (!plan.flow.lead) length_ = plan.flow.items;
   for (std::size_t i = 0; i < plan.flow.spec.stages.size(); ++i) {
     const StageSpec& stage = plan.flow.spec.stages[i];
-    try {
-      if (stage.kind == StageSpec::Kind::source) states_[i].opened = stage.open();
-    } catch (...) {
-      std::rethrow_exception(located({stage.name}));
-    }
+    if (stage.kind == StageSpec::Kind::source) states_[i].opened = at({stage.name}, stage.open);
   }
 }
 

@@ -4,6 +4,7 @@
 
 #include <sluice/error.hpp>
 
+#include "graph/located.hpp"
 #include "pipeline/small_kernels.hpp"
 
 namespace sluice::detail {
@@ -24,11 +25,7 @@ struct Stages::Call {
 Stages::Stages(Prepared& plan, Executor& executor, Residents& residents)
     : plan_(plan), executor_(executor), residents_(residents) {
   for (const StageSpec& stage : plan.flow.spec.stages) {
-    try {
-      if (stage.kind == StageSpec::Kind::sink) sinks_[&stage] = stage.open();
-    } catch (...) {
-      std::rethrow_exception(located({stage.name}));
-    }
+    if (stage.kind == StageSpec::Kind::sink) sinks_[&stage] = at({stage.name}, stage.open);
   }
 }
 
@@ -172,17 +169,13 @@ bool Stages::count(std::size_t channel, OpenChunk& chunk) {
   InputError error(fmt::format(
       "it has {} values for \"{}\", which has room for {}; set that channel's .most to at least {}",
       values, spec.name, room, divide_up(values, std::max<std::uint64_t>(room / spec.width, 1))));
-  error.locate(plan_.flow.spec.stages[*flow.producer].name, chunk.index);
+  locate(error, plan_.flow.spec.stages[*flow.producer].name, chunk.index);
   throw InputError(error);
 }
 
 void Stages::finish() {
   for (const auto& [stage, sink] : sinks_) {
-    try {
-      if (sink.finish) sink.finish();
-    } catch (...) {
-      std::rethrow_exception(located({stage->name}));
-    }
+    if (sink.finish) at({stage->name}, sink.finish);
   }
 }
 

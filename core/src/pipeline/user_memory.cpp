@@ -4,7 +4,7 @@
 
 #include <sluice/error.hpp>
 
-#include "graph/transfers.hpp"
+#include "graph/end.hpp"
 #include "pipeline/lengths.hpp"
 
 namespace sluice::detail {

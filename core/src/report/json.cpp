@@ -1,16 +1,15 @@
 #include <ostream>
 
-#include <nlohmann/json.hpp>
-
 #include <sluice/report/comparison.hpp>
+#include <sluice/report/plan.hpp>
 #include <sluice/report/sweep.hpp>
+
+#include "pipeline/schedule_file.hpp"
 
 namespace sluice {
 namespace {
 
-using Json = nlohmann::ordered_json;
-
-Json json_of(const Schedule& schedule) { return Json::parse(to_json(schedule)); }
+using detail::Json;
 
 Json json_of(const Setting& setting) {
   Json json;
@@ -50,7 +49,7 @@ Json json_of(const Comparison& comparison, const Comparison::Row& row) {
   json["plans"] = Json::array();
   for (const PlanSummary& plan : row.plans) {
     Json& entry = json["plans"].emplace_back();
-    entry["schedule"] = json_of(plan.schedule);
+    entry["schedule"] = detail::json_of(plan.schedule);
     entry["chunks"] = plan.chunks ? Json(*plan.chunks) : Json();
     entry["device_bytes"] = plan.device_bytes;
     entry["pinned_bytes"] = plan.pinned_bytes;
@@ -83,7 +82,7 @@ Json json_of(const Diagnosis& diagnosis) {
 
 Json json_of(const Sweep::Point& point) {
   Json json;
-  json["schedule"] = json_of(point.schedule);
+  json["schedule"] = detail::json_of(point.schedule);
   if (point.time) add(json, *point.time);
   if (point.predicted_ms > 0) json["predicted_ms"] = point.predicted_ms;
   json["automatic"] = point.automatic;
@@ -92,11 +91,11 @@ Json json_of(const Sweep::Point& point) {
   return json;
 }
 
-void write(std::ostream& out, const Json& json) {
-  out << json.dump(2, ' ', false, Json::error_handler_t::replace) << '\n';
-}
-
 }  // namespace
+
+void write_json(std::ostream& out, const Schedule& schedule) {
+  out << detail::to_text(detail::json_of(schedule));
+}
 
 void write_json(std::ostream& out, const Comparison& comparison) {
   Json json = json_of(comparison.setting);
@@ -111,7 +110,7 @@ void write_json(std::ostream& out, const Comparison& comparison) {
   for (const auto& row : comparison.rows) json["runs"].push_back(json_of(comparison, row));
   json["diagnosis"] = json_of(comparison.diagnosis);
   json["warnings"] = comparison.warnings;
-  write(out, json);
+  out << detail::to_text(json);
 }
 
 void write_json(std::ostream& out, const Sweep& sweep) {
@@ -124,7 +123,7 @@ void write_json(std::ostream& out, const Sweep& sweep) {
   for (const auto& row : sweep.points) {
     for (const Sweep::Point& point : row) json["points"].push_back(json_of(point));
   }
-  write(out, json);
+  out << detail::to_text(json);
 }
 
 }  // namespace sluice

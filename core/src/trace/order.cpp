@@ -9,6 +9,8 @@
 
 #include <sluice/error.hpp>
 
+#include "trace/deferred.hpp"
+
 namespace sluice {
 namespace {
 
@@ -56,7 +58,7 @@ bool synchronises_implicitly(const Operation& operation, const Lane& own) {
 
 }  // namespace
 
-std::vector<bool> deferred(const Trace& trace) {
+std::vector<bool> detail::deferred(const Trace& trace) {
   check_well_formed(trace);
   std::vector<bool> held(trace.operations.size());
   std::vector<OperationId> held_tail(trace.lanes.size(), never);
@@ -80,7 +82,7 @@ std::vector<bool> deferred(const Trace& trace) {
 }
 
 std::vector<std::vector<OperationId>> predecessors(const Trace& trace) {
-  const std::vector<bool> held = deferred(trace);
+  const std::vector<bool> held = detail::deferred(trace);
   std::vector<std::vector<OperationId>> result(trace.operations.size());
   std::vector<std::optional<OperationId>> tail(trace.lanes.size());
   std::optional<OperationId> issuer;
@@ -116,7 +118,7 @@ HappensBefore::HappensBefore(const Trace& trace)
       chain_(trace.operations.size()),
       clock_(trace.operations.size()) {
   const auto before = predecessors(trace);
-  const std::vector<bool> held = deferred(trace);
+  const std::vector<bool> held = detail::deferred(trace);
   // A lane is a chain. The workers' operations get further chains, whose last links are here.
   std::vector<OperationId> tail(trace.lanes.size(), never);
   std::vector<OperationId> found;

@@ -7,6 +7,8 @@
 
 #include <sluice/trace/order.hpp>
 
+#include "trace/deferred.hpp"
+
 namespace sluice {
 namespace {
 
@@ -21,7 +23,7 @@ class Checker {
   explicit Checker(const Trace& trace)
       : trace_(trace),
         ordered_(trace),
-        deferred_(deferred(trace)),
+        deferred_(detail::deferred(trace)),
         last_wait_(trace.lanes.size()) {}
 
   std::vector<Race> run() && {

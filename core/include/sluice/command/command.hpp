@@ -90,6 +90,7 @@ struct Entry {
 };
 
 /// What `run` does: opens the inputs, creates the outputs, runs the program's steps, and prints.
+/// It throws what they do.
 void run_program(const Entry& entry, const Call& call);
 
 /// A whole command.

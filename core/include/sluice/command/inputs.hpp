@@ -11,11 +11,12 @@
 #include <span>
 #include <vector>
 
+#include <sluice/graph/memory.hpp>
 #include <sluice/pipeline/array.hpp>
-#include <sluice/pipeline/memory.hpp>
 
 namespace sluice::command {
 
+/// An array, and where its values come from.
 struct Input {
   Array array{};
   Source source{};
@@ -30,6 +31,7 @@ struct Raw {
 };
 
 /// Bare values in the machine's byte order: float32 and one axis, unless `raw` says otherwise.
+/// Both throw as `read_file` and `write_file` do.
 Input open_raw(const std::filesystem::path& path, const Raw& raw);
 Sink create_raw(const std::filesystem::path& path, const Array& array);
 

@@ -16,6 +16,7 @@ concept Contiguous = std::ranges::contiguous_range<R> && std::ranges::sized_rang
 template <class R>
 concept Borrowed = Contiguous<R> && std::ranges::borrowed_range<R>;
 
+/// Its size in bytes.
 template <Contiguous R>
 std::uint64_t bytes_of(const R& range) {
   return std::ranges::size(range) * sizeof(std::ranges::range_value_t<R>);
@@ -30,6 +31,7 @@ struct Access {
 
 using Accesses = std::vector<Access>;
 
+/// Both only name the range: it must last as long as the work that touches it.
 template <Borrowed R>
 Access reads(R&& range) {
   return {std::ranges::data(range), bytes_of(range), false};

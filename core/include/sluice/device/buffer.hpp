@@ -50,6 +50,7 @@ class Buffer {
     return *this;
   }
 
+  /// Only a kernel or a copy may touch the values in `device` memory.
   T* data() const { return static_cast<T*>(memory_.get()); }
   std::size_t size() const { return size_; }
   T* begin() const { return data(); }

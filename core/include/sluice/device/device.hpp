@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
-#include <span>
+#include <source_location>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -19,6 +19,7 @@ class Context;
 
 enum class Backend { cuda, cpu };
 
+/// "cuda" or "cpu".
 std::string_view to_string(Backend backend);
 
 struct DeviceOptions {
@@ -39,6 +40,7 @@ struct DeviceProperties {
   int architecture = 0;
   int multiprocessors = 0;
   int copy_engines = 0;
+  /// In bytes.
   std::uint64_t memory = 0;
   /// The host's NUMA node that it is attached to, where that is known.
   std::optional<int> numa_node{};
@@ -46,13 +48,15 @@ struct DeviceProperties {
 
 /// What Sluice has taken of one kind of memory, for all devices that were opened together.
 struct MemoryUse {
+  /// So far, the freed ones included.
   std::uint64_t allocations = 0;
+  /// Held now.
   std::uint64_t bytes = 0;
   std::uint64_t peak_bytes = 0;
 };
 
 /// A shared handle to one GPU, or to a device of the `cpu` backend. No call changes the caller's
-/// current CUDA device.
+/// current CUDA device. One that fails throws `DeviceError`.
 class Device {
  public:
   /// The first of `open(options)`.
@@ -60,7 +64,8 @@ class Device {
   Device(std::shared_ptr<detail::Context> context, std::uint32_t index);
 
   /// Devices that can wait on each other's events and share a trace. Throws `DeviceError`, which
-  /// says what is missing, if `cuda` was named and cannot be used.
+  /// says what is missing, if `cuda` was named and cannot be used; and `InputError` for a device
+  /// that is not there.
   static std::vector<Device> open(const DeviceOptions& options = {});
 
   /// How many GPUs CUDA sees; 0 where it cannot be used.
@@ -70,8 +75,9 @@ class Device {
   /// Its place among the devices that were opened together.
   std::uint32_t index() const { return index_; }
   const DeviceProperties& properties() const;
+  /// In bytes, as the driver counts them now.
   std::uint64_t free_memory() const;
-  MemoryUse use(Memory memory) const;
+  MemoryUse memory_use(Memory memory) const;
 
   /// The kind of memory that a whole range is.
   Memory memory_of(const void* data, std::uint64_t bytes) const;

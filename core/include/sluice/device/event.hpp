@@ -7,14 +7,20 @@
 
 #include <sluice/device/device.hpp>
 
+struct CUevent_st;
+
 namespace sluice {
+
+/// The same type as `cudaEvent_t`.
+using CudaEvent = CUevent_st*;
 
 struct EventOptions {
   /// Needed for `elapsed_ms`. It makes each record a little slower.
   bool timed = false;
 };
 
-/// A point in a stream, once `Stream::record` has placed it.
+/// A point in a stream, once `Stream::record` has placed it. A call that fails throws
+/// `DeviceError`.
 class Event {
  public:
   explicit Event(const Device& device, EventOptions options = {});
@@ -23,16 +29,18 @@ class Event {
 
   /// Whether the stream has passed it. True if it was never recorded.
   bool done(std::source_location where = std::source_location::current()) const;
+  /// Waits until it is done.
   void synchronize(std::source_location where = std::source_location::current()) const;
 
-  /// Its latest record in the current or last `Recording`, if there is one.
-  std::optional<OperationId> operation() const;
-
   const Device& device() const { return device_; }
-  void* handle() const { return handle_.get(); }
+  /// On `cuda`, for CUDA's own calls. The event still owns it.
+  CudaEvent handle() const { return static_cast<CudaEvent>(handle_.get()); }
 
  private:
   friend class Stream;
+
+  /// Its latest record in the current or last `Recording`, if there is one.
+  std::optional<OperationId> operation() const;
 
   Device device_;
   std::shared_ptr<void> handle_;

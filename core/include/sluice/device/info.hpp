@@ -41,6 +41,7 @@ struct Launch {
   Count shared_bytes = 0;
 };
 
+/// For `occupancy`.
 template <class... Parameters>
 Launch launch_of(std::string name, void (*kernel)(Parameters...), Count block_size,
                  Count shared_bytes = 0) {
@@ -60,7 +61,8 @@ struct Occupancy {
   std::string limit{};
 };
 
-/// Throws `InputError` on `cpu`, or for a launch with no kernel or no threads.
+/// How full the launch keeps a multiprocessor. Throws `InputError` on `cpu`, or for a launch with
+/// no kernel or no threads.
 Occupancy occupancy(const Device& device, const Launch& launch);
 
 }  // namespace sluice

@@ -25,6 +25,7 @@ class PinnedAllocator {
   using propagate_on_container_move_assignment = std::true_type;
   using propagate_on_container_swap = std::true_type;
 
+  /// Opens the default device.
   PinnedAllocator() = default;
   PinnedAllocator(Device device) : device_(std::move(device)) {}
   // No move: a container goes on using an allocator that it has moved from.

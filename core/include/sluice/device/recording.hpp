@@ -25,7 +25,7 @@ class Recording {
   Recording(const Recording&) = delete;
   Recording& operator=(const Recording&) = delete;
 
-  /// Ends the recording, after waiting for the work in it.
+  /// Ends the recording, after waiting for the work in it. Throws `InputError` the second time.
   Trace finish();
 
  private:

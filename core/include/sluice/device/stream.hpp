@@ -36,9 +36,9 @@ void check_same_size(std::uint64_t to_bytes, std::uint64_t from_bytes);
 /// A queue of work that runs in order. Calls return at once and borrow their memory until the work
 /// has ended. A call that fails throws `DeviceError`.
 class Stream {
- public:
   using Where = std::source_location;
 
+ public:
   explicit Stream(const Device& device, StreamOptions options = {});
   Stream(Stream&&) noexcept = default;
   Stream& operator=(Stream&&) noexcept = default;
@@ -54,20 +54,25 @@ class Stream {
     copy({.to = std::ranges::data(to), .from = std::ranges::data(from), .bytes = bytes_of(to)},
          where);
   }
+  /// The same for bare addresses, or for pitched rows.
   void copy(const Copy& copy, Where where = Where::current()) const;
 
-  /// Throws `InputError` if the kernel has no body for this backend.
+  /// Keeps a copy of the kernel until it has run. Throws `InputError` if it has no body for this
+  /// backend.
   void launch(const Kernel& kernel, Where where = Where::current()) const;
 
+  /// Places the event after the work so far. This and `wait` throw `InputError` for an event of a
+  /// device that was opened apart.
   void record(Event& event, Where where = Where::current()) const;
   /// Later work waits for the event as it is recorded now; for nothing if it never was.
   void wait(const Event& event, Where where = Where::current()) const;
+  /// Waits for the work so far.
   void synchronize(Where where = Where::current()) const;
 
   const Device& device() const { return device_; }
   const std::string& name() const { return name_; }
   Lane::Kind kind() const { return kind_; }
-  /// On `cuda`, the `cudaStream_t`.
+  /// On `cuda`, for CUDA's own calls. The stream still owns it.
   CudaStream handle() const { return handle_.get(); }
 
  private:

@@ -21,7 +21,7 @@ enum class Layout {
 /// As on the command line: "depth-first".
 std::string_view to_string(Layout layout);
 
-/// Throws `InputError`.
+/// The reverse. Throws `InputError`.
 Layout parse_layout(std::string_view name);
 
 }  // namespace sluice

@@ -15,6 +15,7 @@ class Writer {
  public:
   virtual ~Writer() = default;
 
+  /// Puts all of `from` at `offset`, or throws. It may not keep `from`.
   virtual void write(std::uint64_t offset, std::span<const std::byte> from) = 0;
 
   /// The whole run has succeeded, and wrote `bytes` here.

@@ -68,9 +68,10 @@ struct GraphSpec {
 /// `Runtime` overlaps those whose bytes do not clash. Tasks of one stream start in the order added.
 /// The graph borrows all memory until its last run has ended.
 class TaskGraph {
- public:
   using Where = std::source_location;
 
+ public:
+  /// Good only for the graph that gave them.
   struct SourceId {
     std::size_t index;
   };
@@ -96,7 +97,7 @@ class TaskGraph {
          where});
   }
 
-  /// Runs on a worker thread.
+  /// Calls `run` on a worker thread. What it throws ends the run.
   void host(std::string name, Accesses accesses, std::function<void()> run,
             Where where = Where::current());
 

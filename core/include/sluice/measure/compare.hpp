@@ -27,6 +27,7 @@ struct Setting {
   double tolerance = 0;
 };
 
+/// What `compare` found. Print it, or see `write_json` and `page_of`.
 struct Comparison {
   struct Row {
     /// "sync-pageable", "sync-pinned", "overlap-pageable" or "overlap-pinned".
@@ -70,6 +71,7 @@ struct Comparison {
   /// Rows that were left out, differences that the noise exceeds, and time that is not counted.
   std::vector<std::string> warnings{};
 
+  /// Whether every row is.
   bool verified() const;
   /// Throws `InputError` if there is no such row.
   const Row& row(std::string_view name) const;

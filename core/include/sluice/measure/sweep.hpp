@@ -20,6 +20,7 @@ struct SweepOptions {
   std::vector<std::uint64_t> streams{1, 2, 4, 8};
 };
 
+/// What `sweep` found. Print it, or see `write_csv`, `write_json` and `page_of`.
 struct Sweep {
   struct Point {
     Schedule schedule{};

@@ -19,7 +19,7 @@ struct Timing {
   double max_ms = 0;
 };
 
-/// Throws `InputError` if there are no samples.
+/// Their median and extremes. Throws `InputError` if there are none.
 Timing summarize(std::vector<double> samples_ms);
 
 /// How long a call takes, by the host's clock.

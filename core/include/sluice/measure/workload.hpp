@@ -14,7 +14,7 @@
 namespace sluice {
 
 /// What is measured. It runs on private copies of its data, so its own outputs stay as they are. A
-/// source that cannot be replayed is refused.
+/// source that cannot be replayed is refused. It borrows what the pipeline or the sources borrow.
 struct Workload {
   /// A callback sink is not called: what it would get goes to memory, and is verified there.
   Workload(const Pipeline& pipeline) : job(pipeline.spec()) {}

@@ -74,12 +74,12 @@ struct Profile {
 
   /// "h200", "t4", "one-engine" and "single-queue".
   static std::vector<std::string> names();
-  /// Throws `InputError` for a name that is none of `names()`.
+  /// A built-in one. Throws `InputError` for a name that is none of `names()`.
   static Profile named(std::string_view name);
   /// One of `names()`, or else a file that `save` wrote. Throws `InputError`.
   static Profile load(const std::filesystem::path& name_or_path);
 
-  /// As JSON. Throws `InputError` if it cannot, and leaves an existing file as it was.
+  /// As JSON. Throws as `check` and `write_file` do; an existing file then stays as it was.
   void save(const std::filesystem::path& path) const;
 };
 

@@ -15,10 +15,6 @@ Trace simulate(Trace trace, const Profile& profile);
 /// be a synchronous run, where nothing queued. Throws `InputError` if it has no times.
 Trace with_measured_costs(Trace trace, const Trace& timed);
 
-/// The model's floor for the busiest device: the longer of its kernels alone, and its bytes copied
-/// both ways at once from pinned memory.
-double model_floor_ms(const Trace& trace, const Profile& profile);
-
 /// From the start of a timed trace's first call to the end of its last operation.
 Interval extent(const Trace& trace);
 

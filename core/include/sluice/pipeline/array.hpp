@@ -46,6 +46,7 @@ constexpr Type type_of() {
   return Type::u8;
 }
 
+/// In bytes.
 constexpr std::uint64_t size_of(Type type) {
   return with_type(type, [](auto value) { return sizeof(value); });
 }

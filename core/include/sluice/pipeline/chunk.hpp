@@ -11,10 +11,12 @@ namespace sluice {
 /// The items that one call of a stage, source or sink is for.
 class Chunk {
  public:
+  /// Sluice makes them; a test of your own callable can too.
   Chunk(std::uint64_t index, std::uint64_t first, std::uint64_t items, CudaStream stream,
         std::stop_token stop)
       : index_(index), first_(first), items_(items), stream_(stream), stop_(std::move(stop)) {}
 
+  /// From 0, in the job's order.
   std::uint64_t index() const { return index_; }
   /// The place of its first item in the whole job.
   std::uint64_t first() const { return first_; }

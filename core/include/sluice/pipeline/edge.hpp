@@ -8,6 +8,7 @@ enum class Edge {
   clamp,
   /// A mirror that does not repeat the edge item, folded as often as need be: c b | a b c.
   reflect,
+  /// `Halo::value`.
   constant,
 };
 

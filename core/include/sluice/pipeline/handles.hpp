@@ -45,8 +45,10 @@ struct Resource {
   detail::Id id{};
 };
 
+/// What `Pipeline::scratch` gives.
 using Scratch = Resource<std::span<std::byte>>;
 
+/// For `Plan::bind` and `Result::values`.
 template <class T>
 struct Output {
   detail::Id id{};

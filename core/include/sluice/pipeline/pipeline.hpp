@@ -8,14 +8,15 @@
 #include <type_traits>
 #include <utility>
 
+#include <sluice/graph/memory.hpp>
 #include <sluice/pipeline/detail/kernels.hpp>
-#include <sluice/pipeline/memory.hpp>
 #include <sluice/pipeline/stage.hpp>
 
 namespace sluice {
 
 /// What a job reads, computes and writes; a `Schedule` says how. Stages run in the order they are
-/// added. A mistake throws `InputError`, here or when the pipeline is prepared.
+/// added, and their callables are copied. A mistake throws `InputError`, here or when the pipeline
+/// is prepared.
 class Pipeline {
   template <class R>
   using Value = std::ranges::range_value_t<R>;
@@ -32,6 +33,7 @@ class Pipeline {
     return input<Value<R>>(read_memory(values), options);
   }
 
+  /// From a file or any other `Source`, whose size must be a whole number of items.
   template <class T>
   Channel<T> input(Source source, const ChannelOptions& options = {}) {
     return {add_input(detail::value_type<T>, std::move(source), options)};
@@ -58,21 +60,23 @@ class Pipeline {
   /// many; 0 ends the job. It has its own thread and may block. Each run gets a fresh copy of it.
   /// To open something for each run, pass instead a function of no arguments that returns `read`.
   template <class... Arguments>
-  Feed source(std::string name, Arguments&&... arguments) {
+  SourceStage source(std::string name, Arguments&&... arguments) {
     auto [signature, uses, read] = detail::split(std::forward<Arguments>(arguments)...);
-    return Feed(add_stage({.kind = Kind::source,
-                           .name = std::move(name),
-                           .uses = std::move(uses),
-                           .open = signature.template opener<true>(std::move(read))}));
+    return SourceStage(add_stage({.kind = Kind::source,
+                                  .name = std::move(name),
+                                  .uses = std::move(uses),
+                                  .open = signature.template opener<true>(std::move(read))}));
   }
 
   // What lies between stages.
 
+  /// One stage or source must write it.
   template <class T>
   Channel<T> channel(const ChannelOptions& options = {}) {
     return {add_channel(detail::value_type<T>, options)};
   }
 
+  /// The same for records of different lengths.
   template <class T>
   Ragged<T> ragged(const RaggedOptions& options = {}) {
     return {add_ragged(detail::value_type<T>, options, {})};
@@ -92,6 +96,7 @@ class Pipeline {
                          detail::copy_bytes(std::ranges::data(values), bytes_of(values)))};
   }
 
+  /// `size` copies of `value`.
   template <class T>
   Resident<T> resident(Count size, const T& value = {}) {
     return {add_resident(detail::value_type<T>, detail::repeat_bytes(&value, sizeof(T), size))};
@@ -226,6 +231,7 @@ class Pipeline {
     return output(from, write_memory(values), options);
   }
 
+  /// To a file, a growing vector or any other `Sink`.
   template <template <class> class Handle, class T>
   Output<T> output(Handle<T> from, Sink sink, const OutputOptions& options = {}) {
     constexpr bool is_resident = std::is_same_v<Handle<T>, Resident<T>>;

@@ -9,8 +9,8 @@
 #include <string>
 #include <vector>
 
+#include <sluice/graph/memory.hpp>
 #include <sluice/pipeline/detail/spec.hpp>
-#include <sluice/pipeline/memory.hpp>
 #include <sluice/pipeline/schedule.hpp>
 
 namespace sluice {
@@ -37,6 +37,7 @@ struct RunOptions {
   std::stop_token stop{};
 };
 
+/// What a run did.
 struct Result {
   std::uint64_t items = 0;
   std::uint64_t chunks = 0;
@@ -75,12 +76,11 @@ struct PlanSummary {
 /// A run on its own thread. Destroying it cancels the run and waits for that.
 class Run {
  public:
-  Run(std::future<Result> result, std::stop_source stop)
-      : result_(std::move(result)), stop_(std::move(stop)) {}
   Run(Run&&) noexcept = default;
   Run& operator=(Run&&) = delete;
   ~Run();
 
+  /// Whether `wait` would return at once.
   bool done() const;
   /// Throws what `Plan::run` would; `Cancelled` after `cancel`, unless the run had ended.
   Result wait() const;
@@ -88,12 +88,18 @@ class Run {
   void cancel() { stop_.request_stop(); }
 
  private:
+  friend class Plan;
+
+  Run(std::future<Result> result, std::stop_source stop)
+      : result_(std::move(result)), stop_(std::move(stop)) {}
+
   std::shared_future<Result> result_;
   std::stop_source stop_;
 };
 
 /// A job with its schedule settled and its memory taken. It runs any number of times, one at a
-/// time, and after the first allocates no device or pinned memory. Copies share one plan.
+/// time, and after the first allocates no device or pinned memory. Copies share one plan. Any call
+/// throws `InputError` while it runs.
 class Plan {
  public:
   explicit Plan(std::shared_ptr<detail::Runnable> runnable) : runnable_(std::move(runnable)) {}
@@ -101,11 +107,15 @@ class Plan {
   /// Returns when all outputs are complete. On a failure it drains what is in flight, then throws
   /// the first error with its stage and chunk; the plan and its runtime stay usable.
   Result run(const RunOptions& options = {});
+  /// The same on a thread of its own. The run keeps the plan alive, but not the memory it borrows.
   [[nodiscard]] Run start(RunOptions options = {});
 
+  /// Throws as `Runtime::prepare` does, after a `bind` that does not fit.
   PlanSummary summary() const;
 
   // Rebinding. Lengths may change; they are checked together at the next run, which plans again.
+  // Each borrows as the call that made the handle did, and throws `InputError` for a handle of
+  // another pipeline.
 
   template <class T>
   void bind(Channel<T> input, Source source) {
@@ -119,7 +129,11 @@ class Plan {
   template <class T, Borrowed R, Borrowed Offsets>
     requires std::is_same_v<std::ranges::range_value_t<R>, T>
   void bind(Ragged<T> input, R&& values, Offsets&& offsets) {
-    bind_input(input.id, read_memory(values), offsets);
+    bind(input, read_memory(values), offsets);
+  }
+  template <class T, Borrowed Offsets>
+  void bind(Ragged<T> input, Source values, Offsets&& offsets) {
+    bind_input(input.id, std::move(values), offsets);
   }
 
   template <class T>

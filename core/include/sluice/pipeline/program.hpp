@@ -23,8 +23,10 @@ class Step {
   Step(std::string name, std::function<void()> on_host)
       : name_(std::move(name)), on_host_(std::move(on_host)) {}
 
+  /// Throws as `Plan::run` does, or what the host work throws.
   void run(const RunOptions& options = {});
 
+  /// Unset for host work.
   const std::optional<Plan>& plan() const { return plan_; }
   /// Of host work.
   const std::string& name() const { return name_; }
@@ -38,6 +40,7 @@ class Step {
 /// They run in order, any number of times.
 using Steps = std::vector<Step>;
 
+/// Runs each in turn, up to the first that throws.
 void run(Steps& steps, const RunOptions& options = {});
 
 /// A job that is handed its data, its runtime and its schedule, so that `compare` can choose the

@@ -29,25 +29,27 @@ struct RuntimeOptions {
   std::shared_ptr<Team> team{};
 };
 
+/// The most that `RuntimeOptions::threads` may be.
 constexpr std::uint64_t most_threads = 1024;
 
 /// Owns the streams, pools and workers that runs share. Keep one: the first run pays for them.
 /// Several threads may prepare and run different plans on it at once.
 class Runtime {
  public:
-  /// Throws as `Device::open` does.
+  /// Throws as `Device::open` does, and `InputError` for a number of threads out of range.
   explicit Runtime(const RuntimeOptions& options = {});
-  /// On devices that were opened together, all of them and in their order.
+  /// On devices that were opened together, all of them and in their order; or throws `InputError`.
   Runtime(std::vector<Device> devices, std::optional<Count> threads);
 
   /// Settles the schedule and takes the memory, without running anything. The plan keeps a copy of
-  /// the job. Throws `InputError` if the job is wrong or cannot fit its budgets.
+  /// the job. Throws `InputError` if the job is wrong or cannot fit its budgets, and `OutOfMemory`.
   Plan prepare(const Pipeline& job, const Schedule& schedule = {});
   Plan prepare(const detail::PipelineSpec& job, const Schedule& schedule = {});
   /// A graph's buffers are its own, so only the layout, the streams, staging and the pinned budget
   /// count.
   Plan prepare(const TaskGraph& graph, const Schedule& schedule = {});
 
+  /// Prepares the job and runs it once.
   Result run(const Pipeline& job, const Schedule& schedule = {}, const RunOptions& options = {});
   Result run(const TaskGraph& graph, const Schedule& schedule = {}, const RunOptions& options = {});
 
@@ -55,6 +57,7 @@ class Runtime {
   /// The first.
   const Device& device() const { return devices().front(); }
   Backend backend() const { return device().backend(); }
+  /// The most workers it will start.
   std::uint32_t threads() const;
   /// Null for a process on its own.
   const std::shared_ptr<Team>& team() const { return team_; }

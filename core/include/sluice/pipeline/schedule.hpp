@@ -2,8 +2,6 @@
 
 #include <filesystem>
 #include <optional>
-#include <string>
-#include <string_view>
 
 #include <sluice/graph/layout.hpp>
 #include <sluice/units.hpp>
@@ -31,17 +29,15 @@ struct Schedule {
   std::optional<bool> ramp{};
 
   bool operator==(const Schedule&) const = default;
+
+  /// Reads a file that `save` wrote. Throws `InputError`.
+  static Schedule load(const std::filesystem::path& path);
+  /// Writes the fields that are set, as JSON. Throws as `write_file` does, or `InputError` for a
+  /// schedule that no job could have; an existing file then stays as it was.
+  void save(const std::filesystem::path& path) const;
 };
 
 /// The most slots, and the most streams, that a schedule may ask for.
 constexpr std::uint64_t most_depth = 256;
-
-/// Versioned JSON with the fields that are set.
-std::string to_json(const Schedule& schedule);
-/// Throws `InputError` for what is not such JSON.
-Schedule parse_schedule(std::string_view json);
-
-void save(const Schedule& schedule, const std::filesystem::path& path);
-Schedule load_schedule(const std::filesystem::path& path);
 
 }  // namespace sluice

@@ -58,19 +58,19 @@ class Stage {
 };
 
 /// A source's options.
-class Feed {
+class SourceStage {
  public:
-  explicit Feed(detail::StageRef stage) : stage_(stage) {}
+  explicit SourceStage(detail::StageRef stage) : stage_(stage) {}
 
   /// Its length, where that is known. Delivering fewer is then an error, and it is asked for no
   /// more.
-  Feed items(Count items) {
+  SourceStage items(Count items) {
     stage_->items = items;
     return *this;
   }
 
   /// Every run gets the same items, as `compare`, `sweep` and `tune` need.
-  Feed replayable() {
+  SourceStage replayable() {
     stage_->replayable = true;
     return *this;
   }

@@ -7,8 +7,9 @@
 
 namespace sluice {
 
-/// The processes that share each job of a `Runtime`; `sluice::mpi::team` makes one. All of them
-/// make the same calls in the same order, from one thread at a time.
+/// The processes that share each job of a `Runtime`; `sluice::mpi::team` makes one, or derive your
+/// own for another transport. All of them make the same calls in the same order, from one thread at
+/// a time.
 class Team {
  public:
   struct Place {

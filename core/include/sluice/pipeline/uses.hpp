@@ -17,6 +17,12 @@ namespace sluice {
 
 namespace detail {
 
+/// An access, which the callable receives as a `View`.
+template <class View>
+struct Use {
+  UseSpec spec;
+};
+
 template <class T, class Merge>
 auto merge_each(Merge merge) {
   return [merge](void* total, const void* partial, std::uint64_t values) {
@@ -39,14 +45,10 @@ struct Halo {
   T value{};
 };
 
-/// An access, which the callable receives as a `View`.
-template <class View>
-struct Use {
-  detail::UseSpec spec;
-};
-
+/// A dense channel, as `Rows`.
 template <class T>
-Use<Rows<const T>> reads(Channel<T> channel, const std::type_identity_t<Halo<T>>& halo = {}) {
+detail::Use<Rows<const T>> reads(Channel<T> channel,
+                                 const std::type_identity_t<Halo<T>>& halo = {}) {
   return {{.on = detail::On::channel,
            .id = channel.id,
            .halo = {halo.before, halo.after},
@@ -55,38 +57,40 @@ Use<Rows<const T>> reads(Channel<T> channel, const std::type_identity_t<Halo<T>>
 }
 
 template <class T>
-Use<Rows<T>> writes(Channel<T> channel) {
+detail::Use<Rows<T>> writes(Channel<T> channel) {
   return {{.on = detail::On::channel, .id = channel.id, .writes = true}};
 }
 
+/// A ragged channel, as `Records`.
 template <class T>
-Use<Records<const T>> reads(Ragged<T> channel) {
+detail::Use<Records<const T>> reads(Ragged<T> channel) {
   return {{.on = detail::On::channel, .id = channel.id}};
 }
 
 template <class T>
-Use<Records<T>> writes(Ragged<T> channel) {
+detail::Use<Records<T>> writes(Ragged<T> channel) {
   return {{.on = detail::On::channel, .id = channel.id, .writes = true}};
 }
 
+/// A table, as a `std::span`.
 template <class T>
-Use<std::span<const T>> reads(Resident<T> resident) {
+detail::Use<std::span<const T>> reads(Resident<T> resident) {
   return {{.on = detail::On::resident, .id = resident.id}};
 }
 
 /// State that is carried from each chunk to the next. The stage sees the chunks one at a time, in
 /// order, while the other stages still overlap.
 template <class T>
-Use<std::span<T>> updates(Resident<T> resident) {
+detail::Use<std::span<T>> updates(Resident<T> resident) {
   return {{.on = detail::On::resident, .id = resident.id, .writes = true}};
 }
 
 /// State that is a running total: the stage merges into it, value by value, something that depends
 /// on no state. The ranks of a `Team` then find their totals at once, and need not take turns.
 template <class T, class Merge>
-Use<std::span<T>> updates(Resident<T> resident, Merge merge,
-                          std::type_identity_t<T> identity = {}) {
-  Use<std::span<T>> use = updates(resident);
+detail::Use<std::span<T>> updates(Resident<T> resident, Merge merge,
+                                  std::type_identity_t<T> identity = {}) {
+  detail::Use<std::span<T>> use = updates(resident);
   use.spec.value = detail::to_bytes(identity);
   use.spec.merge = detail::merge_each<T>(merge);
   return use;
@@ -94,7 +98,7 @@ Use<std::span<T>> updates(Resident<T> resident, Merge merge,
 
 /// Ordered as `updates` is: the last chunk's write stays.
 template <class T>
-Use<std::span<T>> writes(Resident<T> resident) {
+detail::Use<std::span<T>> writes(Resident<T> resident) {
   return updates(resident);
 }
 
@@ -102,8 +106,8 @@ Use<std::span<T>> writes(Resident<T> resident) {
 /// the last chunk the host merges them into the resident, value by value and in a fixed order. With
 /// `copies`, the span holds that many partials end to end, such as one for each block.
 template <class T, class Merge = std::plus<T>>
-Use<std::span<T>> accumulates(Resident<T> resident, Merge merge = {},
-                              std::type_identity_t<T> identity = {}, Count copies = 1) {
+detail::Use<std::span<T>> accumulates(Resident<T> resident, Merge merge = {},
+                                      std::type_identity_t<T> identity = {}, Count copies = 1) {
   return {{.on = detail::On::partial,
            .id = resident.id,
            .writes = true,
@@ -115,13 +119,13 @@ Use<std::span<T>> accumulates(Resident<T> resident, Merge merge = {},
 /// A private copy for each slot, in which a stage leaves a few values for a later stage of the same
 /// chunk. It starts as zeros, and then holds what the slot's last chunk left.
 template <class T>
-Use<std::span<T>> per_slot(Resident<T> resident) {
+detail::Use<std::span<T>> per_slot(Resident<T> resident) {
   return accumulates(resident, [](const T& kept, const T&) { return kept; });
 }
 
 /// The stream's own instance. A stage's `on_cpu` body does without, and takes no parameter for it.
 template <class T>
-Use<T&> uses(Resource<T> resource) {
+detail::Use<T&> uses(Resource<T> resource) {
   return {{.on = detail::On::resource, .id = resource.id, .writes = true}};
 }
 

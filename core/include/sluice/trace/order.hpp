@@ -7,6 +7,7 @@
 
 namespace sluice {
 
+/// As against the issuer, a thread or the workers.
 constexpr bool is_stream(Lane::Kind kind) {
   return kind == Lane::Kind::non_blocking_stream || kind == Lane::Kind::blocking_stream ||
          kind == Lane::Kind::default_stream;
@@ -24,13 +25,11 @@ inline bool is_pageable_copy(const Operation& operation) {
 /// default stream, a device-wide wait and a release. Throws `InputError` for a malformed trace.
 std::vector<std::vector<OperationId>> predecessors(const Trace& trace);
 
-/// For each operation, whether the issuer may have left it in the ready queue and gone on.
-std::vector<bool> deferred(const Trace& trace);
-
 /// The transitive closure of `predecessors`. Its size grows with the operations times how many
 /// are in flight together.
 class HappensBefore {
  public:
+  /// Keeps no reference to the trace. Throws as `predecessors` does.
   explicit HappensBefore(const Trace& trace);
 
   /// Whether `first` ends before `second` starts in every legal order.

@@ -39,7 +39,8 @@ struct Race {
 
 /// The races of a trace, in the program order of their later operation; none if and only if every
 /// conflict is ordered. A byte's access is held against its last write and the reads since, so
-/// mending one race can bring an older one to light. Times are ignored.
+/// mending one race can bring an older one to light. Times are ignored. Throws
+/// `InputError` for a malformed trace.
 std::vector<Race> find_races(const Trace& trace);
 
 }  // namespace sluice

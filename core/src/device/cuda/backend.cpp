@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <nvtx3/nvToolsExtCudaRt.h>
 
+#include <algorithm>
 #include <new>
 
 #include <sluice/error.hpp>
@@ -165,10 +166,16 @@ class CudaBackend final : public BackendInterface {
     const Current current(gpus_[stream.device]);
     const std::uint64_t to_pitch = copy.to_pitch != 0 ? copy.to_pitch : copy.bytes;
     const std::uint64_t from_pitch = copy.from_pitch != 0 ? copy.from_pitch : copy.bytes;
-    if (copy.rows == 1 || (to_pitch == copy.bytes && from_pitch == copy.bytes)) {
-      check(cudaMemcpyAsync(copy.to, copy.from, copy.bytes * copy.rows, cudaMemcpyDefault,
-                            stream.native),
+    const auto one_run = [&](std::uint64_t row, std::uint64_t bytes) {
+      check(cudaMemcpyAsync(static_cast<std::byte*>(copy.to) + row * to_pitch,
+                            static_cast<const std::byte*>(copy.from) + row * from_pitch, bytes,
+                            cudaMemcpyDefault, stream.native),
             "cudaMemcpyAsync");
+    };
+    if (copy.rows == 1 || (to_pitch == copy.bytes && from_pitch == copy.bytes)) {
+      one_run(0, copy.bytes * copy.rows);
+    } else if (std::max(to_pitch, from_pitch) > gpus_[stream.device].most_pitch) {
+      for (std::uint64_t row = 0; row < copy.rows; ++row) one_run(row, copy.bytes);
     } else {
       check(cudaMemcpy2DAsync(copy.to, to_pitch, copy.from, from_pitch, copy.bytes, copy.rows,
                               cudaMemcpyDefault, stream.native),

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <array>
 #include <fstream>
 
 #include <sluice/error.hpp>
@@ -41,10 +43,15 @@ const Driver& driver() {
   return instance;
 }
 
+/// Those after which CUDA says that the process must be relaunched.
 bool is_sticky(cudaError_t status) {
+  // Older toolkits have no names for these: a contained error, leaked tensor memory, a client that
+  // MPS ended, and an external device's fault.
+  constexpr std::array newer{226, 721, 810, 911};
   return status == cudaErrorIllegalAddress || status == cudaErrorLaunchTimeout ||
          status == cudaErrorAssert || status == cudaErrorECCUncorrectable ||
-         (status >= cudaErrorHardwareStackError && status <= cudaErrorLaunchFailure);
+         (status >= cudaErrorHardwareStackError && status <= cudaErrorLaunchFailure) ||
+         std::ranges::count(newer, static_cast<int>(status)) != 0;
 }
 
 std::string why_unusable(cudaError_t status) {
@@ -115,6 +122,7 @@ Gpu::Gpu(std::optional<int> ordinal) {
                 .copy_engines = gpu.asyncEngineCount,
                 .memory = gpu.totalGlobalMem,
                 .numa_node = numa_node_of(gpu)};
+  most_pitch = gpu.memPitch;
   registers = gpu.hostRegisterSupported != 0 && gpu.canUseHostPointerForRegisteredMem != 0;
 
   // The context is never released: the runtime keeps it until exit too.
@@ -132,8 +140,7 @@ Gpu::Gpu(std::optional<int> ordinal) {
     cudaGetLastError();
     throw DeviceError(
         fmt::format("this build has no code for the {0} (sm_{1}): {2}; rebuild with CUDAARCHS={1} "
-                    "./dev build, or "
-                    "with -DCMAKE_CUDA_ARCHITECTURES={1}",
+                    "./dev build, or with -DCMAKE_CUDA_ARCHITECTURES={1}",
                     gpu.name, properties.architecture, cudaGetErrorString(code)));
   }
 }

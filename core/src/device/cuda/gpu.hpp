@@ -23,6 +23,8 @@ struct Gpu {
   CUcontext context = nullptr;
   /// Whether kernels can use registered memory by its host address.
   bool registers = false;
+  /// Of a copy by rows.
+  std::uint64_t most_pitch = 0;
 };
 
 /// Makes a GPU current for a scope. `cudaSetDevice` would not do: restoring a thread's device 0

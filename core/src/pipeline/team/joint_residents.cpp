@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include <sluice/pipeline/memory.hpp>
+#include <sluice/graph/memory.hpp>
 
 namespace sluice::detail {
 namespace {

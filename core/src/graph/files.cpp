@@ -1,4 +1,4 @@
-#include <sluice/pipeline/files.hpp>
+#include <sluice/graph/files.hpp>
 
 #include <fcntl.h>
 #include <fmt/core.h>

@@ -16,7 +16,8 @@ Source read_file(const std::filesystem::path& path, std::uint64_t offset = 0,
 
 /// A file that is written beside `path` and takes that name only in `Writer::finish`, so a failed
 /// run leaves an existing file as it was, also when it is the input. A pipe or a device is written
-/// as it is, in order. Throws `InputError` if `path` cannot be written.
+/// as it is, in order. Throws `InputError` if `path` cannot be written; a write that fails later,
+/// as on a full disk, throws `Error`.
 Sink write_file(const std::filesystem::path& path);
 
 }  // namespace sluice

@@ -14,7 +14,7 @@
 
 namespace sluice {
 
-/// Borrows a range of any kind of memory.
+/// Both borrow a range of any kind of memory, until the last run has ended.
 template <Borrowed R>
 Source read_memory(R&& range, std::string name = {}) {
   return {.name = std::move(name), .bytes = bytes_of(range), .memory = std::ranges::data(range)};
