@@ -118,10 +118,10 @@ class Limits(Shell):
         self.write("huge", b"[")
         os.truncate(self.folder / "huge", 2**33)
         self.write("deep", b"[" * 60_000)
-        self.refuses("plan add --load-schedule huge", "too large")
+        self.refuses("plan add --load-schedule huge", "64 KiB")
         self.refuses("plan add --load-schedule deep", "nested")
         self.refuses("plan add --profile huge", "64 KiB")
-        self.refuses("plan add --profile deep", "not valid JSON")
+        self.refuses("plan add --profile deep", "nested")
         for field, value in ("chunk", 2**62 + 1), ("chunk", 2**64), ("depth", 257), ("streams", 257):
             self.write("s", f'{{"schema": 1, "{field}": {value}}}'.encode())
             self.refuses("plan add --load-schedule s", field)

@@ -57,7 +57,7 @@ class Samples(Shell):
             self.write("later.json", json.dumps({**json.loads(sample(name)), "schema": 1000}).encode())
             done = self.sluice(f"plan add {flag} later.json")
             self.assertEqual(done.returncode, 2)
-            self.assertRegex(done.stderr, r"\Asluice: later\.json.*schema.*\n\Z")
+            self.assertRegex(done.stderr, r"\Asluice: later\.json.*schema.*update Sluice\n\Z")
 
     def test_json_keeps_its_version_and_its_fields(self) -> None:
         for name, line in ("bench.json", BENCH), ("sweep.json", SWEEP):

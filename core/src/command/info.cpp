@@ -76,16 +76,6 @@ void print_profile(std::ostream& out, const Profile& profile) {
   report::print(out, table, 2);
 }
 
-/// For a path that has been checked, so that a failure is the disk's and not the user's.
-void save_profile(const Profile& profile, const std::filesystem::path& path) {
-  try {
-    // Through a link, `save` would write over the old file as it goes.
-    profile.save(is_regular_file(path) ? canonical(path) : path);
-  } catch (const InputError& error) {
-    throw Error(error.what());
-  }
-}
-
 }  // namespace
 
 void list(const Tool& tool, std::ostream& out) {
@@ -112,7 +102,7 @@ void info(const Tool& tool, const Request& request, Console& console) {
   } else {
     print_profile(console.out, profile);
   }
-  if (path) save_profile(profile, *path);
+  if (path) profile.save(*path);
 }
 
 }  // namespace sluice::command

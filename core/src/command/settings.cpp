@@ -96,16 +96,7 @@ Runtime open_runtime(const Request& request, Console& console) {
 
 Profile profile_of(const Request& request, const Device& device) {
   const auto name = request.flag("--profile");
-  if (!name) return closest_profile(device);
-  constexpr std::uint64_t most_bytes = 64_KiB;
-  std::error_code no_file;
-  if (std::ranges::count(Profile::names(), *name) == 0 &&
-      std::filesystem::file_size(*name, no_file) > most_bytes && !no_file) {
-    throw InputError(
-        fmt::format("{} passes the limit of {} for a profile; write one with sluice info --save",
-                    *name, format_size(most_bytes)));
-  }
-  return Profile::load(*name);
+  return name ? Profile::load(*name) : closest_profile(device);
 }
 
 Call call_of(const Tool& tool, const Request& request, Runtime& runtime, Console& console) {

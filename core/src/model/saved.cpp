@@ -52,7 +52,8 @@ void load_json(const std::filesystem::path& path, std::string_view what, int sch
     json.erase("schema");
     read(json);
   } catch (const InputError& error) {
-    throw InputError(fmt::format("cannot load the {} {}: {}", what, path.string(), error.what()));
+    throw InputError(
+        fmt::format("{} cannot be loaded as a {}: {}", path.string(), what, error.what()));
   }
 }
 
