@@ -73,6 +73,19 @@ TEST_CASE_FIXTURE(Fixture, "a slow host stage on little data is shared among the
   CHECK(*runtime.prepare(job).summary().chunks >= 2 * runtime.threads());
 }
 
+TEST_CASE_FIXTURE(Fixture, "a summary counts the chunks that a run has, and need not visit each") {
+  const auto in = job.input<float>(unread(4096_GiB));
+  const auto out = job.output(job.map("same", Same{}, in), unwritten());
+  Plan plan = test::make_runtime(0, 3).prepare(job, {.chunk = 16, .ramp = true});
+  CHECK(*plan.summary().chunks >= 64_GiB);
+  for (std::size_t items = 0; items < 1000; items += 37) {
+    std::vector<float> values(items);
+    plan.bind(in, values);
+    plan.bind(out, values);
+    CHECK(plan.summary().chunks == plan.run().chunks);
+  }
+}
+
 TEST_CASE_FIXTURE(Fixture, "a tiny ring gets small chunks") {
   job.output(job.map("same", Same{}, job.input<float>(unread(256_MiB))), unwritten());
   CHECK(*runtime.prepare(job, {.pinned_memory = 1_KiB}).summary().schedule.chunk <= 64_KiB);

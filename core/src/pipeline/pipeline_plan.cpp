@@ -71,10 +71,17 @@ class PipelinePlan final : public Runnable {
     if (flow.lead) return {};
     const bool ragged = std::ranges::any_of(
         flow.spec.inputs, [](const InputSpec& input) { return !input.offsets.empty(); });
-    if (!shape.ramp && !ragged) return divide_up(*flow.items, shape.chunk);
+    const std::uint64_t end = flow.first + *flow.items;
     std::uint64_t chunks = 0;
-    for (std::uint64_t first = flow.first; first < flow.first + *flow.items; ++chunks)
-      first = chunk_end(flow, shape, prepared_->footprint, first);
+    for (std::uint64_t first = flow.first; first < end;) {
+      const std::uint64_t size = chunk_end(flow, shape, prepared_->footprint, first) - first;
+      // Between the ramps all chunks are whole, and there may be billions.
+      const std::uint64_t whole = size == shape.chunk && !ragged ? (end - first) / size : 0;
+      const std::uint64_t alike =
+          std::max<std::uint64_t>(whole, 4 * shape.devices + 1) - 4 * shape.devices;
+      chunks += alike;
+      first += alike * size;
+    }
     return chunks;
   }
 
