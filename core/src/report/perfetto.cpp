@@ -66,7 +66,8 @@ class Events {
   }
 
   void write(std::ostream& out) const {
-    out << R"({"displayTimeUnit":"ms","traceEvents":[)" << text_ << "\n]}\n";
+    // Last, since a viewer may stop reading at a key that it does not know.
+    out << R"({"displayTimeUnit":"ms","traceEvents":[)" << text_ << "\n],\"schema\":1}\n";
   }
 
  private:
