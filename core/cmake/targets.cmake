@@ -2,6 +2,7 @@
 
 # Call after the target has its sources. Without CUDA, its .cu files are compiled as C++.
 function(sluice_own_target target)
+  get_target_property(sources ${target} SOURCES)
   # g++ 13 takes the move of an empty std::optional for a read of its value.
   set(warnings -Wall -Wextra -Wconversion -Wshadow $<$<BOOL:${SLUICE_WERROR}>:-Werror>
                $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
@@ -10,7 +11,7 @@ function(sluice_own_target target)
     target_compile_options(${target} PRIVATE "$<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-Wall,-Wextra,-Wconversion>"
       "$<$<AND:$<COMPILE_LANGUAGE:CUDA>,$<BOOL:${SLUICE_WERROR}>>:--Werror=all-warnings>")
   else()
-    get_target_property(kernels ${target} SOURCES)
+    set(kernels ${sources})
     list(FILTER kernels INCLUDE REGEX "\\.cu$")
     set_source_files_properties(${kernels} PROPERTIES LANGUAGE CXX)
   endif()
@@ -18,6 +19,12 @@ function(sluice_own_target target)
     target_compile_options(${target} PRIVATE -fsanitize=${SLUICE_SANITIZE} -fno-sanitize-recover=all
                            -g1 -D_GLIBCXX_ASSERTIONS)
     target_link_options(${target} PRIVATE -fsanitize=${SLUICE_SANITIZE})
+    # Unoptimised, a third of the time goes on reading the standard library again.
+    list(LENGTH sources count)
+    if(count GREATER 5)
+      target_precompile_headers(${target} PRIVATE <algorithm> <filesystem> <functional> <future> <map>
+                                                  <memory> <ranges> <sstream> <variant> <vector>)
+    endif()
   endif()
 endfunction()
 
