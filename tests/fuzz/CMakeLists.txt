@@ -1,4 +1,4 @@
-# libFuzzer programs, one a source file. The preset `fuzz` builds them: see docs/formats.md.
+# libFuzzer programs, one a source file. `./dev fuzz` builds and runs them.
 sluice_sources(sources .)
 add_custom_target(fuzzers)
 foreach(source IN LISTS sources)
