@@ -190,6 +190,11 @@ TEST_CASE("what cannot be measured is refused") {
   program.inputs = {{Type::u8, {3}}};
   test::check_error([&] { compare(runtime, program); }, {"has 1 inputs, but was given 0"});
   test::check_error([&] { compare(runtime, {program, {Source{}}}); }, {"give it 3 bytes"});
+  Source tape{.name = "tape", .bytes = 3};
+  test::check_error([&] { compare(runtime, {program, {tape}}); }, {"\"tape\" has neither"});
+  tape.open = [] { return std::unique_ptr<Reader>(); };
+  test::check_error([&] { compare(runtime, {program, {tape}}); },
+                    {"\"tape\": its `open` returned null"});
   test::check_error<OutOfMemory>([&] { compare(runtime, on_host({Type::u8, {1ULL << 50}}, {})); },
                                  {"private copies", "smaller job"});
 }

@@ -8,7 +8,9 @@
 #include <sluice/device/stream.hpp>
 #include <sluice/error.hpp>
 
+#include "device/context.hpp"
 #include "device/host_memory.hpp"
+#include "graph/end.hpp"
 #include "measure/pieces.hpp"
 #include "measure/verify.hpp"
 
@@ -18,7 +20,7 @@ namespace {
 /// Linux grants more memory than it has, and kills the process that then touches it.
 Buffer<std::byte> host_buffer(const Device& device, std::uint64_t bytes, Memory memory,
                               const std::string& name) {
-  const auto all = detail::physical_memory();
+  const auto all = physical_memory();
   const std::uint64_t taken =
       device.memory_use(Memory::pageable).bytes + device.memory_use(Memory::pinned).bytes;
   if (taken + bytes > all / 8 * 7) {
@@ -30,13 +32,14 @@ Buffer<std::byte> host_buffer(const Device& device, std::uint64_t bytes, Memory 
   return {device, bytes, {memory, name}};
 }
 
-void read_all(const Source& source, std::span<std::byte> into, const std::stop_token& stop) {
-  const auto reader = source.open ? source.open() : nullptr;
-  if (reader && !source.seekable && !into.empty()) return reader->read(0, into);
+void read_all(const Device& device, const Source& source, std::span<std::byte> into,
+              const std::stop_token& stop) {
+  const End from = open(source, kind_of(device.context().backend(), source));
+  if (from.reader && !source.seekable && !into.empty()) return from.reader->read(0, into);
   for_pieces(into.size(), [&](std::uint64_t offset, std::uint64_t bytes) {
     if (stop.stop_requested()) throw Cancelled();
-    if (reader) return reader->read(offset, into.subspan(offset, bytes));
-    std::memcpy(into.data() + offset, static_cast<const std::byte*>(source.memory) + offset, bytes);
+    if (from.reader) return from.reader->read(offset, into.subspan(offset, bytes));
+    std::memcpy(into.data() + offset, from.memory + offset, bytes);
   });
 }
 
@@ -49,7 +52,7 @@ Inputs::Inputs(const Device& device, const std::vector<Source>& from, Memory mem
     buffers_.push_back(host_buffer(device, source.bytes, memory, name));
     sources_.push_back(read_memory(buffers_.back(), name));
   }
-  for (std::size_t i = 0; i < from.size(); ++i) read_all(from[i], buffers_[i].span(), stop);
+  for (std::size_t i = 0; i < from.size(); ++i) read_all(device, from[i], buffers_[i].span(), stop);
 }
 
 Outputs::Outputs(const Device& device, const Replay& replay, Memory memory)
@@ -88,7 +91,7 @@ void Outputs::assign(Outputs& other) {
     const auto values = other.written(i);
     output.device = {};
     output.bytes = values.size();
-    read_all(read_memory(values), output.host.span(0, output.bytes), {});
+    read_all(device_, read_memory(values), output.host.span(0, output.bytes), {});
   }
 }
 
