@@ -99,7 +99,7 @@ TEST_CASE_FIXTURE(Workshop,
   write_random("apart/a.npy", {Type::f32, {300, 24}}, 1);
   check_failed(with_one_apart(line), 2, {"301 items", "rank 2 has (300 items"});
   fs::copy("a.npy", "apart/a.npy", fs::copy_options::overwrite_existing);
-  check_failed(with_one_apart(line), 2, {"rank 2: out.npy", "all ranks see"});
+  check_failed(with_one_apart(line), 2, {"rank 2: \"out.npy\": out.npy", "all ranks see"});
   CHECK(folder.size() == files);
   CHECK(read_text("out.npy") == "precious");
 }

@@ -1,5 +1,6 @@
 #include "pipeline/team/joint_outputs.hpp"
 
+#include <memory>
 #include <random>
 #include <string>
 
@@ -26,7 +27,7 @@ void JointOutputs::adopt(OutputSpec& output, std::uint64_t bytes) {
   output.sink.written = {};
   if (!output.sink.open) return;
   output.sink.open = [this, index] {
-    return std::make_unique<Unfinished>(*outputs_[index].writer);
+    return std::make_unique<Unfinished>(*outputs_[index].end.writer);
   };
 }
 
@@ -36,7 +37,7 @@ void JointOutputs::open(Team& team) {
     for (Output& output : outputs_) {
       if (!output.sink.open) continue;
       output.sink.join(key++, leads);
-      output.writer = output.sink.open();
+      output.end = detail::open(output.sink, std::nullopt);
     }
   };
   const auto keys = team.gather([&] {
@@ -52,14 +53,13 @@ void JointOutputs::open(Team& team) {
 
 void JointOutputs::finish() {
   for (Output& output : outputs_) {
-    if (output.writer) output.writer->finish(output.bytes);
-    output.writer.reset();
-    if (output.sink.written) output.sink.written(output.bytes);
+    detail::finish(output.sink, output.end, output.bytes);
+    output.end.writer.reset();
   }
 }
 
 void JointOutputs::discard() noexcept {
-  for (Output& output : outputs_) output.writer.reset();
+  for (Output& output : outputs_) output.end.writer.reset();
 }
 
 }  // namespace sluice::detail

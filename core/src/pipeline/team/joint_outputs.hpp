@@ -1,11 +1,12 @@
 #pragma once
 
 #include <cstdint>
-#include <memory>
 #include <vector>
 
 #include <sluice/pipeline/detail/spec.hpp>
 #include <sluice/pipeline/team.hpp>
+
+#include "graph/end.hpp"
 
 namespace sluice::detail {
 
@@ -26,7 +27,7 @@ class JointOutputs {
   struct Output {
     Sink sink;
     std::uint64_t bytes;
-    std::unique_ptr<Writer> writer{};
+    End end{};
   };
 
   std::vector<Output> outputs_;
