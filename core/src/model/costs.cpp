@@ -1,19 +1,11 @@
 #include "model/costs.hpp"
 
 #include <algorithm>
-#include <limits>
-#include <map>
-#include <string_view>
-#include <utility>
+#include <vector>
 
-#include <sluice/error.hpp>
-#include <sluice/model/simulate.hpp>
-
-namespace sluice {
+namespace sluice::detail {
 
 using Kind = Operation::Kind;
-
-namespace detail {
 
 std::optional<Engine> engine_of(const Operation& operation, const Profile& profile) {
   switch (operation.kind) {
@@ -100,60 +92,4 @@ Load heaviest_load(const Trace& trace, const Profile& profile) {
   return std::ranges::max(loads, {}, [&](const Load& load) { return load.floor_ms(profile); });
 }
 
-}  // namespace detail
-
-namespace {
-
-bool runs_user_code(const Operation& operation) {
-  return operation.kind == Kind::kernel || operation.kind == Kind::host_task ||
-         operation.kind == Kind::source || operation.kind == Kind::sink;
-}
-
-/// At least 1, so that operations that declare nothing cost the same each.
-double bytes_touched(const Operation& operation) {
-  std::uint64_t bytes = 0;
-  for (const TracedAccess& access : operation.accesses) bytes += access.bytes;
-  if (bytes != 0) return static_cast<double>(bytes);
-  return std::max({1.0, operation.cost.bytes, static_cast<double>(operation.bytes)});
-}
-
-}  // namespace
-
-Trace with_measured_costs(Trace trace, const Trace& timed) {
-  if (timed.times == Trace::Times::none) {
-    throw InputError("the trace to take costs from has no times; record it on the cuda backend");
-  }
-  struct Total {
-    double ms = 0;
-    double bytes = 0;
-  };
-  std::map<std::pair<Kind, std::string_view>, Total> totals;
-  for (const Operation& operation : timed.operations) {
-    // A zero-copy kernel's time is the link's, which the model adds itself.
-    if (!runs_user_code(operation) || operation.link_up + operation.link_down != 0) continue;
-    Total& total = totals[{operation.kind, operation.name}];
-    total.ms += operation.time.length() * std::min(operation.parts, timed.workers);
-    total.bytes += bytes_touched(operation);
-  }
-  for (Operation& operation : trace.operations) {
-    const auto found = totals.find({operation.kind, operation.name});
-    if (found == totals.end()) continue;
-    operation.cost = {.ms = found->second.ms * bytes_touched(operation) / found->second.bytes};
-  }
-  return trace;
-}
-
-Interval extent(const Trace& trace) {
-  if (trace.operations.empty()) return {};
-  Interval all{.start = std::numeric_limits<double>::infinity()};
-  for (const Operation& operation : trace.operations) {
-    // Times that were never set are all zero.
-    for (const Interval& part : {operation.call, operation.time}) {
-      if (part.end <= 0) continue;
-      all = {std::min(all.start, part.start), std::max(all.end, part.end)};
-    }
-  }
-  return {std::min(all.start, all.end), all.end};
-}
-
-}  // namespace sluice
+}  // namespace sluice::detail
