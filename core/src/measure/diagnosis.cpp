@@ -19,8 +19,7 @@ namespace {
 using namespace detail;
 
 constexpr double least_share = 0.05;
-/// Even the best schedule pays for its fill and drain, so that is worth telling only if it is
-/// large.
+/// Even the best schedule pays for its fill and drain, so only a large one is worth telling.
 constexpr double least_unavoidable_share = 0.15;
 constexpr double least_speedup = 1.2;
 

@@ -1,18 +1,20 @@
 #include "measure/floor.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include <sluice/error.hpp>
 
 #include "measure/verify.hpp"
+#include "model/costs.hpp"
 
 namespace sluice::detail {
 
 Totals::Totals(const Trace& trace) {
   using enum Operation::Kind;
   for (const Operation& operation : trace.operations) {
-    upload_bytes += operation.kind == upload ? operation.bytes : operation.link_up;
-    download_bytes += operation.kind == download ? operation.bytes : operation.link_down;
+    upload_bytes += bytes_up(operation);
+    download_bytes += bytes_down(operation);
     if (operation.kind == kernel || operation.kind == device_copy)
       kernels_ms += operation.time.length();
   }

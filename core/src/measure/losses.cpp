@@ -54,7 +54,11 @@ class Accounts {
     for (int beyond = 0; beyond < most_steps_beyond;) {
       const auto own = own_fault(step);
       const double start = history_.span(step).start;
-      own ? charge(*own, take_back_to(start)) : void(unexplained += take_back_to(start));
+      if (own) {
+        charge(*own, take_back_to(start));
+      } else {
+        unexplained += take_back_to(start);
+      }
       if (own && own->cause != Cause::chunks_too_small && history_[step.id].lane != 0) suspect(own);
       const auto link = history_.before(step);
       if (!link) break;
@@ -128,15 +132,13 @@ class Accounts {
 void charge_work(Accounts& accounts, const History& history, OperationId id) {
   const Operation& operation = history[id];
   const Profile& profile = history.profile();
-  const bool computes = engine_of(operation, profile) == Engine::compute;
-  const double latency_us = computes ? profile.kernel_latency_us : profile.copy_latency_us;
-  const double latency_ms = std::min(operation.time.length(), latency_us * ms_per_us);
-  accounts.charge({Cause::chunks_too_small, id}, latency_ms);
+  const double overhead_ms = std::min(operation.time.length(), latency_ms(operation, profile));
+  accounts.charge({Cause::chunks_too_small, id}, overhead_ms);
   if (!is_pageable_copy(operation)) return;
   const double pinned_ms =
       ms_at(static_cast<double>(operation.bytes),
             operation.kind == Kind::upload ? profile.upload_gb_s : profile.download_gb_s);
-  accounts.charge({Cause::pageable_copies, id}, operation.time.length() - latency_ms - pinned_ms);
+  accounts.charge({Cause::pageable_copies, id}, operation.time.length() - overhead_ms - pinned_ms);
 }
 
 }  // namespace

@@ -27,6 +27,11 @@ std::size_t count_devices(const Trace& trace) {
   return last + 1;
 }
 
+double latency_ms(const Operation& operation, const Profile& profile) {
+  const bool computes = engine_of(operation, profile) == Engine::compute;
+  return (computes ? profile.kernel_latency_us : profile.copy_latency_us) * ms_per_us;
+}
+
 double compute_ms(const Operation& operation, const Profile& profile) {
   const Cost& cost = operation.cost;
   const double bytes =
@@ -81,10 +86,8 @@ Load heaviest_load(const Trace& trace, const Profile& profile) {
   std::vector<Load> loads(count_devices(trace));
   for (const Operation& operation : trace.operations) {
     Load& load = loads[trace.lanes.at(operation.lane).device];
-    load.upload_bytes +=
-        static_cast<double>(operation.kind == Kind::upload ? operation.bytes : operation.link_up);
-    load.download_bytes += static_cast<double>(
-        operation.kind == Kind::download ? operation.bytes : operation.link_down);
+    load.upload_bytes += static_cast<double>(bytes_up(operation));
+    load.download_bytes += static_cast<double>(bytes_down(operation));
     if (engine_of(operation, profile) == Engine::compute) {
       load.compute_ms += compute_ms(operation, profile);
     }

@@ -2,7 +2,6 @@
 
 #include <cstdint>
 #include <optional>
-#include <vector>
 
 #include <sluice/model/profile.hpp>
 #include <sluice/trace/trace.hpp>
@@ -22,6 +21,17 @@ std::optional<Engine> engine_of(const Operation& operation, const Profile& profi
 
 /// One more than the highest device of any lane.
 std::size_t count_devices(const Trace& trace);
+
+/// What it moves over the link each way: as a copy, or as a zero-copy kernel.
+inline std::uint64_t bytes_up(const Operation& operation) {
+  return operation.kind == Operation::Kind::upload ? operation.bytes : operation.link_up;
+}
+inline std::uint64_t bytes_down(const Operation& operation) {
+  return operation.kind == Operation::Kind::download ? operation.bytes : operation.link_down;
+}
+
+/// What an operation holds its engine for before any work is done.
+double latency_ms(const Operation& operation, const Profile& profile);
 
 /// A kernel or device copy on an otherwise idle device, without its latency.
 double compute_ms(const Operation& operation, const Profile& profile);

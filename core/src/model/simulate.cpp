@@ -154,8 +154,7 @@ class Simulation {
     server.acquire([this, id, &server, computes = engine == Engine::compute] {
       Operation& own = operation(id);
       own.time.start = clock_.now();
-      const double latency_us = computes ? profile_.kernel_latency_us : profile_.copy_latency_us;
-      clock_.after(latency_us * ms_per_us, [this, id, &server, &own, computes] {
+      clock_.after(latency_ms(own, profile_), [this, id, &server, &own, computes] {
         const Action piece_ended = [this, id, &server] {
           if (--states_[id].pieces > 0) return;
           server.release();
@@ -169,8 +168,8 @@ class Simulation {
         };
         states_[id].pieces = 1;
         clock_.after(computes ? compute_ms(own, profile_) : 0, piece_ended);
-        carry(ByteFlow::Path::up, own.kind == Kind::upload ? own.bytes : own.link_up);
-        carry(ByteFlow::Path::down, own.kind == Kind::download ? own.bytes : own.link_down);
+        carry(ByteFlow::Path::up, bytes_up(own));
+        carry(ByteFlow::Path::down, bytes_down(own));
       });
     });
   }

@@ -5,13 +5,12 @@
 #include <ostream>
 
 #include "report/escape.hpp"
+#include "report/text.hpp"
 
 namespace sluice {
 namespace {
 
-std::string ms(double value) {
-  return fmt::format("{:.{}f} ms", value, value >= 10 ? 1 : value >= 1 || value == 0 ? 2 : 3);
-}
+std::string ms(double value) { return report::digits(value) + " ms"; }
 
 void print_engines(std::ostream& out, const Diagnosis& diagnosis) {
   const auto& engines = diagnosis.engines;

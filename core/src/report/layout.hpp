@@ -55,7 +55,7 @@ struct Tick {
   std::string label{};
 };
 
-/// Round times from 0 to `span`, at most `steps` steps apart in all.
+/// Round times from 0 to `span`, with at most `steps` steps between them.
 std::vector<Tick> ticks(double span, std::size_t steps);
 
 }  // namespace sluice::report

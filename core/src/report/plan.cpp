@@ -9,9 +9,7 @@
 namespace sluice {
 namespace {
 
-std::string counted(std::uint64_t count, std::string_view thing) {
-  return fmt::format("{} {}{}", count, thing, count == 1 ? "" : "s");
-}
+using report::counted;
 
 std::string extent_of(const PlanSummary& plan) {
   if (!plan.items) return "as many items as the source gives";

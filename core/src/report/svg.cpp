@@ -1,7 +1,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <numeric>
+#include <iterator>
 #include <ostream>
 
 #include <sluice/model/simulate.hpp>

@@ -23,7 +23,7 @@ std::vector<std::string> columns_of(const Sweep& sweep) {
   std::vector<std::string> columns;
   columns.reserve(sweep.streams.size() + 1);
   for (const std::uint64_t streams : sweep.streams)
-    columns.push_back(fmt::format("{} stream{}", streams, streams == 1 ? "" : "s"));
+    columns.push_back(report::counted(streams, "stream"));
   columns.emplace_back("engines");
   return columns;
 }

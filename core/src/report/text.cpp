@@ -12,6 +12,10 @@ std::string digits(double ms) {
   return fmt::format("{:.{}f}", ms, ms >= 10 ? 1 : ms >= 1 || ms == 0 ? 2 : 3);
 }
 
+std::string counted(std::uint64_t count, std::string_view thing) {
+  return fmt::format("{} {}{}", count, thing, count == 1 ? "" : "s");
+}
+
 std::string title(const Setting& setting) {
   if (setting.simulated) {
     return fmt::format("{}: computed on the cpu backend; all times are simulated, for profile {}",

@@ -2,8 +2,10 @@
 
 // What the text reports share.
 
+#include <cstdint>
 #include <sstream>
 #include <string>
+#include <string_view>
 
 #include <sluice/measure/compare.hpp>
 #include <sluice/report/page.hpp>
@@ -12,6 +14,9 @@ namespace sluice::report {
 
 /// Milliseconds to about three digits, with no unit.
 std::string digits(double ms);
+
+/// "1 chunk" or "2 chunks".
+std::string counted(std::uint64_t count, std::string_view thing);
 
 /// "add on NVIDIA H200: measured, medians of 6 interleaved runs".
 std::string title(const Setting& setting);
