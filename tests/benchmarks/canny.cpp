@@ -35,7 +35,7 @@ int main(int argc, char** argv) try {
   const auto from_pinned = runner(canny, runtime, pinned);
   const auto from_pageable = runner(canny, runtime, pageable);
   for (std::string line; std::getline(std::cin, line);)
-    std::cout << time_ms(from_pinned) << ' ' << time_ms(from_pageable) << '\n' << std::flush;
+    std::cout << wall_ms(from_pinned) << ' ' << wall_ms(from_pageable) << '\n' << std::flush;
   save("overlap-pinned", pinned.output);
   save("overlap-pageable", pageable.output);
   return 0;

@@ -3,7 +3,6 @@
 // Times a built-in program against a library's way of doing the same job.
 
 #include <algorithm>
-#include <chrono>
 #include <cstdio>
 #include <cstring>
 #include <exception>
@@ -13,6 +12,7 @@
 #include <vector>
 
 #include <sluice/device/buffer.hpp>
+#include <sluice/measure/timing.hpp>
 #include <sluice/pipeline/program.hpp>
 
 #include "grid/rows.hpp"
@@ -55,13 +55,6 @@ struct Arrays {
   Ports ports;
 };
 
-inline double time_ms(const std::function<void()>& action) {
-  const auto start = std::chrono::steady_clock::now();
-  action();
-  return std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start)
-      .count();
-}
-
 /// Prepares at its first call.
 inline std::function<void()> runner(const Program& program, Runtime& runtime, const Arrays& arrays,
                                     const Schedule& schedule = {}) {
@@ -93,7 +86,7 @@ inline bool hold(const std::string& title, std::vector<Row> rows, int rounds,
           row.run();
           if (!is_right(*row.arrays)) row.fault = "WRONG RESULT";
         } else {
-          row.ms.push_back(time_ms(row.run));
+          row.ms.push_back(wall_ms(row.run));
         }
       } catch (const std::exception& error) {
         row.fault = std::string("FAILED: ") + error.what();

@@ -108,8 +108,7 @@ bool halo_chain(Bench& bench) {
       const HostImage pixels{from, static_cast<std::int64_t>(image.size()) / columns};
       return stencil.at(place / columns, place % columns, pixels);
     };
-    for_all(image.size(),
-            [&](std::uint64_t i) { return between[i] = apply(blur, image.data(), i), true; });
+    on_all_cores(image.size(), [&](std::uint64_t i) { between[i] = apply(blur, image.data(), i); });
     return for_all(image.size(),
                    [&](std::uint64_t i) { return result[i] == apply(gradient, between, i); });
   });

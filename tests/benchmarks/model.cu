@@ -163,8 +163,7 @@ bool predicts(const Job& job, const Profile& profile) {
   return median(errors) <= 10;
 }
 
-/// Whether the cause is the first finding, and `mend`, which is shown that finding, makes it
-/// faster.
+/// Whether the cause is the first finding, and what `mend` makes of that finding is faster.
 bool cures(Cause cause, const Job& job, const Schedule& schedule, const Profile& profile,
            const std::function<Work(const Finding&)>& mend) {
   const Work planted = job.runner(schedule);

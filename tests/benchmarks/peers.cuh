@@ -52,9 +52,8 @@ __attribute__((target("avx2"))) inline void stream_copy(void* to, const void* fr
   std::memcpy(out + i, in + i, bytes - i);
 }
 
-/// A map of `Inputs` arrays of `n` values, where n is a power of two. All memory, streams and
-/// events are made beforehand, and the device holds whole arrays, so no chunk ever waits for a
-/// buffer.
+/// A map of `Inputs` arrays of `n` values, a power of two. All memory, streams and events are made
+/// beforehand, and the device holds whole arrays, so no chunk ever waits for a buffer.
 template <class T, std::size_t Inputs, class F>
 class Map {
  public:

@@ -9,6 +9,7 @@
 #include <sluice/measure/timing.hpp>
 #include <sluice/sluice.hpp>
 
+#include "all_cores.hpp"
 #include "peers.cuh"
 
 using namespace sluice;
@@ -32,18 +33,6 @@ struct Balanced {
     return x;
   }
 };
-
-template <class F>
-void on_all_cores(std::size_t n, F f) {
-  const std::size_t cores = std::thread::hardware_concurrency();
-  std::vector<std::jthread> threads;
-  threads.reserve(cores);
-  for (std::size_t core = 0; core < cores; ++core) {
-    threads.emplace_back([=] {
-      for (std::size_t i = n * core / cores, end = n * (core + 1) / cores; i < end; ++i) f(i);
-    });
-  }
-}
 
 struct Contender {
   std::string name;
@@ -96,11 +85,8 @@ struct Arrays {
     for (const Contender& contender : contenders) {
       on_all_cores(n, [&](std::size_t i) { c[i] = expected(i) + 1; });
       contender.run();
-      std::atomic<bool> wrong = false;
-      on_all_cores(n, [&](std::size_t i) {
-        if (c[i] != expected(i)) wrong = true;
-      });
-      if (wrong) throw Error(contender.name + " gave a wrong result");
+      if (!for_all(n, [&](std::size_t i) { return c[i] == expected(i); }))
+        throw Error(contender.name + " gave a wrong result");
     }
   }
 
