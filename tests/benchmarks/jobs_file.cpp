@@ -96,6 +96,8 @@ bool measure(const fs::path& folder, std::uint64_t pieces) {
   bool right = false;
   {
     Scrap out(folder / "bench-jobs-out.raw");
+    // Like the plain copy, it makes a new file: ext4 starts a flush when one replaces another.
+    fs::remove(out.path());
     std::uint64_t resident = 0;
     const double ms = wall_ms([&] { resident = run_scale(in.path(), out.path()); });
     out.reopen();

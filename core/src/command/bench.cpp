@@ -5,7 +5,6 @@
 #include <algorithm>
 
 #include <sluice/error.hpp>
-#include <sluice/model/simulate.hpp>
 #include <sluice/report/comparison.hpp>
 #include <sluice/report/perfetto.hpp>
 #include <sluice/report/plan.hpp>

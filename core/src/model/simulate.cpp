@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <limits>
 #include <queue>
 
 #include <sluice/error.hpp>
@@ -249,19 +248,6 @@ Trace simulate(Trace trace, const Profile& profile) {
   trace.times = Trace::Times::simulated;
   trace.device = profile.name;
   return trace;
-}
-
-Interval extent(const Trace& trace) {
-  if (trace.operations.empty()) return {};
-  Interval all{.start = std::numeric_limits<double>::infinity()};
-  for (const Operation& operation : trace.operations) {
-    // Times that were never set are all zero.
-    for (const Interval& part : {operation.call, operation.time}) {
-      if (part.end <= 0) continue;
-      all = {std::min(all.start, part.start), std::max(all.end, part.end)};
-    }
-  }
-  return {std::min(all.start, all.end), all.end};
 }
 
 }  // namespace sluice

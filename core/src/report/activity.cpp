@@ -51,10 +51,9 @@ std::string place_of(const Operation& operation) {
 }
 
 std::string_view memory_of(const Operation& operation) {
-  constexpr std::array names{"pageable", "pinned", "partly pinned", "managed", "device"};
   const Kind kind = operation.kind;
   const bool has_one = kind == Kind::upload || kind == Kind::download || kind == Kind::allocate;
-  return has_one ? names.at(static_cast<std::size_t>(operation.memory)) : "";
+  return has_one ? to_string(operation.memory) : "";
 }
 
 std::string provenance(const Trace& trace) {

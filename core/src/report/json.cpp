@@ -86,7 +86,7 @@ Json json_of(const Sweep::Point& point) {
   if (point.time) add(json, *point.time);
   if (point.predicted_ms > 0) json["predicted_ms"] = point.predicted_ms;
   json["automatic"] = point.automatic;
-  json["verified"] = point.time && point.problem.empty();
+  json["verified"] = point.verified();
   if (!point.problem.empty()) json["problem"] = point.problem;
   return json;
 }
@@ -115,7 +115,7 @@ void write_json(std::ostream& out, const Comparison& comparison) {
 
 void write_json(std::ostream& out, const Sweep& sweep) {
   Json json = json_of(sweep.setting);
-  json["memory"] = sweep.memory == Memory::pinned ? "pinned" : "pageable";
+  json["memory"] = to_string(sweep.memory);
   json["baseline"] = json_of(sweep.baseline);
   json["automatic"] = json_of(sweep.automatic);
   json["best"] = json_of(sweep.best());

@@ -8,7 +8,6 @@
 #include <tuple>
 
 #include <sluice/error.hpp>
-#include <sluice/model/simulate.hpp>
 #include <sluice/trace/order.hpp>
 
 namespace sluice::report {

@@ -5,8 +5,6 @@
 #include <cmath>
 #include <map>
 
-#include <sluice/model/simulate.hpp>
-
 #include "report/edges.hpp"
 #include "report/escape.hpp"
 #include "report/layout.hpp"

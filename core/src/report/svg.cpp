@@ -4,7 +4,6 @@
 #include <iterator>
 #include <ostream>
 
-#include <sluice/model/simulate.hpp>
 #include <sluice/report/timeline.hpp>
 
 #include "report/escape.hpp"

@@ -15,10 +15,6 @@ namespace {
 using Point = Sweep::Point;
 using report::digits;
 
-std::string_view memory_name(const Sweep& sweep) {
-  return sweep.memory == Memory::pinned ? "pinned" : "pageable";
-}
-
 std::vector<std::string> columns_of(const Sweep& sweep) {
   std::vector<std::string> columns;
   columns.reserve(sweep.streams.size() + 1);
@@ -68,10 +64,10 @@ void write_line(std::ostream& out, const Sweep& sweep, std::string_view role, co
                                point.time->min_ms, point.time->max_ms, point.predicted_ms)
                  : ",,,";
   out << fmt::format("{},{},{},{},{},{},{},{},{},{},{},{}\n", report::csv_field(sweep.setting.name),
-                     memory_name(sweep), role, schedule.layout ? to_string(*schedule.layout) : "",
-                     field(schedule.chunk), field(schedule.streams), field(schedule.depth), times,
-                     sweep.setting.simulated, point.automatic, point.time && point.problem.empty(),
-                     report::csv_field(point.problem));
+                     to_string(sweep.memory), role,
+                     schedule.layout ? to_string(*schedule.layout) : "", field(schedule.chunk),
+                     field(schedule.streams), field(schedule.depth), times, sweep.setting.simulated,
+                     point.automatic, point.verified(), report::csv_field(point.problem));
 }
 
 }  // namespace
@@ -80,7 +76,7 @@ std::ostream& operator<<(std::ostream& out, const Sweep& sweep) {
   out << report::printable(report::title(sweep.setting))
       << fmt::format("\n{} from {} memory\n\n",
                      sweep.setting.simulated ? "simulated ms" : "ms (and simulated ms)",
-                     memory_name(sweep));
+                     to_string(sweep.memory));
   Page::Table table{.header = {"chunk items"}};
   for (const std::string& column : columns_of(sweep)) table.header.push_back(column + ' ');
   for (std::size_t i = 0; i < sweep.chunks.size(); ++i) {
@@ -106,7 +102,7 @@ void write_csv(std::ostream& out, const Sweep& sweep) {
 
 Page page_of(const Sweep& sweep) {
   Page::HeatMap map{.row_title = "chunk items",
-                    .column_title = fmt::format("streams, from {} memory", memory_name(sweep)),
+                    .column_title = fmt::format("streams, from {} memory", to_string(sweep.memory)),
                     .columns = columns_of(sweep)};
   for (std::size_t i = 0; i < sweep.chunks.size(); ++i) {
     map.rows.push_back(std::to_string(sweep.chunks[i]));

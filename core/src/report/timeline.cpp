@@ -9,7 +9,6 @@
 #include <utility>
 
 #include <sluice/error.hpp>
-#include <sluice/model/simulate.hpp>
 
 #include "report/escape.hpp"
 #include "report/layout.hpp"

@@ -58,7 +58,7 @@ TEST_CASE("devices and memory") {
   static_assert(Contiguous<Buffer<int>> && Borrowed<Buffer<int>&> && !Borrowed<Buffer<int>>);
   const ScopedPin pin(device, buffer.span(0, 1024));
   CHECK(device.memory_of(buffer.data(), bytes_of(buffer)) == Memory::pinned);
-  CHECK(Memory::managed != Memory::partly_pinned);
+  CHECK(to_string(Memory::managed) != to_string(Memory::partly_pinned));
 
   const PinnedVector<int> pinned(buffer.size(), 0, PinnedAllocator<int>(device));
   CHECK(pinned.get_allocator().device().backend() == device.backend());

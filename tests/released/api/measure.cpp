@@ -128,7 +128,7 @@ TEST_CASE_FIXTURE(OnCpu, "sweep and tune") {
   CHECK((found.verified() && found.setting.simulated && found.memory == Memory::pinned));
   const Sweep::Point& point = found.points.at(found.chunks.size() - 1).at(found.streams.size() - 1);
   CHECK((point.schedule.streams == 2 && point.predicted_ms > 0 && point.problem.empty()));
-  CHECK((!point.automatic && found.automatic.time));
+  CHECK((point.verified() && !point.automatic && found.automatic.time));
   CHECK(found.best().time->median_ms <= found.baseline.time->median_ms);
   text << found;
   CHECK(wrote("simulated"));

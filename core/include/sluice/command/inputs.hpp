@@ -66,9 +66,9 @@ Input generated(std::vector<std::uint64_t> shape, F value) {
     const F value_at;
   };
   Input input{.array = {type_of<T>(), std::move(shape)}};
-  input.source = {.name = "generated", .bytes = input.array.bytes(), .open = [value] {
-                    return std::make_unique<Generator>(value);
-                  }};
+  input.source = Source{.name = "generated", .bytes = input.array.bytes(), .open = [value] {
+                          return std::make_unique<Generator>(value);
+                        }};
   return input;
 }
 

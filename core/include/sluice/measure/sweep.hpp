@@ -32,6 +32,9 @@ struct Sweep {
     std::string problem{};
     /// It has the automatic schedule's chunk size and streams.
     bool automatic = false;
+
+    /// Whether it ran, and gave the expected result.
+    bool verified() const { return time && problem.empty(); }
   };
 
   Setting setting{};

@@ -8,7 +8,7 @@
 #include <variant>
 #include <vector>
 
-#include <sluice/model/profile.hpp>
+#include <sluice/model/probe.hpp>
 #include <sluice/pipeline/program.hpp>
 
 namespace sluice {
@@ -41,9 +41,5 @@ struct MeasureOptions {
   /// Ends the measurement with `Cancelled`.
   std::stop_token stop{};
 };
-
-/// "h200" on `cpu`. For a GPU, the named profile of its generation, with its own number of copy
-/// engines and multiprocessors. A profile from `probe` is better.
-Profile closest_profile(const Device& device);
 
 }  // namespace sluice

@@ -15,7 +15,4 @@ Trace simulate(Trace trace, const Profile& profile);
 /// be a synchronous run, where nothing queued. Throws `InputError` if it has no times.
 Trace with_measured_costs(Trace trace, const Trace& timed);
 
-/// From the start of a timed trace's first call to the end of its last operation.
-Interval extent(const Trace& trace);
-
 }  // namespace sluice

@@ -4,6 +4,7 @@
 #include <optional>
 #include <source_location>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace sluice {
@@ -16,6 +17,9 @@ enum class Memory {
   managed,
   device,
 };
+
+/// "pageable", "partly pinned".
+std::string_view to_string(Memory memory);
 
 /// What a kernel or host task is expected to take. The model charges the larger of the arithmetic
 /// and the memory traffic at a profile's rates, plus `ms`.
@@ -152,5 +156,8 @@ struct Trace {
   /// Operations that came after the trace was full.
   std::uint64_t dropped = 0;
 };
+
+/// From the start of a timed trace's first call to the end of its last operation.
+Interval extent(const Trace& trace);
 
 }  // namespace sluice

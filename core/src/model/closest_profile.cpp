@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include <sluice/measure/workload.hpp>
+#include <sluice/model/probe.hpp>
 
 namespace sluice {
 
