@@ -1,11 +1,19 @@
 cmake_minimum_required(VERSION 3.25)
+
+if(CMAKE_CUDA_COMPILER_LOADED AND NOT CMAKE_CXX_COMPILER_LOADED)
+  message(FATAL_ERROR "A program that links Sluice is linked as C++, but this project enables only "
+                      "CUDA; add CXX to the LANGUAGES of its project()")
+endif()
+
+set(parent_version "${CMAKE_PROJECT_VERSION}")
 project(sluice VERSION 0.1.0 LANGUAGES CXX
         DESCRIPTION "Overlaps a GPU job's uploads, kernels and downloads")
 
 option(SLUICE_BUILD_COMMAND "Build the command and its pipelines" ${PROJECT_IS_TOP_LEVEL})
 option(SLUICE_BUILD_EXAMPLES "Build the examples" ${PROJECT_IS_TOP_LEVEL})
 option(SLUICE_BUILD_TESTS "Build the tests and benchmarks" ${PROJECT_IS_TOP_LEVEL})
-option(SLUICE_MPI "Build sluice::mpi where MPI is found" ON)
+option(SLUICE_MPI "Build sluice::mpi where MPI is found" ${PROJECT_IS_TOP_LEVEL})
+option(SLUICE_INSTALL "Install what is built" ${PROJECT_IS_TOP_LEVEL})
 option(SLUICE_WERROR "Treat warnings in Sluice's own code as errors" OFF)
 set(SLUICE_SANITIZE "" CACHE STRING "Sanitizers for a build without CUDA, as for -fsanitize=")
 
@@ -16,10 +24,20 @@ if(PROJECT_IS_TOP_LEVEL)
   set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
   set(CMAKE_CXX_EXTENSIONS OFF)
   set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+elseif(parent_version STREQUAL "")
+  # project() gives our version to a parent that has none.
+  foreach(part "" _MAJOR _MINOR _PATCH _TWEAK)
+    unset(CMAKE_PROJECT_VERSION${part} CACHE)
+  endforeach()
 endif()
 
+# In this order: the other way round, a parent that enables CUDA later would not know of C++20.
+include(core/cmake/cuda_standard.cmake)
 include(core/cmake/cuda.cmake)
 include(core/cmake/targets.cmake)
+if(SLUICE_INSTALL OR SLUICE_BUILD_COMMAND)
+  include(GNUInstallDirs)
+endif()
 
 if(SLUICE_BUILD_TESTS)
   enable_testing()
@@ -34,4 +52,7 @@ if(SLUICE_BUILD_EXAMPLES)
 endif()
 if(SLUICE_BUILD_TESTS)
   add_subdirectory(tests)
+endif()
+if(SLUICE_INSTALL AND PROJECT_IS_TOP_LEVEL)
+  include(core/cmake/cpack.cmake)
 endif()

@@ -19,18 +19,19 @@ target_compile_features(sluice PUBLIC cxx_std_20)
 target_compile_definitions(sluice PUBLIC SLUICE_HAS_CUDA=$<BOOL:${SLUICE_HAS_CUDA}>)
 target_include_directories(sluice PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
                                   PRIVATE src)
+# BUILD_INTERFACE keeps a library that is only headers out of the installed package.
 target_link_libraries(sluice PUBLIC Threads::Threads
-                             PRIVATE spdlog::spdlog fmt::fmt nlohmann_json::nlohmann_json)
+                             PRIVATE spdlog::spdlog fmt::fmt $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
+# The installed package works this out again, for the CMake that reads it.
+target_compile_features(sluice PUBLIC "$<BUILD_INTERFACE:${sluice_cuda_standard}>")
+# Without the second flag, std::max in a SLUICE_FN lambda gives an empty kernel.
+target_compile_options(sluice PUBLIC
+  "$<$<COMPILE_LANG_AND_ID:CUDA,NVIDIA>:--extended-lambda;--expt-relaxed-constexpr>")
 if(SLUICE_HAS_CUDA)
-  target_compile_features(sluice PUBLIC cuda_std_20)
-  # Without the second flag, std::max in a SLUICE_FN lambda gives an empty kernel.
-  target_compile_options(sluice PUBLIC
-    "$<$<COMPILE_LANGUAGE:CUDA>:--extended-lambda;--expt-relaxed-constexpr>")
   target_link_libraries(sluice PUBLIC CUDA::cudart_static)
 endif()
 
 if(SLUICE_BUILD_COMMAND)
-  include(GNUInstallDirs)
   find_package(CLI11 REQUIRED)
   sluice_sources(sources src/command)
   add_library(sluice_command STATIC ${sources})
@@ -39,9 +40,13 @@ if(SLUICE_BUILD_COMMAND)
   set_target_properties(sluice_command PROPERTIES EXPORT_NAME command POSITION_INDEPENDENT_CODE ON)
   target_include_directories(sluice_command PRIVATE src)
   target_compile_definitions(sluice_command PRIVATE SLUICE_VERSION="${PROJECT_VERSION}")
-  target_link_libraries(sluice_command PUBLIC sluice PRIVATE CLI11::CLI11 fmt::fmt ${CMAKE_DL_LIBS})
+  target_link_libraries(sluice_command PUBLIC sluice PRIVATE $<BUILD_INTERFACE:CLI11::CLI11> fmt::fmt ${CMAKE_DL_LIBS})
+  file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
   set_source_files_properties(src/command/world.cpp PROPERTIES
-                              COMPILE_DEFINITIONS SLUICE_LIBDIR="${CMAKE_INSTALL_LIBDIR}")
+                              COMPILE_DEFINITIONS SLUICE_BIN_TO_LIB="${bin_to_lib}")
 endif()
 
 include(cmake/mpi.cmake)
+if(SLUICE_INSTALL)
+  include(cmake/install.cmake)
+endif()

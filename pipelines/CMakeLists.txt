@@ -10,6 +10,9 @@ add_executable(sluice_main main.cpp)
 sluice_own_target(sluice_main)
 set_target_properties(sluice_main PROPERTIES OUTPUT_NAME sluice)
 target_link_libraries(sluice_main PRIVATE sluice_builtins)
+if(SLUICE_INSTALL)
+  install(TARGETS sluice_main)
+endif()
 
 # The library sluice_<folder>, so that a test can build one pipeline alone.
 function(sluice_pipeline folder)

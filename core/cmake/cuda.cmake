@@ -11,7 +11,8 @@ if(SLUICE_CUDA AND NOT CMAKE_CUDA_COMPILER AND NOT DEFINED ENV{CUDACXX})
 endif()
 
 if(SLUICE_CUDA AND (CMAKE_CUDA_COMPILER OR DEFINED ENV{CUDACXX}))
-  if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
+  # A parent project makes this choice itself.
+  if(PROJECT_IS_TOP_LEVEL AND NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
     # Native code, since a driver older than the toolkit cannot compile the toolkit's PTX.
     execute_process(COMMAND nvidia-smi --query-gpu=compute_cap --format=csv,noheader
                     OUTPUT_VARIABLE sluice_gpus ERROR_QUIET)
@@ -26,13 +27,6 @@ if(SLUICE_CUDA AND (CMAKE_CUDA_COMPILER OR DEFINED ENV{CUDACXX}))
   enable_language(CUDA)
   find_package(CUDAToolkit 12 REQUIRED)
   set(SLUICE_HAS_CUDA ON)
-  # CMake 3.25.1 otherwise passes no -std to nvcc for C++20.
-  if(NOT CMAKE_CUDA20_STANDARD_COMPILE_OPTION)
-    set(CMAKE_CUDA20_STANDARD_COMPILE_OPTION -std=c++20)
-    set(CMAKE_CUDA20_EXTENSION_COMPILE_OPTION -std=c++20)
-    list(APPEND CMAKE_CUDA_COMPILE_FEATURES cuda_std_20)
-    set(CMAKE_CUDA20_COMPILE_FEATURES cuda_std_20)
-  endif()
 elseif(SLUICE_CUDA STREQUAL AUTO)
   message(NOTICE "No CUDA toolkit: building the cpu backend alone. "
                  "The toolkit is at https://developer.nvidia.com/cuda-downloads")

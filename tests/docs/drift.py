@@ -4,7 +4,8 @@
 A marker on a line of its own governs the fenced block or the image that comes next:
 
     <!-- snippet: examples/first.cu -->          the whole file
-    <!-- snippet: examples/first.cu#NAME -->     the lines between // [NAME] and // [/NAME]
+    <!-- snippet: examples/first.cu#NAME -->     the lines between // [NAME] and // [/NAME];
+                                                 in a CMake file, # [NAME] and # [/NAME]
     <!-- output: PROGRAM REGEX -->               the matching lines that it prints on the cpu backend
     <!-- picture: PROGRAM -->                    what it writes with --svg FILE
 
@@ -25,7 +26,7 @@ from pathlib import Path
 MARKER = re.compile(r"^<!-- *(snippet|output|picture): *(.*?) *-->\n+", re.MULTILINE)
 BLOCK = re.compile(r"```.*\n((?:.*\n)*?)```")
 IMAGE = re.compile(r"!\[[^\]]*\]\(([^)]+)\)")
-REGION_MARK = re.compile(r"^ *// \[/?[\w-]+\]\n", re.MULTILINE)
+REGION_MARK = re.compile(r"^ *(?://|#) \[/?[\w-]+\]\n", re.MULTILINE)
 
 
 class Fault(Exception):
@@ -38,10 +39,11 @@ def snippet(root: Path, reference: str) -> str:
         raise Fault(f"there is no file {path}")
     text = (root / path).read_text(encoding="utf-8")
     if name:
-        mark = re.escape(name)
-        region = re.search(rf"// \[{mark}\]\n(.*?)^ *// \[/{mark}\]", text, re.DOTALL | re.MULTILINE)
+        comment = "#" if path.endswith(("CMakeLists.txt", ".cmake")) else "//"
+        first, last = f"{comment} [{name}]", f"{comment} [/{name}]"
+        region = re.search(rf"{re.escape(first)}\n(.*?)^ *{re.escape(last)}", text, re.DOTALL | re.MULTILINE)
         if not region:
-            raise Fault(f"{path} has no lines between // [{name}] and // [/{name}]")
+            raise Fault(f"{path} has no lines between {first} and {last}")
         text = region[1]
     return textwrap.dedent(REGION_MARK.sub("", text))
 

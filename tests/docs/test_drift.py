@@ -20,10 +20,16 @@ kept 1
 
 <!-- picture: draw -->
 ![A timeline](a.svg)
+
+<!-- snippet: CMakeLists.txt#find -->
+```cmake
+find_package(a)
+```
 """
 FILES = {
     "README.md": PAGE,
     "a.cu": "void f() {\n  // [body]\n  work();\n  // [/body]\n}\n",
+    "CMakeLists.txt": "project(p)\n# [find]\nfind_package(a)\n# [/find]\n",
     "a.svg": "<svg/>\n",
     "draw": '#!/bin/sh\necho kept 1\necho dropped\necho "<svg/>" > "$2"\n',
 }
@@ -51,6 +57,7 @@ class Drift(unittest.TestCase):
     def test_each_drift_is_named_and_mended(self) -> None:
         self.assertEqual(self.drift(), (0, ""))
         for name, old, new, line in [
+            ("CMakeLists.txt", "(a)", "(b)", 16),
             ("a.cu", "work();", "rest();\n  play();", 3),
             ("draw", "kept 1", "kept 2", 9),
             ("draw", "<svg/>", "<svg></svg>", 14),
@@ -61,7 +68,7 @@ class Drift(unittest.TestCase):
             self.assertTrue(printed.startswith(f"README.md:{line}: "), printed)
             self.assertEqual(self.drift("--update"), (0, ""))
             self.assertEqual(self.drift(), (0, ""))
-        mended = PAGE.replace("work();", "rest();\nplay();").replace("kept 1", "kept 2")
+        mended = PAGE.replace("work();", "rest();\nplay();").replace("kept 1", "kept 2").replace("(a)", "(b)")
         self.assertEqual((self.root / "README.md").read_text(), mended)
 
     def test_a_lost_region_is_not_mended(self) -> None:

@@ -31,7 +31,7 @@ fs::path find_module() {
   const char* const name = "libsluice_mpi_module.so";
   std::error_code ignored;
   const fs::path folder = fs::read_symlink("/proc/self/exe", ignored).parent_path();
-  for (const fs::path& path : {folder / name, folder / ".." / SLUICE_LIBDIR / name}) {
+  for (const fs::path& path : {folder / name, folder / SLUICE_BIN_TO_LIB / name}) {
     if (fs::exists(path, ignored)) return path;
   }
   return name;
