@@ -184,22 +184,24 @@ TEST_SUITE("cpu") {
 
   TEST_CASE_FIXTURE(Inputs, "a named pipe's reader may leave, or stall until Ctrl-C") {
     REQUIRE(::mkfifo((folder / "pipe").c_str(), 0600) == 0);
-    for (const int number : {SIGPIPE, SIGINT}) {
-      // Open for writing too, so that neither end waits for the other.
-      const int reader = ::open((folder / "pipe").c_str(), O_RDWR | O_CLOEXEC);
-      // Less than the image, whatever the size of a page.
-      REQUIRE(::fcntl(reader, F_SETPIPE_SZ, 4096) > 0);
-      const Process process(folder, "run scale in.pgm -o pipe --backend cpu");
-      CHECK(read_some(reader, 1).size() == 1);
-      if (number == SIGPIPE) {
-        ::close(reader);
-        const Outcome outcome = process.wait();
-        CHECK(outcome.status == 128 + SIGPIPE);
-        CHECK(outcome.err.empty());
-      } else {
-        process.signal(SIGINT);
-        check_one_error(process.wait(), 128 + SIGINT, {"cancelled"});
-        ::close(reader);
+    for (const std::string line : {"run scale in.pgm -o", "bench add --size 1KiB --html"}) {
+      for (const int number : {SIGPIPE, SIGINT}) {
+        // Open for writing too, so that neither end waits for the other.
+        const int reader = ::open((folder / "pipe").c_str(), O_RDWR | O_CLOEXEC);
+        // Less than is written, whatever the size of a page.
+        REQUIRE(::fcntl(reader, F_SETPIPE_SZ, 4096) > 0);
+        const Process process(folder, line + " pipe --backend cpu");
+        CHECK(read_some(reader, 1).size() == 1);
+        if (number == SIGPIPE) {
+          ::close(reader);
+          const Outcome outcome = process.wait();
+          CHECK(outcome.status == 128 + SIGPIPE);
+          CHECK(outcome.err.empty());
+        } else {
+          process.signal(SIGINT);
+          check_one_error(process.wait(), 128 + SIGINT, {"cancelled"});
+          ::close(reader);
+        }
       }
     }
   }

@@ -54,6 +54,7 @@ TEST_SUITE("cpu") {
     refuses("run add a.npy cut.npy -o c.npy", {"cut.npy", "cut off"});
     refuses("run add a.npy -o c.npy", {"reads 2 files, but got 1"});
     refuses("run add a.npy b.npy", {"-o"});
+    refuses("plan walk --size 1MiB", {"walk has no input for --size"});
     refuses("run add a.npy b.npy -o gone/c.npy", {"gone/c.npy"});
     refuses("run balanced a.npy -o c.npy", {"float32", "uint32"});
     refuses("run add a.npy b.npy -o c.npy --device-memory 1", {"budget"});

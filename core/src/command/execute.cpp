@@ -3,6 +3,7 @@
 #include "command/job.hpp"
 #include "command/settings.hpp"
 #include "command/verbs.hpp"
+#include "graph/stop_scope.hpp"
 
 namespace sluice::command {
 namespace {
@@ -29,6 +30,8 @@ void dispatch(const Tool& tool, const Request& request, Console& console) {
 }  // namespace
 
 int execute(const Tool& tool, const std::vector<std::string>& arguments, Console& console) {
+  // A report is written outside any run, and its pipe may stall.
+  const detail::StopScope scope(console.stop);
   const auto work = [&] {
     if (const auto request = parse(tool, arguments, console.out)) dispatch(tool, *request, console);
     if (!console.out.flush()) throw Error("cannot write to standard output; it is full or closed");

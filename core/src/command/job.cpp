@@ -63,6 +63,11 @@ Job open_or_generate_job(const Request& request, const Call& call) {
                                  call.inputs.empty() ? "--shape" : "the input files"));
   }
   if (!call.inputs.empty()) return open_job(entry, call);
+  if ((text || call.raw.shape) && entry.inputs.empty() && !entry.generate) {
+    throw InputError(
+        fmt::format("{} has no input for {} to size; see its --help for its own options",
+                    entry.name, text ? "--size" : "--shape"));
+  }
   const std::uint64_t usual = call.runtime.backend() == Backend::cuda ? 256_MiB : 16_MiB;
   const std::uint64_t size = text ? parse_bytes("--size", *text, most_size) : usual;
   return job_of(entry, call,

@@ -3,20 +3,10 @@
 #include <algorithm>
 #include <chrono>
 
-#include <sluice/graph/stop.hpp>
-
 #include "graph/cores.hpp"
 #include "graph/located.hpp"
+#include "graph/stop_scope.hpp"
 #include "graph/task_trace.hpp"
-
-namespace {
-
-/// Workers run nothing but tasks, so each task replaces the last one's.
-thread_local std::stop_token worker_token;
-
-}  // namespace
-
-std::stop_token sluice::task_stop_token() { return worker_token; }
 
 namespace sluice::detail {
 
@@ -29,7 +19,7 @@ class Executor::HostJob final : public Workers::Job {
   void run(std::uint32_t part) noexcept override {
     if (executor_.inbox_.stopped()) return;
     if (part == 0 && node_.operation) start_ = executor_.recorder_->now();
-    worker_token = executor_.inbox_.token();
+    const StopScope scope(executor_.inbox_.token());
     executor_.backend_.push_range(node_.task.label.name);
     try {
       std::get<HostWork>(node_.task.work).run(part);

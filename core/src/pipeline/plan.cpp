@@ -7,6 +7,7 @@
 
 #include <sluice/error.hpp>
 
+#include "graph/stop_scope.hpp"
 #include "pipeline/runnable.hpp"
 
 namespace sluice {
@@ -53,6 +54,8 @@ std::vector<StreamHandle> streams_before(const Resources& resources, const RunOp
 
 Result execute(const Claim& plan, const RunOptions& options, std::stop_source stop) {
   const std::stop_callback forward(options.stop, [&] { stop.request_stop(); });
+  // Sources and sinks are opened and finished on this thread.
+  const StopScope scope(stop.get_token());
   Executor executor(*plan->resources, stop);
   return plan->run(executor, options);
 }

@@ -45,7 +45,7 @@ struct Comparison {
     bool verified() const { return mismatch.empty(); }
   };
 
-  /// No schedule that copies can beat the larger of its two parts.
+  /// The larger of its two parts. A schedule that copies beats it only by noise.
   struct Floor {
     Timing time{};
     double kernels_ms = 0;

@@ -58,7 +58,7 @@ std::string why_unusable(cudaError_t status) {
   int version = 0;
   if (status == cudaErrorStubLibrary || cudaDriverGetVersion(&version) != cudaSuccess ||
       version == 0) {
-    return "no NVIDIA driver was found; a GPU needs one";
+    return "no NVIDIA driver was found; install one to use a GPU";
   }
   if (status == cudaErrorInsufficientDriver) {
     return fmt::format(
