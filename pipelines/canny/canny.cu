@@ -134,12 +134,12 @@ Steps prepare(const Array& array, const CannyOptions& options, Runtime& runtime,
 
 void check_image(const std::string& name, const Array& array) {
   check_pixels("canny", name, array);
-  const Raster raster(array);
-  if (array.shape.size() < 2 || array.shape.size() > 3 || raster.channels > 4 ||
-      raster.columns > most_nodes / 16) {
+  const auto& shape = array.shape;
+  const bool image = shape.size() == 2 || (shape.size() == 3 && shape[2] >= 1 && shape[2] <= 4);
+  if (!image || Raster(array).columns > most_nodes / 16) {
     throw InputError(
         name + " is " + to_string(array) +
-        ", but canny takes rows of under 2^28 pixels with up to 4 channels; reshape it");
+        ", but canny takes 2 or 3 axes: rows, under 2^28 columns, and 1 to 4 channels; reshape it");
   }
 }
 

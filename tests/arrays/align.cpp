@@ -147,6 +147,15 @@ TEST_CASE(
               {"align", "--device-memory"});
 }
 
+TEST_CASE("align does not write text under the name of another format") {
+  const TempFolder folder;
+  write_text(folder / "a", ">x\nA\n");
+  for (const char* name : {"out.tsv.gz", "out.NPY"})
+    check_error([&] { run_align(folder / "a", folder / "a", {}, {folder / name}); },
+                {name, ".tsv"});
+  CHECK(folder.size() == 1);
+}
+
 TEST_CASE("unequal record counts are refused, and an existing output stays") {
   const TempFolder folder;
   write_text(folder / "two", ">x\nA\n>y\nC\n");

@@ -22,6 +22,20 @@ TEST_CASE_FIXTURE(Files, "run adds two files, and says nothing in a pipe") {
 }
 
 TEST_SUITE("cpu") {
+  TEST_CASE_FIXTURE(Files, "advice that would gain nothing is not given") {
+    const auto pinned_findings = [&](const std::string& job) {
+      const std::string text = output("bench " + job + " --size 16MiB");
+      const auto from = text.find("a traced run of overlap-pinned");
+      REQUIRE(from != std::string::npos);
+      return text.substr(from);
+    };
+    CHECK_FALSE(has(pinned_findings("sum"), "pin the memory"));
+    CHECK_FALSE(has(pinned_findings("select"), "too few slots"));
+    const Outcome least = sluice("plan scan --pinned-memory 1KiB --chunk 1 --depth 1");
+    CHECK(least.err.ends_with("(--pinned-memory)\n"));
+    CHECK(has(output("plan scale a.npy --schedule zero-copy"), "the rest is copied"));
+  }
+
   TEST_CASE_FIXTURE(Files,
                     "flags go anywhere, values may be negative, and a file may be its own output") {
     output("--chunk 2 run --by -2 scale -o a.npy a.npy --plus=0.5 --shuffle 3");

@@ -93,6 +93,7 @@ TEST_CASE("canny: refusals") {
   check_error([] { canny_program({Type::f32, {4, 4}}); }, {"float32", "uint8"});
   check_error([] { canny_program({Type::u8, {4}}); }, {"(4", "reshape"});
   check_error([] { canny_program({Type::u8, {4, 4, 5}}); }, {"4 channels"});
+  check_error([] { canny_program({Type::u8, {4, 4, 0}}); }, {"4 channels"});
   check_error([] { canny_program({Type::u8, {4, 4}}, {std::nan(""), 1}); }, {"NaN"});
   check_error([] { on_hills({Type::u8, {9, 4000}}).check({.device_memory = 4_KiB}); },
               {"--device-memory", "two passes"});

@@ -83,6 +83,8 @@ void detail::put_in_words(Finding& finding, const Operation& culprit) {
   if (finding.cause == Cause::blocked_host) {
     subject = fmt::format("{} {}", blocking_act(culprit.kind), subject);
   }
+  if (finding.cause == Cause::too_few_slots && culprit.kind == Kind::host_wait)
+    subject = "the host";
   finding.text = fmt::format(fmt::runtime(chosen.text), subject, factor);
   finding.advice = fmt::format(fmt::runtime(chosen.advice), subject, factor);
 }

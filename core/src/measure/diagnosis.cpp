@@ -96,6 +96,9 @@ std::vector<Finding> find_causes(const History& history, const Trace& replay,
                              : replay_ms - ms_without({cause, loss.operation}, replay, history);
     // What a stage does inside its call is no operation, so the replay has left it out already.
     if (cause == Cause::blocked_host) gain_ms += std::clamp(run.total_ms - replay_ms, 0.0, loss.ms);
+    // Every run ends by waiting for its last slots and staging its totals, which nothing can cure.
+    const bool may_be_the_end = cause == Cause::slow_staging || cause == Cause::too_few_slots;
+    if (may_be_the_end && gain_ms < 0.01 * loss.ms) continue;
     findings.push_back({.cause = cause,
                         .cost_ms = loss.ms,
                         .gain_ms = std::clamp(gain_ms, 0.0, run.total_ms - run.floor_ms),

@@ -185,7 +185,7 @@ class Fitter {
         format_size(bytes), bytes, kind, least.depth, least.depth == 1 ? "" : "s", least.chunk,
         least.chunk == 1 ? "" : "s", flow_.halo.any() ? " with the halo" : "",
         heaviest(flow_, footprint(least), side), limit,
-        schedule_.chunk || schedule_.depth ? ", or lower the chunk or the depth" : ""));
+        least.chunk > flow_.granule || least.depth > 1 ? ", or lower the chunk or the depth" : ""));
   }
 
   const Flow& flow_;

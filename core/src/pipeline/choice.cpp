@@ -64,6 +64,8 @@ std::uint64_t best_chunk(const Flow& flow, const Demand& demand, std::uint32_t d
 
 std::pair<Layout, std::string> best_layout(const Flow& flow, const Demand& demand,
                                            const Schedule& schedule, bool one_chunk) {
+  if (schedule.layout == Layout::zero_copy && !demand.zero_copy)
+    return {Layout::zero_copy, "only maps over pinned memory need no copy, so the rest is copied"};
   if (schedule.layout) return {*schedule.layout, ""};
   if (schedule.streams) return {Layout::depth_first, ""};
   const double bytes = (demand.up + demand.down) * static_cast<double>(flow.items.value_or(0));
