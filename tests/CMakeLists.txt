@@ -114,3 +114,5 @@ if(TARGET CUDA::cublas AND TARGET CUDA::cufft)
 endif()
 
 include(released/tests.cmake)
+# The longest go first, so that no core idles at the end.
+set_tests_properties(properties pipeline PROPERTIES COST 100)

@@ -121,8 +121,7 @@ class Fitter {
       budget_[side] = given_[side].value_or(defaults[side]);
       if (given_[side] || wanted_bytes[side] <= defaults[side] / 4) continue;
       // A default gives way to a baseline, to what the user has set, and to a huge item or
-      // resident,
-      // beside which it leaves room to overlap.
+      // resident, beside which it leaves room to overlap.
       const std::uint64_t must =
           schedule_.layout == Layout::sync || schedule_.chunk
               ? wanted_bytes[side]
