@@ -29,6 +29,11 @@ target_compile_options(sluice PUBLIC
   "$<$<COMPILE_LANG_AND_ID:CUDA,NVIDIA>:--extended-lambda;--expt-relaxed-constexpr>")
 if(SLUICE_HAS_CUDA)
   target_link_libraries(sluice PUBLIC CUDA::cudart_static)
+  # nvcc 12 hides unnamed namespaces, and g++ then warns of each closure that holds a functor from one.
+  if(CMAKE_CUDA_COMPILER_VERSION VERSION_LESS 13)
+    target_compile_options(sluice PUBLIC
+      "$<BUILD_INTERFACE:$<$<COMPILE_LANG_AND_ID:CUDA,NVIDIA>:-Xcompiler=-Wno-attributes>>")
+  endif()
 endif()
 
 if(SLUICE_BUILD_COMMAND)
