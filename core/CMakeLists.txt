@@ -29,11 +29,16 @@ target_compile_options(sluice PUBLIC
   "$<$<COMPILE_LANG_AND_ID:CUDA,NVIDIA>:--extended-lambda;--expt-relaxed-constexpr>")
 if(SLUICE_HAS_CUDA)
   target_link_libraries(sluice PUBLIC CUDA::cudart_static)
-  # nvcc 12 hides unnamed namespaces, and g++ then warns of each closure that holds a functor from one.
-  if(CMAKE_CUDA_COMPILER_VERSION VERSION_LESS 13)
-    target_compile_options(sluice PUBLIC
-      "$<BUILD_INTERFACE:$<$<COMPILE_LANG_AND_ID:CUDA,NVIDIA>:-Xcompiler=-Wno-attributes>>")
+  # What nvcc makes of our headers draws warnings from its host compiler. Installed ones are exempt.
+  set(quiet "")
+  if(CMAKE_CUDA_HOST_COMPILER MATCHES "clang[^/]*$")
+    # It respells designated initialisers, and wraps each SLUICE_FN lambda in a class of its own.
+    set(quiet -Xcompiler=-Wno-gnu-designator -Xcompiler=-Wno-deprecated-copy)
+  elseif(CMAKE_CUDA_COMPILER_VERSION VERSION_LESS 13)
+    # It hides unnamed namespaces, but not the closures that use them.
+    set(quiet -Xcompiler=-Wno-attributes)
   endif()
+  target_compile_options(sluice PUBLIC "$<BUILD_INTERFACE:$<$<COMPILE_LANG_AND_ID:CUDA,NVIDIA>:${quiet}>>")
 endif()
 
 if(SLUICE_BUILD_COMMAND)
