@@ -1,10 +1,8 @@
-#include <cctype>
 #include <ostream>
-
-#include <sluice/graph/files.hpp>
 
 #include "align/align.hpp"
 #include "align/pair_reader.hpp"
+#include "io/arrays.hpp"
 
 namespace sluice::pipelines {
 namespace {
@@ -67,23 +65,11 @@ class Printer final : public Writer {
   std::ostream& out_;
 };
 
-/// Lines of text may go by any name but one that promises another format.
-Sink text_file(const std::filesystem::path& path) {
-  std::string extension = path.extension().string();
-  for (char& c : extension) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
-  for (const char* other : {".gz", ".npy", ".png", ".jpg", ".jpeg", ".pgm", ".ppm", ".pnm"}) {
-    if (extension != other) continue;
-    throw InputError(path.string() + " is named as a " + other +
-                     " file, but align writes plain text; use .tsv");
-  }
-  return write_file(path);
-}
-
 void run_on_files(const Call& call) {
   if (call.outputs.size() > 1) throw InputError("align writes one file; give -o at most once");
   const std::unique_ptr<Writer> lines = call.outputs.empty() || call.outputs[0] == "-"
                                             ? std::make_unique<Printer>(call.out)
-                                            : text_file(call.outputs[0]).open();
+                                            : io::create_text(call.outputs[0]).open();
   align_files(call.inputs.at(0), call.inputs.at(1), *lines, call.runtime, call.schedule,
               call.run_options);
 }

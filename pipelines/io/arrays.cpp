@@ -47,9 +47,14 @@ std::string_view why_unread(std::string_view start) {
   return "it is not .npy, PNG, JPEG, PGM or PPM; for raw values, give --dtype and --shape";
 }
 
-Sink encoded(const Sink& file, std::string extension, const Array& array) {
+std::string extension_of(const std::filesystem::path& path) {
+  std::string extension = path.extension().string();
   std::ranges::transform(extension, extension.begin(),
                          [](unsigned char c) { return static_cast<char>(std::tolower(c)); });
+  return extension;
+}
+
+Sink encoded(const Sink& file, const std::string& extension, const Array& array) {
   if (extension == ".npy") return create_npy(file, array);
   if (extension == ".png") return create_png(file, array);
   if (extension == ".jpg" || extension == ".jpeg") return create_jpeg(file, array);
@@ -80,9 +85,18 @@ ArrayFile open_array(const std::filesystem::path& path, const RawLayout& raw) {
 }
 
 Sink create_array(const std::filesystem::path& path, const Array& array) {
-  Sink sink = encoded(write_file(path), path.extension().string(), array);
+  Sink sink = encoded(write_file(path), extension_of(path), array);
   sink.bytes = bytes_of(sink.name, array);
   return sink;
+}
+
+Sink create_text(const std::filesystem::path& path) {
+  const std::string extension = extension_of(path);
+  for (const char* other : {".gz", ".npy", ".png", ".jpg", ".jpeg", ".pgm", ".ppm", ".pnm"}) {
+    if (extension == other)
+      refuse(path.string(), "the output is plain text, not {}; use .tsv", other);
+  }
+  return write_file(path);
 }
 
 }  // namespace sluice::io

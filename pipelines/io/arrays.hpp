@@ -36,4 +36,7 @@ ArrayFile open_array(const std::filesystem::path& path, const RawLayout& raw = {
 /// the format cannot hold `array`.
 Sink create_array(const std::filesystem::path& path, const Array& array);
 
+/// Lines of text may go by any name but one that promises another format.
+Sink create_text(const std::filesystem::path& path);
+
 }  // namespace sluice::io
