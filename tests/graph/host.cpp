@@ -50,3 +50,18 @@ TEST_CASE("rings keep to their budget, and exist only where something is staged"
     CHECK(std::min(sizes.up.pieces, sizes.down.pieces) >= 1);
   }
 }
+
+TEST_CASE("a ring is filled through the cache only where the GPU finds it in the last level") {
+  const auto cached = [](Caches caches, std::uint32_t threads, std::uint64_t bytes,
+                         std::uint64_t budget = 256_MiB) {
+    const RingSizes sizes = size_rings(bytes, bytes, budget);
+    return fills_through_cache(caches, threads, sizes.up.bytes(), sizes.backlog);
+  };
+  const Caches server{.of_core = 2_MiB, .last_level = 300_MiB};
+  CHECK(cached(server, 15, 2_GiB));
+  CHECK(!cached(server, 15, 32_MiB));
+  CHECK(!cached(server, 15, 2_GiB, 16_MiB));
+  CHECK(!cached(server, 2, 2_GiB));
+  CHECK(!cached({.of_core = 1_MiB, .last_level = 32_MiB}, 15, 2_GiB));
+  CHECK(!cached({}, 15, 2_GiB));
+}

@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstring>
 
 #if defined(__x86_64__)
@@ -56,11 +57,18 @@ void stream_copy(std::byte* to, const std::byte* from, std::size_t bytes) {
   std::memcpy(to, from, bytes);
 }
 
-bool fills_through_cache(std::uint32_t threads, std::uint64_t ring_bytes) {
+Caches Caches::here() {
+  const auto size = [](int name) {
+    return static_cast<std::uint64_t>(std::max(::sysconf(name), 0L));
+  };
   // Read once: in a virtual machine the question traps to the host.
-  static const long cache_bytes = ::sysconf(_SC_LEVEL3_CACHE_SIZE);
-  return threads >= 8 && cache_bytes > 0 &&
-         2 * ring_bytes <= static_cast<std::uint64_t>(cache_bytes);
+  static const Caches caches{size(_SC_LEVEL2_CACHE_SIZE), size(_SC_LEVEL3_CACHE_SIZE)};
+  return caches;
+}
+
+bool fills_through_cache(Caches caches, std::uint32_t threads, std::uint64_t ring_bytes,
+                         std::uint64_t backlog) {
+  return threads >= 8 && 2 * ring_bytes <= caches.last_level && backlog >= threads * caches.of_core;
 }
 
 }  // namespace sluice::detail

@@ -81,6 +81,8 @@ RingSizes size_rings(std::uint64_t up_bytes, std::uint64_t down_bytes, std::uint
     // Four pieces keep filling and copying apart; below that, smaller pieces do better than fewer.
     (larger.pieces > 4 || larger.piece == smallest_piece) ? --larger.pieces : larger.piece /= 2;
   }
+  // The workers take several laps to get a whole ring ahead of the link.
+  sizes.backlog = std::min(sizes.up.bytes(), up_bytes / 8);
   return sizes;
 }
 

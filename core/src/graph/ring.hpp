@@ -53,6 +53,8 @@ class Ring {
 struct RingSizes {
   RingSize up;
   RingSize down;
+  /// The bytes that wait in `up` for their upload, for most of a run.
+  std::uint64_t backlog = 0;
 
   std::uint64_t bytes() const { return up.bytes() + down.bytes(); }
 };

@@ -46,7 +46,8 @@ Transfers::Transfers(Resources& resources, std::uint32_t devices, bool staging, 
                      std::uint64_t pinned_budget)
     : resources_(resources),
       staging_(staging),
-      through_cache_(fills_through_cache(resources.threads(), sizes.up.bytes() * devices)) {
+      through_cache_(fills_through_cache(Caches::here(), resources.threads(),
+                                         sizes.up.bytes() * devices, sizes.backlog * devices)) {
   for (std::uint32_t device = 0; device < devices; ++device) {
     up_.emplace_back(resources, device, "upload ring", sizes.up, pinned_budget);
     down_.emplace_back(resources, device, "download ring", sizes.down, pinned_budget);

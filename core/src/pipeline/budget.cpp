@@ -72,6 +72,10 @@ class Fitter {
       shape.chunk = std::min({shape.chunk, most_for(choice.rings.up, staged_.up),
                               most_for(choice.rings.down, staged_.down)});
     }
+    // The planner is at most two rounds of chunks ahead.
+    const std::uint64_t rounds = flow_.items.value_or(0) / shape.chunk / (2 * shape.depth);
+    choice.rings.backlog =
+        std::min(choice.rings.backlog, staged_.up / std::max<std::uint64_t>(rounds, 1));
     choice.shape = shape;
   }
 
