@@ -10,6 +10,8 @@
 #include <sluice/error.hpp>
 #include <sluice/trace/order.hpp>
 
+#include "trace/well_formed.hpp"
+
 namespace sluice::report {
 namespace {
 
@@ -17,13 +19,10 @@ void check_drawable(const Trace& trace) {
   if (trace.times == Trace::Times::none) {
     throw InputError("the trace has no times to draw; pass it through sluice::simulate first");
   }
+  detail::check_well_formed(trace);
   constexpr double latest = 1e12;  // Its nanoseconds fit in 63 bits.
   for (std::size_t id = 0; id < trace.operations.size(); ++id) {
     const Operation& op = trace.operations[id];
-    if (op.lane >= trace.lanes.size()) {
-      throw InputError(fmt::format("operation {} is on lane {}, but the trace has {}; add the lane",
-                                   id, op.lane, trace.lanes.size()));
-    }
     for (const double ms : {op.time.start, op.time.end, op.call.start, op.call.end}) {
       if (!(std::abs(ms) < latest)) {
         throw InputError(fmt::format(

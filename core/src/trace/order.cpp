@@ -1,15 +1,12 @@
 #include <sluice/trace/order.hpp>
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <limits>
 #include <optional>
 #include <utility>
 
-#include <sluice/error.hpp>
-
 #include "trace/deferred.hpp"
+#include "trace/well_formed.hpp"
 
 namespace sluice {
 namespace {
@@ -17,22 +14,6 @@ namespace {
 using Kind = Operation::Kind;
 
 constexpr OperationId never = std::numeric_limits<OperationId>::max();
-
-void check_well_formed(const Trace& trace) {
-  for (OperationId id = 0; id < trace.operations.size(); ++id) {
-    const Operation& operation = trace.operations[id];
-    if (operation.lane >= trace.lanes.size()) {
-      throw InputError(fmt::format("operation {} is on lane {}, but the trace has {}; add the lane",
-                                   id, operation.lane, trace.lanes.size()));
-    }
-    for (const OperationId other : operation.after) {
-      if (other < id) continue;
-      throw InputError(fmt::format(
-          "operation {} comes after operation {}, which is not earlier; keep program order", id,
-          other));
-    }
-  }
-}
 
 /// Whether all that follows in program order starts after it has ended.
 bool holds_issuer(const Trace& trace, const std::vector<bool>& held, OperationId id) {
@@ -59,7 +40,7 @@ bool synchronises_implicitly(const Operation& operation, const Lane& own) {
 }  // namespace
 
 std::vector<bool> detail::deferred(const Trace& trace) {
-  check_well_formed(trace);
+  detail::check_well_formed(trace);
   std::vector<bool> held(trace.operations.size());
   std::vector<OperationId> held_tail(trace.lanes.size(), never);
   for (OperationId id = 0; id < held.size(); ++id) {

@@ -1,0 +1,25 @@
+#include "trace/well_formed.hpp"
+
+#include <fmt/core.h>
+
+#include <sluice/error.hpp>
+
+namespace sluice::detail {
+
+void check_well_formed(const Trace& trace) {
+  for (OperationId id = 0; id < trace.operations.size(); ++id) {
+    const Operation& operation = trace.operations[id];
+    if (operation.lane >= trace.lanes.size()) {
+      throw InputError(fmt::format("operation {} is on lane {}, but the trace has {}; add the lane",
+                                   id, operation.lane, trace.lanes.size()));
+    }
+    for (const OperationId other : operation.after) {
+      if (other < id) continue;
+      throw InputError(fmt::format(
+          "operation {} comes after operation {}, which is not earlier; keep program order", id,
+          other));
+    }
+  }
+}
+
+}  // namespace sluice::detail
