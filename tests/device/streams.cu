@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <numeric>
 #include <set>
+#include <thread>
 
 #include <sluice/device/buffer.hpp>
 #include <sluice/device/pinned.hpp>
@@ -9,6 +10,11 @@
 
 #include "support/backends.hpp"
 #include "support/checks.hpp"
+
+#ifdef __CUDACC__
+#include <cuda.h>
+#include <dlfcn.h>
+#endif
 
 using namespace sluice;
 
@@ -129,6 +135,36 @@ TEST_CASE("rows may lie further apart than CUDA's own copy by rows allows" *
   stream.synchronize();
   CHECK(back == "cd");
 }
+
+#ifdef __CUDACC__
+// With one GPU, a thread that has no context yet stands in for one that is on another device.
+TEST_CASE("the caller's current device is left as it was" * doctest::test_suite("gpu")) {
+  const Device device = test::make_runtime().device();
+  auto* const get_current = reinterpret_cast<decltype(cuCtxGetCurrent)*>(
+      ::dlsym(::dlopen("libcuda.so.1", RTLD_NOW | RTLD_NOLOAD), "cuCtxGetCurrent"));
+  REQUIRE((get_current != nullptr));
+  const auto has_context = [&] {
+    CUcontext context = nullptr;
+    return get_current(&context) == CUDA_SUCCESS && context != nullptr;
+  };
+  std::jthread([&] {
+    {
+      const Buffer<int> here(device, 4, {Memory::pinned});
+      const Buffer<int> there(device, 4);
+      const Stream stream(device);
+      Event done(device);
+      stream.copy(there, here);
+      stream.launch(each("double", 4, Double{there.data()}));
+      stream.record(done);
+      done.synchronize();
+      CHECK(device.memory_of(here.data(), 16) == Memory::pinned);
+    }
+    CHECK(!has_context());
+    CHECK(cudaFree(nullptr) == cudaSuccess);
+    CHECK(has_context());
+  }).join();
+}
+#endif
 
 TEST_CASE("too much memory is refused by name") {
   const Device device = test::make_runtime().device();
