@@ -58,6 +58,18 @@ void from_pinned_memory(Trial& trial) {
   }
 }
 
+/// Large enough for the automatic schedule to time the link, which it does only on a GPU.
+void timed_link(Trial& trial) {
+  const std::size_t size = trial.runtime.backend() == Backend::cuda ? 5_MiB / sizeof(int) : n;
+  const Device& device = trial.runtime.device();
+  const auto in = trial.retry([&] { return PinnedVector<int>(size, 3, device); });
+  auto out = trial.retry([&] { return PinnedVector<int>(size, 0, device); });
+  Pipeline job;
+  job.output(job.map("twice", Twice{}, job.input(in)), out);
+  trial.run(job);
+  CHECK(std::ranges::count(out, 6) == size);
+}
+
 void blur_gradient(Trial& trial) {
   const Ints in(n, 1);
   Ints out(n);
@@ -216,6 +228,7 @@ void comparison(Trial& trial) {
 const std::vector<FaultJob>& fault_jobs() {
   static const std::vector<FaultJob> jobs{{"first", first},
                                           {"from pinned memory", from_pinned_memory},
+                                          {"timed link", timed_link},
                                           {"blur_gradient", blur_gradient},
                                           {"file_histogram", file_histogram},
                                           {"live_filter", live_filter},

@@ -5,7 +5,9 @@
 
 #include <sluice/device/buffer.hpp>
 #include <sluice/device/pinned.hpp>
+#include <sluice/device/recording.hpp>
 
+#include "pipeline/runnable.hpp"
 #include "support/backends.hpp"
 #include "support/checks.hpp"
 
@@ -152,6 +154,46 @@ TEST_CASE("zero copy issues no copy and takes no device memory") {
   CHECK(std::ranges::count(trace.operations, Operation::Kind::download, &Operation::kind) == 0);
   CHECK(trace.operations.front().link_up == 600'006);
   CHECK(trace.operations.front().link_down == 400'004);
+}
+
+TEST_CASE("a large map over pinned memory goes the way that its link is faster") {
+  const Runtime runtime = test::make_runtime();
+  Mixing mixing(runtime, 2_MiB, Memory::pinned);
+  const auto resources = std::make_shared<detail::Resources>(runtime.devices(), 2);
+  const auto layout = [&](const Pipeline& job, const Schedule& schedule = {}) {
+    Plan plan(detail::plan_pipeline(resources, job.spec(), schedule));
+    mixing.refill();
+    plan.run();
+    CHECK(mixing.right());
+    return *plan.summary().schedule.layout;
+  };
+  resources->link = {.by_engines = 50e6, .by_kernel = 43e6};
+  CHECK(layout(mixing.job) == Layout::engines);
+  resources->link = {.by_engines = 26e6, .by_kernel = 31e6};
+  CHECK(layout(mixing.job) == Layout::zero_copy);
+  CHECK(layout(mixing.job, {.depth = 2}) == Layout::engines);
+  CHECK(layout(mixing.job, {.pinned_memory = 1_MiB}) == Layout::engines);
+
+  Pipeline heavy;
+  const auto first = heavy.input(mixing.a);
+  const auto mixed = heavy.map("mix", Mix{}, first, heavy.input(mixing.b));
+  heavy.cost(mixed, {.operations = 1e5});
+  heavy.output(mixed, mixing.c);
+  CHECK(layout(heavy) == Layout::engines);
+}
+
+TEST_CASE("the link is timed once, and in no recording" * doctest::test_suite("gpu")) {
+  const Runtime runtime = test::make_runtime();
+  Mixing mixing(runtime, 2_MiB, Memory::pinned);
+  const auto resources = std::make_shared<detail::Resources>(runtime.devices(), 2);
+  Recording recording(runtime.device());
+  detail::plan_pipeline(resources, mixing.job.spec(), {});
+  CHECK(std::ranges::count(recording.finish().operations, Operation::Kind::upload,
+                           &Operation::kind) == 0);
+  const detail::LinkRates first = resources->link.value();
+  CHECK(std::min(first.by_engines, first.by_kernel) > 0);
+  detail::plan_pipeline(resources, mixing.job.spec(), {});
+  CHECK(resources->link->by_engines == first.by_engines);
 }
 
 TEST_CASE("the layouts issue in their own orders, on non-blocking streams") {

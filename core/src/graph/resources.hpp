@@ -41,6 +41,12 @@ class DeviceResources {
   std::vector<Event> events_;
 };
 
+/// Bytes a millisecond each way, with both directions of a link busy.
+struct LinkRates {
+  double by_engines = 0;
+  double by_kernel = 0;
+};
+
 /// All that a `Runtime` owns. Its plans share it, and may outlive the runtime.
 class Resources {
  public:
@@ -55,6 +61,9 @@ class Resources {
   bool spare_core() const { return spare_core_; }
 
   std::atomic_flag said_pinning_refused;
+  /// Kept by `link_rates`.
+  std::optional<LinkRates> link;
+  std::mutex link_mutex;
 
  private:
   std::vector<Device> devices_;

@@ -10,18 +10,21 @@
 
 #include "pipeline/budget.hpp"
 #include "pipeline/demand.hpp"
+#include "pipeline/link.hpp"
 
 namespace sluice::detail {
 namespace {
 
-// These were read off sweeps on an H200; `bench_speed pinned pageable` checks them.
+// These were read off sweeps on an H100 and an H200; `bench_speed pinned pageable` checks them.
 
 /// What one more chunk costs, in the gaps between its copies.
 constexpr double chunk_overhead_ms = 0.006;
 /// Below this, waking workers costs more than the driver's own slow staging.
 constexpr double least_staged_bytes = 2_MiB;
-/// Above this, the copy engines beat a kernel's loads and stores across the link.
+/// Up to this, a kernel's own loads and stores beat the copy engines on any link.
 constexpr double most_zero_copy_bytes = 8_MiB;
+/// Of the widest channel, with no copy. A run reports progress and stops only between chunks.
+constexpr double most_launch_bytes = 1_GiB;
 /// Of the widest channel. Larger chunks gain nothing, and take longer to allocate.
 constexpr double most_chunk_bytes = 32_MiB;
 
@@ -62,17 +65,44 @@ std::uint64_t best_chunk(const Flow& flow, const Demand& demand, std::uint32_t d
   return chunk - chunk % std::max<std::uint64_t>(std::bit_floor(chunk) / 4, 1);
 }
 
+/// How many times faster than the copy engines a kernel would carry the job's bytes; 0 where that
+/// cannot help. Hosts with the same GPU differ, so only their link can tell.
+double zero_copy_gain(const Flow& flow, const Demand& demand, const Schedule& schedule,
+                      Resources& resources) {
+  const auto [less, more] = std::minmax(demand.up, demand.down);
+  // The engines fall behind only with both directions busy, as they are under a single map.
+  const bool both_ways = flow.spec.stages.size() == 1 && 4 * less >= more;
+  const auto has_room = [](std::optional<Count> budget) {
+    return !budget || *budget >= link_scratch_bytes;
+  };
+  if (!both_ways || resources.devices().size() > 1 || schedule.depth ||
+      !has_room(schedule.device_memory) || !has_room(schedule.pinned_memory)) {
+    return 0;
+  }
+  const auto link = link_rates(resources);
+  if (!link || demand.kernel_ms > more / link->by_engines) return 0;
+  return link->by_kernel / link->by_engines;
+}
+
 std::pair<Layout, std::string> best_layout(const Flow& flow, const Demand& demand,
-                                           const Schedule& schedule, bool one_chunk) {
+                                           const Schedule& schedule, bool one_chunk,
+                                           Resources& resources) {
   if (schedule.layout == Layout::zero_copy && !demand.zero_copy)
     return {Layout::zero_copy, "only maps over pinned memory need no copy, so the rest is copied"};
   if (schedule.layout) return {*schedule.layout, ""};
   if (schedule.streams) return {Layout::depth_first, ""};
   const double bytes = (demand.up + demand.down) * static_cast<double>(flow.items.value_or(0));
-  if (!schedule.chunk && demand.zero_copy && (one_chunk || !demand.heavy_kernels()) &&
-      bytes <= most_zero_copy_bytes) {
-    return {Layout::zero_copy,
-            "maps over so little pinned memory are quickest with no copy at all"};
+  if (!schedule.chunk && demand.zero_copy) {
+    if (bytes > most_zero_copy_bytes) {
+      if (const double gain = zero_copy_gain(flow, demand, schedule, resources); gain > 1) {
+        return {Layout::zero_copy, fmt::format("on this link a kernel reads and writes pinned "
+                                               "memory {:.2f}x as fast as the copy engines",
+                                               gain)};
+      }
+    } else if (one_chunk || !demand.heavy_kernels()) {
+      return {Layout::zero_copy,
+              "maps over so little pinned memory are quickest with no copy at all"};
+    }
   }
   if (one_chunk) return {Layout::sync, "the job is too small to gain from chunks"};
   if (demand.round_trip) {
@@ -112,12 +142,16 @@ Choice choose(const Flow& flow, const UserMemory& memory, const Schedule& schedu
 
   Choice choice;
   Shape& shape = choice.shape;
-  std::tie(shape.layout, choice.reason) = best_layout(flow, demand, schedule, best >= items);
+  std::tie(shape.layout, choice.reason) =
+      best_layout(flow, demand, schedule, best >= items, resources);
   const bool sync = shape.layout == Layout::sync;
   const bool whole_job =
       flow.items && !schedule.chunk &&
       (sync || (shape.layout == Layout::zero_copy && demand.zero_copy && devices == 1));
-  shape.chunk = round_up(whole_job ? items : std::min(best, items), flow.granule);
+  const std::uint64_t most = !whole_job ? best
+                             : sync     ? items
+                                        : whole(most_launch_bytes / demand.widest);
+  shape.chunk = round_up(std::min(most, items), flow.granule);
   shape.devices = sync ? 1 : devices;
 
   // A second compute stream starts each kernel under the tail of the one before.
@@ -160,6 +194,7 @@ Choice choose(const Flow& flow, const UserMemory& memory, const Schedule& schedu
     choice.reason += choice.reason.empty() ? "" : "; ";
     choice.reason +=
         shape.chunk < wanted ? "chunks are as large as the budgets allow"
+        : whole_job          ? "chunks only let the run report progress and stop"
         : flow.items
             ? "this chunk size balances the fill and the drain against the cost of each chunk"
             : "with the length unknown, chunks are just large enough to copy at full speed";

@@ -30,8 +30,8 @@ struct Choice {
   std::string reason;
 };
 
-/// The automatic schedule: fills in what `schedule` leaves open, with no trial run. Throws
-/// `InputError`, with the size needed, if the job cannot fit its budgets.
+/// The automatic schedule: fills in what `schedule` leaves open, with no trial run of the job.
+/// Throws `InputError`, with the size needed, if the job cannot fit its budgets.
 Choice choose(const Flow& flow, const UserMemory& memory, const Schedule& schedule,
               Resources& resources);
 

@@ -51,6 +51,21 @@ struct Publish {
   SLUICE_FN void operator()(std::uint64_t) const { *to = *total; }
 };
 
+struct Relay {
+  struct alignas(16) Quad {
+    std::uint32_t words[4];
+  };
+  static constexpr std::uint64_t threads = 16384;
+
+  Quad* to;
+  const Quad* from;
+  std::uint64_t quads;
+
+  SLUICE_FN void operator()(std::uint64_t i) const {
+    for (; i < quads; i += threads) to[i] = from[i];
+  }
+};
+
 struct Number {
   SLUICE_FN void operator()(Position at, Rows<std::uint64_t> out) const {
     out[at.item] = out.first() + static_cast<std::uint64_t>(at.item);
@@ -88,6 +103,13 @@ Kernel clear_total_kernel(std::uint64_t* offsets, std::uint64_t items) {
 Kernel publish_kernel(std::uint64_t* to, const std::uint64_t* total) {
   return each("publish total", 1, Publish{to, total},
               {reads(std::span(total, 1)), writes(std::span(to, 1))});
+}
+
+Kernel relay_kernel(std::byte* to, const std::byte* from, std::uint64_t bytes) {
+  using Quad = Relay::Quad;
+  return each("relay", Relay::threads,
+              Relay{reinterpret_cast<Quad*>(to), reinterpret_cast<const Quad*>(from),
+                    bytes / sizeof(Quad)});
 }
 
 }  // namespace detail

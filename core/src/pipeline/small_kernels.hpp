@@ -34,4 +34,8 @@ Kernel clear_total_kernel(std::uint64_t* offsets, std::uint64_t items);
 /// Copies a ragged channel's total to pinned memory.
 Kernel publish_kernel(std::uint64_t* to, const std::uint64_t* total);
 
+/// Copies `bytes`, a multiple of 16, with the loads and stores of a map. It has few threads, so
+/// that even a short copy reads and writes at once.
+Kernel relay_kernel(std::byte* to, const std::byte* from, std::uint64_t bytes);
+
 }  // namespace sluice::detail
