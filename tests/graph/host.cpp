@@ -62,6 +62,6 @@ TEST_CASE("a ring is filled through the cache only where the GPU finds it in the
   CHECK(!cached(server, 15, 32_MiB));
   CHECK(!cached(server, 15, 2_GiB, 16_MiB));
   CHECK(!cached(server, 2, 2_GiB));
-  CHECK(!cached({.of_core = 1_MiB, .last_level = 32_MiB}, 15, 2_GiB));
+  CHECK(!cached({.of_core = 2_MiB, .last_level = 105_MiB}, 15, 2_GiB));
   CHECK(!cached({}, 15, 2_GiB));
 }

@@ -19,8 +19,9 @@ struct Caches {
 
 /// Whether `threads` should fill upload rings of `ring_bytes` with ordinary stores instead. Those
 /// are slower for each core, but a ring that stays in the last-level cache costs no memory
-/// bandwidth, which is what limits many cores. A GPU is slow to read what is still in a core's own
-/// cache, so the workers must be a `backlog` ahead that pushes it out.
+/// bandwidth, which is what limits many cores. It shares that cache with the data on its way in,
+/// so it needs ample room. A GPU is slow to read what is still in a core's own cache, so the
+/// workers must be a `backlog` ahead that pushes it out.
 bool fills_through_cache(Caches caches, std::uint32_t threads, std::uint64_t ring_bytes,
                          std::uint64_t backlog);
 
