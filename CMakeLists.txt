@@ -14,6 +14,7 @@ option(SLUICE_BUILD_EXAMPLES "Build the examples" ${PROJECT_IS_TOP_LEVEL})
 option(SLUICE_BUILD_TESTS "Build the tests and benchmarks" ${PROJECT_IS_TOP_LEVEL})
 option(SLUICE_MPI "Build sluice::mpi where MPI is found" ${PROJECT_IS_TOP_LEVEL})
 option(SLUICE_INSTALL "Install what is built" ${PROJECT_IS_TOP_LEVEL})
+option(SLUICE_UNITY_BUILD "Compile neighbouring sources as one file, with precompiled headers" ON)
 option(SLUICE_WERROR "Treat warnings in Sluice's own code as errors" OFF)
 set(SLUICE_SANITIZE "" CACHE STRING "Sanitizers for a build without CUDA, as for -fsanitize=")
 

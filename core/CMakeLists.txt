@@ -9,6 +9,19 @@ if(NOT SLUICE_HAS_CUDA)
   list(FILTER sources EXCLUDE REGEX "/src/device/cuda/")
 endif()
 
+# The library is compiled part by part. Those sources that use JSON go together, since its templates take
+# seconds each time. The MPI module links `Team` alone, and would otherwise take in all the rest with it.
+foreach(source IN LISTS sources)
+  cmake_path(RELATIVE_PATH source OUTPUT_VARIABLE name)
+  if(name MATCHES "^src/(model/saved|model/profile_file|pipeline/schedule_file|report/json)\\.cpp$")
+    set_source_files_properties(${source} PROPERTIES UNITY_GROUP json)
+  elseif(name MATCHES "^src/pipeline/team/team\\.cpp$")
+    set_source_files_properties(${source} PROPERTIES UNITY_GROUP team)
+  elseif(name MATCHES "^src/([a-z]+)/")
+    set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${CMAKE_MATCH_1})
+  endif()
+endforeach()
+
 add_library(sluice STATIC ${sources})
 add_library(sluice::sluice ALIAS sluice)
 include(cmake/page.cmake)
@@ -52,8 +65,7 @@ if(SLUICE_BUILD_COMMAND)
   target_compile_definitions(sluice_command PRIVATE SLUICE_VERSION="${PROJECT_VERSION}")
   target_link_libraries(sluice_command PUBLIC sluice PRIVATE $<BUILD_INTERFACE:CLI11::CLI11> fmt::fmt ${CMAKE_DL_LIBS})
   file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
-  set_source_files_properties(src/command/world.cpp PROPERTIES
-                              COMPILE_DEFINITIONS SLUICE_BIN_TO_LIB="${bin_to_lib}")
+  target_compile_definitions(sluice_command PRIVATE SLUICE_BIN_TO_LIB="${bin_to_lib}")
 endif()
 
 include(cmake/mpi.cmake)

@@ -1,4 +1,16 @@
+# core/ and pipelines/ mirror the sources. The other folders test the whole product in one respect each.
+
 find_package(doctest REQUIRED)
+find_package(nlohmann_json REQUIRED)
+# Debian's IPython imports only in Debian's Python.
+find_program(SLUICE_PYTHON python3 HINTS /usr/bin)
+
+add_subdirectory(benchmarks)
+
+# The tests' own host code takes far longer to optimise fully than to run. This leaves the benchmarks,
+# the libraries and all kernels as they are.
+string(REPLACE -O3 -Og CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
+string(REPLACE -O3 -Xcompiler=-Og CMAKE_CUDA_FLAGS_RELEASE "${CMAKE_CUDA_FLAGS_RELEASE}")
 
 sluice_sources(sources support)
 add_library(sluice_test_support STATIC ${sources})
@@ -7,96 +19,46 @@ target_include_directories(sluice_test_support PUBLIC . ${PROJECT_SOURCE_DIR}/co
 target_compile_definitions(sluice_test_support PUBLIC DOCTEST_CONFIG_SUPER_FAST_ASSERTS)
 target_link_libraries(sluice_test_support PUBLIC sluice::sluice doctest::doctest)
 
-# One test program from a folder. With GPU, its suites also run on the cuda backend, as a second
-# test that is reported as skipped where there is no GPU.
+# A ctest entry that needs a GPU, and is reported as skipped where there is none.
+function(sluice_gpu_test name)
+  add_test(NAME ${name}.gpu COMMAND ${ARGN})
+  set_tests_properties(${name}.gpu PROPERTIES SKIP_RETURN_CODE 77 LABELS gpu)
+endfunction()
+
+# The test program test_NAME, from the sources directly in a folder. NAME is the folder's own unless
+# given. With GPU, its suites also run on the cuda backend.
 function(sluice_test folder)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "GPU" "" "LINK")
-  string(REPLACE / _ name ${folder})
-  sluice_sources(sources ${folder})
+  cmake_parse_arguments(PARSE_ARGV 1 arg "GPU" "NAME" "LINK")
+  set(name ${arg_NAME})
+  if(NOT name)
+    cmake_path(GET folder FILENAME name)
+  endif()
+  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp ${folder}/*.cu)
   add_executable(test_${name} ${sources})
   sluice_own_target(test_${name})
   target_link_libraries(test_${name} PRIVATE sluice_test_support ${arg_LINK})
   add_test(NAME ${name} COMMAND test_${name})
   if(arg_GPU)
-    add_test(NAME ${name}.gpu COMMAND test_${name} --gpu)
-    set_tests_properties(${name}.gpu PROPERTIES SKIP_RETURN_CODE 77 LABELS gpu)
+    sluice_gpu_test(${name} test_${name} --gpu)
   endif()
 endfunction()
 
-sluice_test(trace)
-sluice_test(model GPU)
-sluice_test(diagnosis)
+include(core/tests.cmake)
+include(scaling/tests.cmake)
 if(SLUICE_BUILD_COMMAND)
-  find_package(JPEG REQUIRED)
-  find_package(ZLIB REQUIRED)
-  sluice_test(io LINK sluice_io JPEG::JPEG ZLIB::ZLIB)
-  sluice_test(grids GPU LINK sluice_maxpool sluice_box sluice_canny sluice_matmul)
-  include(peers.cmake)
-  sluice_test(arrays GPU LINK sluice_swap sluice_silu sluice_sum sluice_scan sluice_select
-                              sluice_align sluice_walk)
+  include(pipelines/tests.cmake)
+  sluice_test(released/api NAME released_api LINK sluice::command $<TARGET_NAME_IF_EXISTS:sluice_mpi>)
+  target_compile_definitions(test_released_api PRIVATE SLUICE_HAS_MPI=$<TARGET_EXISTS:sluice_mpi>)
+  set_tests_properties(released_api PROPERTIES LABELS example)
   if(SLUICE_SANITIZE MATCHES fuzzer)
     add_subdirectory(fuzz)
   endif()
 endif()
+include(released/tests.cmake)
 
-find_package(nlohmann_json REQUIRED)
-sluice_test(report LINK nlohmann_json::nlohmann_json)
-# Writes the files that page/run opens in a browser.
-add_executable(sample_pages page/sample_pages.cpp)
-sluice_own_target(sample_pages)
-target_include_directories(sample_pages PRIVATE .)
-target_link_libraries(sample_pages PRIVATE sluice::sluice)
-sluice_test(pipeline GPU)
-sluice_test(measure GPU)
-if(SLUICE_BUILD_COMMAND)
-  sluice_test(maps GPU LINK sluice_add sluice_balanced sluice_scale)
-  sluice_test(command GPU LINK sluice::command nlohmann_json::nlohmann_json util)
-  target_compile_definitions(test_command PRIVATE SLUICE_BINARY="$<TARGET_FILE:sluice_main>")
-  add_dependencies(test_command sluice_main)
-endif()
-if(NOT SLUICE_SANITIZE)
-  add_test(NAME pipeline.long COMMAND test_pipeline --no-skip "--test-case=a live feed of a million*")
-endif()
-sluice_test(device GPU)
-sluice_test(graph GPU)
 sluice_test(threads GPU)
 sluice_test(faults GPU)
-add_test(NAME faults.trap.gpu COMMAND test_faults --gpu --no-skip "--test-case=a kernel that traps*")
-set_tests_properties(faults.trap.gpu PROPERTIES SKIP_RETURN_CODE 77 LABELS gpu)
-# These two take the backend that they find, as the examples do.
-add_executable(test_exit exit/in_a_static.cu)
-sluice_own_target(test_exit)
-target_link_libraries(test_exit PRIVATE sluice::sluice)
-add_test(NAME exit COMMAND test_exit)
-set_tests_properties(exit PROPERTIES LABELS example)
-if(SLUICE_BUILD_COMMAND)
-  sluice_test(released/api LINK sluice::command $<TARGET_NAME_IF_EXISTS:sluice_mpi>)
-  target_compile_definitions(test_released_api PRIVATE SLUICE_HAS_MPI=$<TARGET_EXISTS:sluice_mpi>)
-  set_tests_properties(released_api PROPERTIES LABELS example)
-endif()
-add_test(NAME includes COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/structure/includes.py)
-include(scaling.cmake)
-if(SLUICE_HAS_CUDA)
-  set_source_files_properties(graph/per_thread_stream.cu PROPERTIES COMPILE_OPTIONS --default-stream=per-thread)
-endif()
-
-if(SLUICE_BUILD_COMMAND)
-  add_executable(bench_model benchmarks/model.cu)
-  sluice_own_target(bench_model)
-  target_link_libraries(bench_model PRIVATE sluice_add sluice_balanced sluice_box sluice_scale)
-endif()
-# Its peers use x86's streaming stores.
-if(SLUICE_HAS_CUDA AND CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
-  add_executable(bench_speed benchmarks/speed.cu)
-  sluice_own_target(bench_speed)
-  target_link_libraries(bench_speed PRIVATE sluice::sluice)
-endif()
-
-# A teacher may hand the course out without its solutions, and so without these tests.
-if(TARGET course_grader AND EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/lessons)
-  sluice_test(lessons LINK course_grader)
-  include(lessons/tests.cmake)
-endif()
+sluice_gpu_test(faults.trap test_faults --gpu --no-skip "--test-case=a kernel that traps*")
 
 sluice_test(properties GPU)
 find_package(rapidcheck QUIET)
@@ -107,12 +69,28 @@ else()
   message(STATUS "No RapidCheck: the property tests run their fixed cases only")
 endif()
 
-if(TARGET CUDA::cublas AND TARGET CUDA::cufft)
-  add_executable(bench_jobs benchmarks/jobs.cu benchmarks/jobs_libraries.cu benchmarks/jobs_file.cpp)
-  sluice_own_target(bench_jobs)
-  target_link_libraries(bench_jobs PRIVATE sluice::sluice CUDA::cublas CUDA::cufft)
-endif()
+# It takes the backend that it finds, as the examples and the released API's test do.
+add_executable(test_exit exit/in_a_static.cu)
+sluice_own_target(test_exit)
+target_link_libraries(test_exit PRIVATE sluice::sluice)
+add_test(NAME exit COMMAND test_exit)
+set_tests_properties(exit PROPERTIES LABELS example)
 
-include(released/tests.cmake)
+# Writes the files that page/run opens in a browser.
+add_executable(sample_pages page/sample_pages.cpp)
+sluice_own_target(sample_pages)
+target_include_directories(sample_pages PRIVATE .)
+target_link_libraries(sample_pages PRIVATE sluice::sluice)
+
+add_test(NAME includes COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/structure/includes.py)
+add_test(NAME no_case_selected COMMAND test_trace "--test-case=no case has this name")
+set_tests_properties(no_case_selected PROPERTIES WILL_FAIL ON)
+
+# A teacher may hand the course out without its solutions, and so without these tests.
+if(TARGET course_grader AND EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/lessons)
+  include(lessons/tests.cmake)
+endif()
+include(docs/tests.cmake)
+
 # The longest go first, so that no core idles at the end.
 set_tests_properties(properties pipeline PROPERTIES COST 100)

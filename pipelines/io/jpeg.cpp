@@ -18,11 +18,11 @@
 namespace sluice::io {
 namespace {
 
-constexpr ImageFormat format{.name = "JPEG",
-                             .channels = "13",
-                             .has_16_bits = false,
-                             .max_rows = JPEG_MAX_DIMENSION,
-                             .max_columns = JPEG_MAX_DIMENSION};
+constexpr ImageFormat jpeg_format{.name = "JPEG",
+                                  .channels = "13",
+                                  .has_16_bits = false,
+                                  .max_rows = JPEG_MAX_DIMENSION,
+                                  .max_columns = JPEG_MAX_DIMENSION};
 constexpr int quality = 95;
 /// Each scan is a pass over the whole image, and may take only a few bytes of the file.
 constexpr int max_scans = 500;
@@ -50,9 +50,9 @@ struct State : Info {
 };
 
 /// libjpeg's state for reading, past the header.
-class Decoder {
+class JpegDecoder {
  public:
-  explicit Decoder(const Source& file) : input_(file) {
+  explicit JpegDecoder(const Source& file) : input_(file) {
     state_.errors.error_exit = on_error;
     state_.errors.emit_message = on_message;
     guard_.call([&] {
@@ -93,7 +93,7 @@ class Decoder {
   Image image;
 
  private:
-  static Decoder& owner(auto* info) { return *static_cast<Decoder*>(info->client_data); }
+  static JpegDecoder& owner(auto* info) { return *static_cast<JpegDecoder*>(info->client_data); }
 
   [[noreturn]] void fail(std::string_view cause) const {
     const auto message = fmt::format("the JPEG cannot be read past byte {}: {}; {}",
@@ -165,7 +165,7 @@ class JpegReader final : public RowReader {
   void read_row(std::uint32_t, std::span<std::byte> row) override { decoder_.read_row(row.data()); }
   void read_end() override { decoder_.read_end(); }
 
-  Decoder decoder_;
+  JpegDecoder decoder_;
 };
 
 class JpegWriter final : public RowWriter {
@@ -231,11 +231,11 @@ class JpegWriter final : public RowWriter {
 }  // namespace
 
 ArrayFile open_jpeg(const Source& file) {
-  return decoded_by<JpegReader>(file, Decoder(file).image);
+  return decoded_by<JpegReader>(file, JpegDecoder(file).image);
 }
 
 Sink create_jpeg(const Sink& file, const Array& array) {
-  return encoded_by<JpegWriter>(file, format.image_of(file.name, array));
+  return encoded_by<JpegWriter>(file, jpeg_format.image_of(file.name, array));
 }
 
 }  // namespace sluice::io

@@ -16,13 +16,13 @@
 namespace sluice::io {
 namespace {
 
-constexpr std::uint64_t max_header_bytes = 1_MiB;
+constexpr std::uint64_t max_npy_header_bytes = 1_MiB;
 constexpr std::size_t max_axes = 64;  // as in NumPy
 
 /// NumPy's code for a type, without the byte order: "f4".
 std::string code_of(Type type) { return fmt::format("{}{}", to_string(type)[0], size_of(type)); }
 
-struct Header {
+struct NpyHeader {
   Array array{};
   std::endian order = std::endian::native;
   bool fortran = false;
@@ -34,8 +34,8 @@ class HeaderParser {
   HeaderParser(std::string_view file, std::string_view text, std::uint64_t offset)
       : file_(file), rest_(text), end_(offset + text.size()) {}
 
-  Header parse() {
-    Header header;
+  NpyHeader parse() {
+    NpyHeader header;
     std::vector<std::string_view> missing{"descr", "fortran_order", "shape"};
     expect("{");
     list("}", [&] {
@@ -106,7 +106,7 @@ class HeaderParser {
     return lengths;
   }
 
-  void descr(Header& header) {
+  void descr(NpyHeader& header) {
     if (accept("[")) refuse(file_, "structured arrays are not supported; save one field of it");
     const auto whole = string();
     auto code = whole;
@@ -195,9 +195,9 @@ ArrayFile open_npy(const Source& file) {
   const std::size_t text_start = byte(6) == 1 ? 10 : 12;
   std::uint64_t length = 0;
   for (std::size_t at = text_start; at-- > 8;) length = length << 8 | byte(at);
-  if (length > max_header_bytes) {
+  if (length > max_npy_header_bytes) {
     refuse(file.name, "the .npy header takes {} bytes, and the limit is {}; save it again", length,
-           format_size(max_header_bytes));
+           format_size(max_npy_header_bytes));
   }
   const std::uint64_t start = text_start + length;
   need(start);

@@ -17,16 +17,16 @@
 namespace sluice::io {
 namespace {
 
-constexpr ImageFormat format{.name = "PNG", .channels = "1234"};
+constexpr ImageFormat png_format{.name = "PNG", .channels = "1234"};
 /// No deflate stream grows by more.
 constexpr std::uint64_t deflate_ratio = 1032;
 
 void ignore_warning(png_structp, png_const_charp) {}
 
 /// libpng's state for reading, past the header.
-class Decoder {
+class PngDecoder {
  public:
-  explicit Decoder(const Source& file) : input_(file) {
+  explicit PngDecoder(const Source& file) : input_(file) {
     guard_.call([&] {
       state_.png = png_create_read_struct(PNG_LIBPNG_VER_STRING, this, on_error, ignore_warning);
       state_.info = png_create_info_struct(state_.png);
@@ -50,7 +50,7 @@ class Decoder {
              .type = bits == 16 ? Type::u16 : Type::u8};
     interlaced = png_get_interlace_type(png, info) != PNG_INTERLACE_NONE;
 
-    format.check_size(file.name, image.rows, image.columns);
+    png_format.check_size(file.name, image.rows, image.columns);
     const std::uint64_t packed = std::uint64_t{image.rows} * image.columns * stored * bits / 8;
     require_bytes(file.name, image.array(), packed / deflate_ratio, file.bytes);
     if (interlaced) check_held_whole(file.name, image, "an interlaced PNG");
@@ -91,7 +91,7 @@ class Decoder {
   };
 
   static void on_error(png_structp png, png_const_charp message) {
-    auto& self = *static_cast<Decoder*>(png_get_error_ptr(png));
+    auto& self = *static_cast<PngDecoder*>(png_get_error_ptr(png));
     self.guard_.callback([&] {
       refuse(self.input_.name(), "the PNG is damaged before byte {}: {}; copy or write it again",
              self.input_.offset(), message);
@@ -99,7 +99,7 @@ class Decoder {
   }
 
   static void on_read(png_structp png, png_bytep data, std::size_t bytes) {
-    auto& self = *static_cast<Decoder*>(png_get_io_ptr(png));
+    auto& self = *static_cast<PngDecoder*>(png_get_io_ptr(png));
     self.guard_.callback([&] { self.input_.read(std::as_writable_bytes(std::span(data, bytes))); });
   }
 
@@ -142,7 +142,7 @@ class PngReader final : public RowReader {
   std::byte* even_row(std::uint32_t index) { return &even_rows_[index / 2 * image().row_bytes()]; }
 
   std::string name_;
-  Decoder decoder_;
+  PngDecoder decoder_;
   std::unique_ptr<std::byte[]> even_rows_;
 };
 
@@ -209,11 +209,11 @@ ArrayFile open_png(const Source& file) {
   if (!std::string_view("\x89PNG\r\n\x1a\n").starts_with(peek(file, 0, 8))) {
     refuse<BadHeader>(file.name, "the PNG's first 8 bytes are damaged; copy it again, not as text");
   }
-  return decoded_by<PngReader>(file, Decoder(file).image);
+  return decoded_by<PngReader>(file, PngDecoder(file).image);
 }
 
 Sink create_png(const Sink& file, const Array& array) {
-  return encoded_by<PngWriter>(file, format.image_of(file.name, array));
+  return encoded_by<PngWriter>(file, png_format.image_of(file.name, array));
 }
 
 }  // namespace sluice::io

@@ -17,7 +17,7 @@ namespace {
 constexpr ImageFormat pgm{.name = "PGM", .channels = "1"};
 constexpr ImageFormat ppm{.name = "PPM", .channels = "3"};
 constexpr ImageFormat pnm{.name = "PNM", .channels = "13"};
-constexpr std::uint64_t max_header_bytes = 1_MiB;
+constexpr std::uint64_t max_pnm_header_bytes = 1_MiB;
 
 bool is_space(int c) { return c == ' ' || (c >= '\t' && c <= '\r'); }
 bool is_digit(int c) { return c >= '0' && c <= '9'; }
@@ -75,7 +75,7 @@ class Numbers {
   std::string word_;
 };
 
-struct Header {
+struct PnmHeader {
   Image image{};
   bool text = false;
   std::uint32_t max_value = 0;
@@ -84,9 +84,9 @@ struct Header {
   std::uint64_t line = 0;
 };
 
-Header read_header(const Source& file) {
+PnmHeader read_header(const Source& file) {
   Source head = file;
-  head.bytes = std::min(file.bytes, max_header_bytes);
+  head.bytes = std::min(file.bytes, max_pnm_header_bytes);
   ByteStream input(head, mark_bytes(peek(file, 0, 3)) + 1);
   const int kind = input.get();
   if (kind == '1' || kind == '4' || kind == '7') {
@@ -94,16 +94,16 @@ Header read_header(const Source& file) {
   }
   Numbers<BadHeader> numbers(input, 1);
   const auto check_length = [&] {
-    if (input.offset() < max_header_bytes) return;
+    if (input.offset() < max_pnm_header_bytes) return;
     refuse<BadHeader>(file.name, "the header passes the limit of {}; shorten its comments",
-                      format_size(max_header_bytes));
+                      format_size(max_pnm_header_bytes));
   };
   const auto field = [&](std::string_view what, std::uint32_t most) {
     numbers.more();
     check_length();
     return numbers.next(what, 1, most);
   };
-  Header header{.image = {.channels = kind == '3' || kind == '6' ? 3U : 1U}, .text = kind < '5'};
+  PnmHeader header{.image = {.channels = kind == '3' || kind == '6' ? 3U : 1U}, .text = kind < '5'};
   header.image.columns = field("the width", pnm.max_columns);
   header.image.rows = field("the height", pnm.max_rows);
   header.max_value = field("the largest value", std::numeric_limits<std::uint16_t>::max());
@@ -132,7 +132,7 @@ Header read_header(const Source& file) {
 /// For samples that need checking: text, or binary with a largest value below the type's.
 class PnmReader final : public RowReader {
  public:
-  PnmReader(const Source& file, const Image& image, const Header& header)
+  PnmReader(const Source& file, const Image& image, const PnmHeader& header)
       : RowReader(image), header_(header), input_(file, header.offset) {}
 
  private:
@@ -169,7 +169,7 @@ class PnmReader final : public RowReader {
     }
   }
 
-  Header header_;
+  PnmHeader header_;
   ByteStream input_;
   Numbers<InputError> numbers_{input_, header_.line};
 };
@@ -203,7 +203,7 @@ bool begins_like_pnm(std::string_view start) {
 }
 
 ArrayFile open_pnm(const Source& file) {
-  const Header header = read_header(file);
+  const PnmHeader header = read_header(file);
   const Array array = header.image.array();
   const std::uint64_t end = header.offset + (header.text ? 2 * array.values() - 1 : array.bytes());
   require_bytes(file.name, array, end, file.bytes);

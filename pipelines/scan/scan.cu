@@ -2,8 +2,8 @@
 
 #include "scan/scan.hpp"
 
+#include "shared/channel_width.hpp"
 #include "shared/no_gpu_code.hpp"
-#include "shared/rows.hpp"
 #include "shared/spans.hpp"
 #include "shared/stored.hpp"
 

@@ -4,8 +4,8 @@
 #include <cmath>
 #include <limits>
 
+#include "shared/channel_width.hpp"
 #include "shared/no_gpu_code.hpp"
-#include "shared/rows.hpp"
 #include "shared/spans.hpp"
 #include "shared/stored.hpp"
 

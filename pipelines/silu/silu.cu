@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "shared/rows.hpp"
+#include "shared/channel_width.hpp"
 
 namespace sluice::pipelines {
 namespace {

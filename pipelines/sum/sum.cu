@@ -4,7 +4,7 @@
 #include <charconv>
 #include <ostream>
 
-#include "shared/rows.hpp"
+#include "shared/channel_width.hpp"
 
 namespace sluice::pipelines {
 namespace {

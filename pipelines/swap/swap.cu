@@ -1,7 +1,7 @@
 #include "swap/swap.hpp"
 
+#include "shared/channel_width.hpp"
 #include "shared/no_gpu_code.hpp"
-#include "shared/rows.hpp"
 
 namespace sluice::pipelines {
 namespace {

@@ -1,7 +1,7 @@
 #include <sluice/sluice.hpp>
 
+#include "core/pipeline/common.hpp"
 #include "faults/trial.hpp"
-#include "pipeline/common.hpp"
 
 namespace sluice::test {
 namespace {

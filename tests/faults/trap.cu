@@ -2,7 +2,7 @@
 
 #include <sluice/graph/files.hpp>
 
-#include "pipeline/common.hpp"
+#include "core/pipeline/common.hpp"
 
 using namespace sluice;
 using namespace sluice::test;

@@ -5,7 +5,7 @@
 #include <sluice/report/page.hpp>
 #include <sluice/report/timeline.hpp>
 
-#include "report/samples.hpp"
+#include "core/report/samples.hpp"
 
 using namespace sluice;
 using namespace sluice::test;

@@ -14,7 +14,7 @@ CUDA = ("cuda", "nvtx")
 
 
 def part_of(name: str) -> str:
-    """Of a path such as "sluice/graph/sink.hpp" or "graph/ring.hpp"."""
+    """Of a path such as "sluice/graph/sink.hpp" or "graph/task.hpp"."""
     return name.removeprefix("sluice/").rpartition("/")[0].split("/")[0]
 
 
@@ -61,7 +61,7 @@ def missed_plants() -> Iterator[str]:
         "a private library": core_faults("sluice/graph/a.hpp", True, "#include <fmt/core.h>"),
         "CUDA": core_faults("graph/a.cpp", False, "#include <cuda_runtime.h>"),
         "detail": user_faults("sluice::detail::Id id;"),
-        "a private header": user_faults('#include "graph/ring.hpp"'),
+        "a private header": user_faults('#include "graph/task.hpp"'),
     }
     return (f"this check would miss {what}" for what, found in plants.items() if not any(found))
 

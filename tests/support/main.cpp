@@ -15,6 +15,29 @@
 namespace {
 
 bool gpu = false;
+bool none_selected = false;
+
+/// Notices a run in which the filters match no case, which doctest would pass.
+struct CaseCounter final : doctest::IReporter {
+  explicit CaseCounter(const doctest::ContextOptions&) {}
+
+  void test_run_end(const doctest::TestRunStats& stats) override {
+    none_selected = stats.numTestCasesPassingFilters == 0;
+  }
+
+  void report_query(const doctest::QueryData&) override {}
+  void test_run_start() override {}
+  void test_case_start(const doctest::TestCaseData&) override {}
+  void test_case_reenter(const doctest::TestCaseData&) override {}
+  void test_case_end(const doctest::CurrentTestCaseStats&) override {}
+  void test_case_exception(const doctest::TestCaseException&) override {}
+  void subcase_start(const doctest::SubcaseSignature&) override {}
+  void subcase_end() override {}
+  void log_assert(const doctest::AssertData&) override {}
+  void log_message(const doctest::MessageData&) override {}
+  void test_case_skipped(const doctest::TestCaseData&) override {}
+};
+REGISTER_LISTENER("case counter", 0, CaseCounter);
 
 }  // namespace
 
@@ -29,5 +52,7 @@ int main(int argc, char** argv) {
   }
   doctest::Context context(argc, argv);
   context.addFilter("test-suite-exclude", gpu ? "cpu" : "gpu");
-  return context.run();
+  const int status = context.run();
+  if (none_selected) std::cout << "failed: no test case was selected\n";
+  return none_selected ? 1 : status;
 }

@@ -6,7 +6,7 @@
 
 #include <sluice/sluice.hpp>
 
-#include "pipeline/common.hpp"
+#include "core/pipeline/common.hpp"
 
 using namespace sluice;
 using namespace sluice::test;

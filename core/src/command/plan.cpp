@@ -9,7 +9,7 @@
 #include "command/reports.hpp"
 #include "command/verbs.hpp"
 #include "measure/replay.hpp"
-#include "measure/rig.hpp"
+#include "measure/workload_runner.hpp"
 #include "report/escape.hpp"
 
 namespace sluice::command {

@@ -21,10 +21,10 @@ void* map_huge(std::uint64_t bytes, std::optional<int> numa_node) {
                               MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (mapped == MAP_FAILED) return nullptr;
   const auto address = reinterpret_cast<std::uintptr_t>(mapped);
-  const std::uint64_t lead = round_up(address, huge_page) - address;
-  std::byte* const data = static_cast<std::byte*>(mapped) + lead;
-  if (lead != 0) ::munmap(mapped, lead);
-  ::munmap(data + bytes, huge_page - lead);
+  const std::uint64_t padding = round_up(address, huge_page) - address;
+  std::byte* const data = static_cast<std::byte*>(mapped) + padding;
+  if (padding != 0) ::munmap(mapped, padding);
+  ::munmap(data + bytes, huge_page - padding);
 
   // Both are wishes: the memory works without them.
   ::madvise(data, bytes, MADV_HUGEPAGE);

@@ -4,8 +4,8 @@
 #include <chrono>
 
 #include "graph/cores.hpp"
-#include "graph/located.hpp"
 #include "graph/stop_scope.hpp"
+#include "graph/task_errors.hpp"
 #include "graph/task_trace.hpp"
 
 namespace sluice::detail {
@@ -24,7 +24,7 @@ class Executor::HostJob final : public Workers::Job {
     try {
       std::get<HostWork>(node_.task.work).run(part);
     } catch (...) {
-      executor_.inbox_.fail(located(node_.task.label));
+      executor_.inbox_.fail(current_error_in(node_.task.label));
     }
     executor_.backend_.pop_range();
   }
@@ -41,12 +41,12 @@ class Executor::HostJob final : public Workers::Job {
   double start_ = 0;
 };
 
-Executor::Executor(Resources& resources, std::stop_source stop)
-    : resources_(resources),
-      backend_(resources.backend()),
-      recorder_(resources.context().recorder()),
+Executor::Executor(RuntimeState& runtime, std::stop_source stop)
+    : runtime_(runtime),
+      backend_(runtime.backend()),
+      recorder_(runtime.context().recorder()),
       inbox_(std::move(stop)) {
-  if (recorder_ != nullptr) recorder_->set_workers(resources.threads());
+  if (recorder_ != nullptr) recorder_->set_workers(runtime.threads());
 }
 
 StreamId Executor::add_stream(const Stream& stream, std::string name) {
@@ -73,7 +73,7 @@ TaskId Executor::submit(Task task) {
     of_copy = accesses_of(std::get<CopyWork>(added.task.work).copy);
   }
 
-  std::vector<TaskId> earlier = edges_.add(id, *accesses);
+  std::vector<TaskId> earlier = dependencies_.add(id, *accesses);
   if (host != nullptr && host->ordered) {
     const auto [last, is_first] = last_on_thread_.try_emplace(host->workers, id);
     const TaskId previous = std::exchange(last->second, id);
@@ -145,9 +145,9 @@ bool Executor::retire(TaskId end) {
   if (recorder_ != nullptr) record_join(*recorder_, "wait for earlier chunks", std::move(last));
   for (; first_ < end; ++first_, nodes_.pop_front()) {
     auto& event = nodes_.front().event;
-    if (event) resources_.on(event->device().index()).give_back(std::move(*event));
+    if (event) runtime_.on(event->device().index()).give_back(std::move(*event));
   }
-  edges_.forget(end);
+  dependencies_.forget(end);
   return true;
 }
 
@@ -170,7 +170,7 @@ bool Executor::issue_next() {
   try {
     issue(id);
   } catch (...) {
-    inbox_.fail(located(node(id).task.label));
+    inbox_.fail(current_error_in(node(id).task.label));
   }
   backend_.pop_range();
   next->waiting.pop_front();
@@ -184,7 +184,7 @@ void Executor::issue(TaskId id) {
   for (const TaskId other : task.waits) {
     if (other >= first_) backend_.wait(stream, handle_of(*node(other).event));
   }
-  task.event = resources_.on(stream.device).take_event();
+  task.event = runtime_.on(stream.device).take_event();
   const auto call = [&] {
     if (const auto* copy = std::get_if<CopyWork>(&task.task.work))
       return backend_.copy(stream, copy->copy);
@@ -204,7 +204,7 @@ void Executor::launch(Node& task) {
       try {
         if (!inbox_.stopped()) body();
       } catch (...) {
-        inbox_.fail(located(task.task.label));
+        inbox_.fail(current_error_in(task.task.label));
       }
     };
   }
@@ -250,7 +250,7 @@ bool Executor::collect() {
       polling_ = true;
       if (!backend_.done(handle_of(*node(last).event))) continue;
     } catch (...) {
-      std::rethrow_exception(located(node(queue.in_flight.front()).task.label));
+      std::rethrow_exception(current_error_in(node(queue.in_flight.front()).task.label));
     }
     for (; !queue.in_flight.empty() && queue.in_flight.front() <= last;
          queue.in_flight.pop_front()) {
@@ -267,7 +267,7 @@ void Executor::wait() {
   while (!collect()) {
     // Events can only be polled. Spinning sees them soonest, but must not take a worker's core.
     const auto waited = std::chrono::steady_clock::now() - began;
-    const bool has_core = on_host_ == 0 || resources_.spare_core();
+    const bool has_core = on_host_ == 0 || runtime_.spare_core();
     if (polling_ && backend_.kind() == Backend::cpu) continue;
     if (has_core && waited < (polling_ ? 20ms : 1ms)) {
       relax();

@@ -8,9 +8,9 @@
 #include <stop_token>
 #include <vector>
 
-#include "graph/edges.hpp"
+#include "graph/dependency_tracker.hpp"
 #include "graph/inbox.hpp"
-#include "graph/resources.hpp"
+#include "graph/runtime_state.hpp"
 #include "graph/task.hpp"
 
 namespace sluice::detail {
@@ -23,7 +23,7 @@ namespace sluice::detail {
 /// Edges depend only on the order of submission, never on timing, so a trace repeats.
 class Executor {
  public:
-  Executor(Resources& resources, std::stop_source stop);
+  Executor(RuntimeState& runtime, std::stop_source stop);
 
   StreamId add_stream(const Stream& stream, std::string name);
 
@@ -83,11 +83,11 @@ class Executor {
   void wait();
   void drain();
 
-  Resources& resources_;
+  RuntimeState& runtime_;
   BackendInterface& backend_;
   Recorder* const recorder_;
   Inbox inbox_;
-  Edges edges_;
+  DependencyTracker dependencies_;
   std::vector<Queue> queues_;
   /// The tasks from `first_` on. Workers point into it, which a deque allows.
   std::deque<Node> nodes_;

@@ -29,17 +29,17 @@ Accesses touched_by(const Spec::Node& node) {
 
 }  // namespace
 
-struct PlacedGraph::Ends {
-  std::vector<End> sources;
-  std::vector<End> sinks;
+struct PlacedGraph::Endpoints {
+  std::vector<Endpoint> sources;
+  std::vector<Endpoint> sinks;
 };
 
-PlacedGraph::PlacedGraph(GraphSpec spec, const Options& options, Resources& resources)
+PlacedGraph::PlacedGraph(GraphSpec spec, const Options& options, RuntimeState& runtime)
     : spec_(std::move(spec)),
-      resources_(resources),
+      runtime_(runtime),
       rings_(find_routes(options)),
-      placement_(resources, devices_, options.layout, options.streams, true),
-      transfers_(resources, devices_, options.staging, rings_, options.pinned_budget) {
+      placement_(runtime, devices_, options.layout, options.streams, true),
+      transfers_(runtime, devices_, options.staging, rings_, options.pinned_budget) {
   if (ring_bytes() > options.pinned_budget) {
     throw InputError(
         fmt::format("the graph's ring needs {} of pinned memory, but the budget is {}; raise "
@@ -49,17 +49,17 @@ PlacedGraph::PlacedGraph(GraphSpec spec, const Options& options, Resources& reso
 }
 
 RingSizes PlacedGraph::find_routes(const Options& options) {
-  BackendInterface& backend = resources_.backend();
+  BackendInterface& backend = runtime_.backend();
   std::map<Role, std::uint64_t> staged;
-  Edges edges;
+  DependencyTracker edges;
   std::vector<bool> continued(spec_.nodes.size());
   std::uint64_t chains = 0;
   for (const Spec::Node& node : spec_.nodes) {
     const std::uint64_t device = node.options.device;
-    if (device >= resources_.devices().size()) {
+    if (device >= runtime_.devices().size()) {
       throw InputError(
           fmt::format("a task is for device {}, but the runtime has {}; they count from 0", device,
-                      resources_.devices().size()));
+                      runtime_.devices().size()));
     }
     devices_ = std::max(devices_, static_cast<std::uint32_t>(device + 1));
 
@@ -70,8 +70,8 @@ RingSizes PlacedGraph::find_routes(const Options& options) {
                  bool(kernel->kernel.on_gpu), bool(kernel->kernel.on_cpu));
       route.role = Role::compute;
     } else if (const auto* task = std::get_if<Spec::CopyTask>(&node.task)) {
-      End from = end_at(backend, task->copy.from, task->copy.bytes);
-      End to = end_at(backend, task->copy.to, task->copy.bytes);
+      Endpoint from = endpoint_at(backend, task->copy.from, task->copy.bytes);
+      Endpoint to = endpoint_at(backend, task->copy.to, task->copy.bytes);
       route.role = from.kind != Memory::device ? Role::upload
                    : to.kind != Memory::device ? Role::download
                                                : Role::compute;
@@ -102,7 +102,7 @@ RingSizes PlacedGraph::find_routes(const Options& options) {
   return size_rings(staged[Role::upload], staged[Role::download], options.pinned_budget / devices_);
 }
 
-void PlacedGraph::submit(std::size_t index, const Ends& ends, Executor& executor) {
+void PlacedGraph::submit(std::size_t index, const Endpoints& endpoints, Executor& executor) {
   const Spec::Node& node = spec_.nodes[index];
   const Route& route = routes_[index];
   const auto device = static_cast<std::uint32_t>(node.options.device);
@@ -117,7 +117,7 @@ void PlacedGraph::submit(std::size_t index, const Ends& ends, Executor& executor
     executor.submit({label(kernel->kernel.name),
                      KernelWork{stream, kernel->kernel, kernel->per_thread_default}});
   } else if (const auto* host = std::get_if<Spec::HostTask>(&node.task)) {
-    executor.submit({label(host->name), HostWork{.workers = &resources_.on(0).workers,
+    executor.submit({label(host->name), HostWork{.workers = &runtime_.on(0).workers,
                                                  .run = [host](std::uint32_t) { host->run(); },
                                                  .accesses = host->accesses}});
   } else if (const auto* task = std::get_if<Spec::CopyTask>(&node.task)) {
@@ -128,21 +128,23 @@ void PlacedGraph::submit(std::size_t index, const Ends& ends, Executor& executor
                           label(route.role == Role::upload ? "upload" : "copy"));
   } else {
     const auto& [upload, end, region, data] = std::get<Spec::TransferTask>(node.task);
-    upload ? transfers_.read(near(data), ends.sources[end], region, label(spec_.sources[end].name))
-           : transfers_.write(ends.sinks[end], region, near(data), label(spec_.sinks[end].name));
+    upload
+        ? transfers_.read(near(data), endpoints.sources[end], region,
+                          label(spec_.sources[end].name))
+        : transfers_.write(endpoints.sinks[end], region, near(data), label(spec_.sinks[end].name));
   }
 }
 
 std::vector<std::uint64_t> PlacedGraph::run(
     Executor& executor, const std::function<void(std::uint64_t, std::uint64_t)>& progress) {
-  Ends ends;
+  Endpoints endpoints;
   for (const Source& source : spec_.sources)
-    ends.sources.push_back(open(source, kind_of(resources_.backend(), source)));
+    endpoints.sources.push_back(open(source, kind_of(runtime_.backend(), source)));
   for (const Sink& sink : spec_.sinks) {
-    ends.sinks.push_back(open(sink, kind_of(resources_.backend(), sink)));
+    endpoints.sinks.push_back(open(sink, kind_of(runtime_.backend(), sink)));
     // Above all real addresses, and 256 TiB apart.
-    const std::uintptr_t unmapped = (std::uintptr_t{1} << 60) + (ends.sinks.size() << 48);
-    ends.sinks.back().stand_in = std::bit_cast<const std::byte*>(unmapped);
+    const std::uintptr_t unmapped = (std::uintptr_t{1} << 60) + (endpoints.sinks.size() << 48);
+    endpoints.sinks.back().stand_in = std::bit_cast<const std::byte*>(unmapped);
   }
   placement_.add_to(executor);
   transfers_.start(executor);
@@ -163,7 +165,7 @@ std::vector<std::uint64_t> PlacedGraph::run(
     // An empty copy submits nothing, and the executor would wait for it.
     for (const TaskId before = executor.next_id();
          next < tasks() && executor.next_id() == before;) {
-      submit(next, ends, executor);
+      submit(next, endpoints, executor);
       bytes += routes_[next++].bytes;
       if (next % batch_size == 0 || next == tasks())
         batches.push_back({executor.next_id(), next, bytes});
@@ -180,7 +182,7 @@ std::vector<std::uint64_t> PlacedGraph::run(
         std::max(written[transfer->end], transfer->region.offset + extent(transfer->region));
   }
   for (std::size_t i = 0; i < written.size(); ++i)
-    finish(spec_.sinks[i], ends.sinks[i], written[i]);
+    finish(spec_.sinks[i], endpoints.sinks[i], written[i]);
   return written;
 }
 

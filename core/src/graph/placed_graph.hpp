@@ -9,7 +9,7 @@
 #include <sluice/graph/task_graph.hpp>
 
 #include "graph/placement.hpp"
-#include "graph/transfers.hpp"
+#include "graph/transfer/transfers.hpp"
 
 namespace sluice::detail {
 
@@ -24,7 +24,7 @@ class PlacedGraph {
   };
 
   /// Throws `InputError` for a task that cannot run, or a ring that cannot fit.
-  PlacedGraph(GraphSpec spec, const Options& options, Resources& resources);
+  PlacedGraph(GraphSpec spec, const Options& options, RuntimeState& runtime);
 
   /// Calls `progress(tasks, bytes)` now and then with what has ended. Returns each sink's bytes.
   std::vector<std::uint64_t> run(Executor& executor,
@@ -44,16 +44,16 @@ class PlacedGraph {
     std::uint64_t chain = 0;
     std::uint64_t bytes = 0;
     /// Of a copy: its far side, and whether the near side is on the device.
-    End far{};
+    Endpoint far{};
     bool near_on_device = true;
   };
-  struct Ends;
+  struct Endpoints;
 
   RingSizes find_routes(const Options& options);
-  void submit(std::size_t index, const Ends& ends, Executor& executor);
+  void submit(std::size_t index, const Endpoints& endpoints, Executor& executor);
 
   const GraphSpec spec_;
-  Resources& resources_;
+  RuntimeState& runtime_;
   std::uint32_t devices_ = 1;
   std::vector<Route> routes_;
   const RingSizes rings_;

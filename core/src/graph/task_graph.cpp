@@ -4,7 +4,7 @@
 
 #include <sluice/error.hpp>
 
-#include "graph/transfers.hpp"
+#include "graph/transfer/transfers.hpp"
 
 namespace sluice {
 namespace {

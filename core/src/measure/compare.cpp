@@ -8,7 +8,7 @@
 #include <sluice/model/simulate.hpp>
 
 #include "measure/floor.hpp"
-#include "measure/rig.hpp"
+#include "measure/workload_runner.hpp"
 #include "model/costs.hpp"
 
 namespace sluice {
@@ -27,24 +27,25 @@ struct Contender {
 };
 
 /// On a runtime whose pools are empty and whose workers have not started.
-double first_run_ms(Rig& rig, const Schedule& schedule) {
-  const Ports ports = rig.ports(Memory::pageable);
+double first_run_ms(WorkloadRunner& runner, const Schedule& schedule) {
+  const Ports ports = runner.ports(Memory::pageable);
   std::optional<Runtime> runtime;
   Steps steps;
-  return rig.time([&] {
-    runtime.emplace(rig.runtime().devices(), rig.runtime().threads());
-    steps = rig.program().prepare(*runtime, schedule, ports);
-    rig.run(steps);
+  return runner.time([&] {
+    runtime.emplace(runner.runtime().devices(), runner.runtime().threads());
+    steps = runner.program().prepare(*runtime, schedule, ports);
+    runner.run(steps);
   });
 }
 
-std::vector<Contender> prepare_rows(Rig& rig, const Schedule& overlap, Comparison& result) {
+std::vector<Contender> prepare_rows(WorkloadRunner& runner, const Schedule& overlap,
+                                    Comparison& result) {
   // Overlap goes first, and so pays for loading the kernels.
-  const double overlap_first_ms = first_run_ms(rig, overlap);
-  const double sync_first_ms = first_run_ms(rig, rig.baseline());
+  const double overlap_first_ms = first_run_ms(runner, overlap);
+  const double sync_first_ms = first_run_ms(runner, runner.baseline());
   bool pins = true;
   try {
-    rig.ports(Memory::pinned);
+    runner.ports(Memory::pinned);
   } catch (const OutOfMemory& error) {
     pins = false;
     result.warnings.push_back(fmt::format("the pinned rows are left out: {}", error.what()));
@@ -55,20 +56,20 @@ std::vector<Contender> prepare_rows(Rig& rig, const Schedule& overlap, Compariso
     Contender& contender = rows.emplace_back();
     contender.row.name = name;
     contender.memory = memory;
-    contender.steps = rig.prepare(schedule, memory);
+    contender.steps = runner.prepare(schedule, memory);
     return contender.row;
   };
-  add("sync-pageable", rig.baseline(), Memory::pageable).first_run_ms = sync_first_ms;
-  if (pins) add("sync-pinned", rig.baseline(), Memory::pinned);
+  add("sync-pageable", runner.baseline(), Memory::pageable).first_run_ms = sync_first_ms;
+  if (pins) add("sync-pinned", runner.baseline(), Memory::pinned);
   add("overlap-pageable", overlap, Memory::pageable).first_run_ms = overlap_first_ms;
   if (pins) add("overlap-pinned", overlap, Memory::pinned);
   return rows;
 }
 
-void trace_and_check(Rig& rig, Contender& contender) {
+void trace_and_check(WorkloadRunner& runner, Contender& contender) {
   Row& row = contender.row;
-  const std::string mismatch = rig.check(
-      contender.memory, [&] { row.trace = rig.trace([&] { rig.run(contender.steps); }); });
+  const std::string mismatch = runner.check(
+      contender.memory, [&] { row.trace = runner.trace([&] { runner.run(contender.steps); }); });
   if (row.verified()) row.mismatch = mismatch;
   row.plans = summaries(contender.steps);
 }
@@ -77,20 +78,22 @@ void set_floor(Comparison::Floor& floor, const Timing& kernels, const Timing& li
   floor = {kernels.median_ms > link.median_ms ? kernels : link, kernels.median_ms, link.median_ms};
 }
 
-void simulate_rows(Rig& rig, std::vector<Contender>& rows, Contender& sync, Comparison& result) {
+void simulate_rows(WorkloadRunner& runner, std::vector<Contender>& rows, Contender& sync,
+                   Comparison& result) {
   for (Contender& contender : rows) {
-    trace_and_check(rig, contender);
+    trace_and_check(runner, contender);
     contender.row.time = summarize({extent(contender.row.trace).length()});
   }
-  const Load load = heaviest_load(sync.row.trace, rig.profile());
-  const auto devices = static_cast<double>(rig.runtime().devices().size());
+  const Load load = heaviest_load(sync.row.trace, runner.profile());
+  const auto devices = static_cast<double>(runner.runtime().devices().size());
   set_floor(result.floor, summarize({load.compute_ms / devices}),
-            summarize({load.link_ms(rig.profile()) / devices}));
+            summarize({load.link_ms(runner.profile()) / devices}));
 }
 
-void measure_rows(Rig& rig, std::vector<Contender>& rows, Contender& sync, Comparison& result) {
-  const std::vector<Device> devices = distinct_devices(rig.runtime());
-  const auto traced_sync = [&] { return Totals(rig.trace([&] { rig.run(sync.steps); })); };
+void measure_rows(WorkloadRunner& runner, std::vector<Contender>& rows, Contender& sync,
+                  Comparison& result) {
+  const std::vector<Device> devices = distinct_devices(runner.runtime());
+  const auto traced_sync = [&] { return Totals(runner.trace([&] { runner.run(sync.steps); })); };
   const std::vector<Totals> totals{traced_sync(), traced_sync(), traced_sync()};
   std::vector<double> kernels_ms(totals.size());
   std::ranges::transform(totals, kernels_ms.begin(), [&](const Totals& run) {
@@ -100,7 +103,7 @@ void measure_rows(Rig& rig, std::vector<Contender>& rows, Contender& sync, Compa
   std::vector<std::function<double()>> timed;
   timed.reserve(rows.size());
   for (Contender& contender : rows)
-    timed.emplace_back([&] { return wall_ms([&] { rig.run(contender.steps); }); });
+    timed.emplace_back([&] { return wall_ms([&] { runner.run(contender.steps); }); });
   std::optional<BareCopies> copies;
   try {
     for (const std::uint64_t size : copies.emplace(devices, totals.front()).sizes()) {
@@ -114,7 +117,7 @@ void measure_rows(Rig& rig, std::vector<Contender>& rows, Contender& sync, Compa
   const std::vector<Timing> times = interleave(timed, result.setting.repeat);
   for (std::size_t i = 0; i < rows.size(); ++i) {
     rows[i].row.time = times[i];
-    trace_and_check(rig, rows[i]);
+    trace_and_check(runner, rows[i]);
   }
   const auto links = std::span(times).subspan(rows.size());
   set_floor(result.floor, summarize(kernels_ms),
@@ -162,20 +165,20 @@ double Comparison::gb_s(double ms) const {
 }
 
 Comparison compare(Runtime& runtime, const Workload& workload, const MeasureOptions& options) {
-  Rig rig(runtime, workload, options);
+  WorkloadRunner runner(runtime, workload, options);
   Comparison result;
-  std::vector<Contender> rows = prepare_rows(rig, options.schedule, result);
+  std::vector<Contender> rows = prepare_rows(runner, options.schedule, result);
   const bool pinned = rows.back().memory == Memory::pinned;
   Contender& sync = rows[pinned ? 1 : 0];
 
-  rig.expect(rows.front().steps, Memory::pageable);
+  runner.expect(rows.front().steps, Memory::pageable);
   double round_ms = 0;
   for (Contender& warming : rows) {
-    warming.row.mismatch =
-        rig.check(warming.memory, [&] { round_ms += wall_ms([&] { rig.run(warming.steps); }); });
+    warming.row.mismatch = runner.check(
+        warming.memory, [&] { round_ms += wall_ms([&] { runner.run(warming.steps); }); });
   }
-  result.setting = rig.setting(rig.rounds(round_ms, least_rounds));
-  (rig.simulated() ? simulate_rows : measure_rows)(rig, rows, sync, result);
+  result.setting = runner.setting(runner.rounds(round_ms, least_rounds));
+  (runner.simulated() ? simulate_rows : measure_rows)(runner, rows, sync, result);
 
   const Totals totals(sync.row.trace);
   result.upload_bytes = totals.upload_bytes;
@@ -189,7 +192,8 @@ Comparison compare(Runtime& runtime, const Workload& workload, const MeasureOpti
     result.overlap_speedup = speedup(result, "sync-pinned", "overlap-pinned");
   }
   result.pageable_speedup = speedup(result, "sync-pageable", "overlap-pageable");
-  result.diagnosis = diagnose(result.rows.back().trace, rig.profile(), result.floor.time.median_ms);
+  result.diagnosis =
+      diagnose(result.rows.back().trace, runner.profile(), result.floor.time.median_ms);
   return result;
 }
 

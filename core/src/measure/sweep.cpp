@@ -4,7 +4,7 @@
 #include <set>
 
 #include "measure/trials.hpp"
-#include "pipeline/choice.hpp"
+#include "pipeline/prepare/automatic_schedule.hpp"
 
 namespace sluice {
 namespace {
@@ -59,9 +59,9 @@ const Point& Sweep::best() const {
 }
 
 Sweep sweep(Runtime& runtime, const Workload& workload, const SweepOptions& options) {
-  detail::Rig rig(runtime, workload, options.measure);
-  Sweep result{.memory = rig.memory(options.memory), .streams = options.streams};
-  detail::Trials trials(rig, result.memory);
+  detail::WorkloadRunner runner(runtime, workload, options.measure);
+  Sweep result{.memory = runner.memory(options.memory), .streams = options.streams};
+  detail::Trials trials(runner, result.memory);
 
   Schedule common = options.measure.schedule;
   const Layout by_stream =
@@ -70,13 +70,13 @@ Sweep sweep(Runtime& runtime, const Workload& workload, const SweepOptions& opti
   common.layout.reset();
   const PlanSummary automatic = trials.settle(common);
   result.automatic = {.schedule = automatic.schedule, .automatic = true};
-  result.baseline.schedule = rig.baseline();
+  result.baseline.schedule = runner.baseline();
   result.chunks = options.chunks.empty() ? default_chunks(automatic) : options.chunks;
   for (const std::uint64_t chunk : result.chunks) {
     common.chunk = chunk;
     result.points.push_back(row_of(result, common, by_stream));
   }
-  result.setting = rig.setting(trials.run(all_points(result), 3));
+  result.setting = runner.setting(trials.run(all_points(result), 3));
   return result;
 }
 

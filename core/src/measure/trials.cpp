@@ -5,20 +5,20 @@
 
 namespace sluice::detail {
 
-Trials::Trials(Rig& rig, Memory memory) : rig_(rig), memory_(memory) {
-  Steps steps = rig.prepare(rig.baseline(), memory);
-  rig.expect(steps, memory);
-  if (rig.simulated()) return;
+Trials::Trials(WorkloadRunner& runner, Memory memory) : runner_(runner), memory_(memory) {
+  Steps steps = runner.prepare(runner.baseline(), memory);
+  runner.expect(steps, memory);
+  if (runner.simulated()) return;
   // A kernel's first launch loads it, which is no part of its cost.
-  rig.run(steps);
-  baseline_ = rig.trace([&] { rig.run(steps); });
+  runner.run(steps);
+  baseline_ = runner.trace([&] { runner.run(steps); });
 }
 
 PlanSummary Trials::settle(const Schedule& schedule) {
-  const std::vector<PlanSummary> plans = summaries(rig_.prepare(schedule, memory_));
+  const std::vector<PlanSummary> plans = summaries(runner_.prepare(schedule, memory_));
   PlanSummary first = plans.empty() ? PlanSummary{.schedule = schedule} : plans.front();
   if (first.is_graph || !first.items) {
-    const Program& program = rig_.program();
+    const Program& program = runner_.program();
     first.items = (program.inputs.empty() ? program.outputs : program.inputs).front().items();
   }
   return first;
@@ -27,7 +27,7 @@ PlanSummary Trials::settle(const Schedule& schedule) {
 std::optional<double> Trials::warm_up(Sweep::Point& point) {
   Steps steps;
   try {
-    steps = rig_.prepare(point.schedule, memory_);
+    steps = runner_.prepare(point.schedule, memory_);
   } catch (const InputError& error) {
     point.problem = error.what();
     return {};
@@ -35,11 +35,11 @@ std::optional<double> Trials::warm_up(Sweep::Point& point) {
     point.problem = error.what();
     return {};
   }
-  point.problem = rig_.check(memory_, [&] { rig_.run(steps); });
-  Trace trace = rig_.trace([&] { rig_.run(steps); });
+  point.problem = runner_.check(memory_, [&] { runner_.run(steps); });
+  Trace trace = runner_.trace([&] { runner_.run(steps); });
   const double ms = extent(trace).length();
-  if (!rig_.simulated()) {
-    trace = simulate(with_measured_costs(std::move(trace), baseline_), rig_.profile());
+  if (!runner_.simulated()) {
+    trace = simulate(with_measured_costs(std::move(trace), baseline_), runner_.profile());
   }
   if (trace.dropped == 0) point.predicted_ms = extent(trace).length();
   return ms;
@@ -55,14 +55,14 @@ std::uint64_t Trials::run(const std::vector<Sweep::Point*>& points, std::uint64_
     round_ms += 2 * *ms;
     accepted.push_back(point);
     timed.emplace_back([this, point, ms] {
-      if (rig_.simulated()) return *ms;
-      Steps steps = rig_.prepare(point->schedule, memory_);
+      if (runner_.simulated()) return *ms;
+      Steps steps = runner_.prepare(point->schedule, memory_);
       // A plan's first run may allocate.
-      rig_.run(steps);
-      return wall_ms([&] { rig_.run(steps); });
+      runner_.run(steps);
+      return wall_ms([&] { runner_.run(steps); });
     });
   }
-  const std::uint64_t rounds = rig_.rounds(round_ms, least_rounds);
+  const std::uint64_t rounds = runner_.rounds(round_ms, least_rounds);
   const std::vector<Timing> times = interleave(timed, rounds);
   for (std::size_t i = 0; i < times.size(); ++i) accepted[i]->time = times[i];
   return rounds;

@@ -5,7 +5,7 @@
 
 #include <sluice/measure/sweep.hpp>
 
-#include "measure/rig.hpp"
+#include "measure/workload_runner.hpp"
 
 namespace sluice::detail {
 
@@ -14,7 +14,7 @@ namespace sluice::detail {
 class Trials {
  public:
   /// Borrows the rig, and gives it its expected result.
-  Trials(Rig& rig, Memory memory);
+  Trials(WorkloadRunner& runner, Memory memory);
 
   /// What `schedule` comes to in the program's first plan, with the job's items.
   PlanSummary settle(const Schedule& schedule);
@@ -26,7 +26,7 @@ class Trials {
   /// How long its run took; unset if it was refused.
   std::optional<double> warm_up(Sweep::Point& point);
 
-  Rig& rig_;
+  WorkloadRunner& runner_;
   Memory memory_;
   Trace baseline_;
 };

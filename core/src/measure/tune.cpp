@@ -73,8 +73,8 @@ Schedule challenge(detail::Trials& trials, const Schedule& best,
 }  // namespace
 
 Schedule tune(Runtime& runtime, const Workload& workload, const TuneOptions& options) {
-  detail::Rig rig(runtime, workload, options.measure);
-  detail::Trials trials(rig, rig.memory(options.memory));
+  detail::WorkloadRunner runner(runtime, workload, options.measure);
+  detail::Trials trials(runner, runner.memory(options.memory));
   const Schedule& fixed = options.measure.schedule;
   const PlanSummary start = trials.settle(fixed);
   const Schedule sized =

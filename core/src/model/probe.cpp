@@ -12,7 +12,7 @@
 #include <sluice/error.hpp>
 
 #include "graph/cores.hpp"
-#include "graph/host_copy.hpp"
+#include "graph/transfer/host_copy.hpp"
 #include "model/costs.hpp"
 #include "model/fields.hpp"
 #include "model/probe_parts.hpp"

@@ -15,7 +15,7 @@ namespace {
 namespace fs = std::filesystem;
 using detail::Json;
 
-constexpr int schema = 1;
+constexpr int profile_schema = 1;
 
 [[noreturn]] void refuse(std::string_view cause) {
   throw InputError(fmt::format("{}; write one with sluice info --save", cause));
@@ -23,7 +23,7 @@ constexpr int schema = 1;
 
 const Json& member(const Json& object, std::string_view key) {
   static const Json nothing;
-  const auto found = object.find(key);
+  const auto found = object.find(std::string(key));
   return found == object.end() ? nothing : *found;
 }
 
@@ -33,7 +33,8 @@ Figure read_figure(const Json& figures, std::string_view key) {
   const Json& value = member(figure, "value");
   if (!value.is_number()) refuse(fmt::format("{} has no number as its value", key));
   for (const auto origin : {assumed, data_sheet, measured}) {
-    if (member(figure, "origin") == to_string(origin)) return {value.get<double>(), origin};
+    if (member(figure, "origin") == std::string(to_string(origin)))
+      return {value.get<double>(), origin};
   }
   refuse(fmt::format("the origin of {} is not measured, data sheet or assumed", key));
 }
@@ -52,7 +53,7 @@ Profile Profile::load(const fs::path& name_or_path) {
   }
 
   Profile profile;
-  detail::load_json(path, "profile", schema, [&](const Json& json) {
+  detail::load_json(path, "profile", profile_schema, [&](const Json& json) {
     if (!member(json, "name").is_string()) refuse("it has no name");
     profile.name = member(json, "name").get<std::string>();
     if (profile.name.find_first_of("\r\n") != std::string::npos)
@@ -66,9 +67,10 @@ Profile Profile::load(const fs::path& name_or_path) {
 
 void Profile::save(const fs::path& path) const {
   check();
-  Json json{{"schema", schema}, {"name", name}};
+  Json json{{"schema", profile_schema}, {"name", name}};
   for (const auto& [key, figure] : figures()) {
-    json["figures"][key] = {{"value", figure.value}, {"origin", to_string(figure.origin)}};
+    json["figures"][std::string(key)] = {{"value", figure.value},
+                                         {"origin", to_string(figure.origin)}};
   }
   detail::save_json(path, json);
 }

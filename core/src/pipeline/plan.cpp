@@ -42,11 +42,11 @@ class Claim {
 
 /// The streams whose work the run must follow. The host waits for them, as workers touch memory
 /// too.
-std::vector<StreamHandle> streams_before(const Resources& resources, const RunOptions& options) {
+std::vector<StreamHandle> streams_before(const RuntimeState& runtime, const RunOptions& options) {
   if (options.after && *options.after != nullptr) return {{0, *options.after}};
   std::vector<StreamHandle> streams;
-  for (const Device& device : resources.devices()) {
-    streams.push_back({device.index(), resources.backend().create_stream(
+  for (const Device& device : runtime.devices()) {
+    streams.push_back({device.index(), runtime.backend().create_stream(
                                            device.index(), Lane::Kind::default_stream, {})});
   }
   return streams;
@@ -56,7 +56,7 @@ Result execute(const Claim& plan, const RunOptions& options, std::stop_source st
   const std::stop_callback forward(options.stop, [&] { stop.request_stop(); });
   // Sources and sinks are opened and finished on this thread.
   const StopScope scope(stop.get_token());
-  Executor executor(*plan->resources, stop);
+  Executor executor(*plan->runtime, stop);
   return plan->run(executor, options);
 }
 
@@ -65,8 +65,8 @@ Result execute(const Claim& plan, const RunOptions& options, std::stop_source st
 Result Plan::run(const RunOptions& options) {
   const Claim plan(runnable_);
   plan->refresh();
-  for (const StreamHandle stream : streams_before(*plan->resources, options))
-    plan->resources->backend().synchronize(stream);
+  for (const StreamHandle stream : streams_before(*plan->runtime, options))
+    plan->runtime->backend().synchronize(stream);
   return execute(plan, options, {});
 }
 
@@ -74,16 +74,16 @@ Run Plan::start(RunOptions options) {
   Claim plan(runnable_);
   plan->refresh();
   std::vector<Event> queued;
-  for (const StreamHandle stream : streams_before(*plan->resources, options)) {
-    queued.emplace_back(plan->resources->devices()[stream.device]);
-    plan->resources->backend().record(stream, handle_of(queued.back()));
+  for (const StreamHandle stream : streams_before(*plan->runtime, options)) {
+    queued.emplace_back(plan->runtime->devices()[stream.device]);
+    plan->runtime->backend().record(stream, handle_of(queued.back()));
   }
   std::stop_source stop;
   auto result = std::async(std::launch::async, [claim = std::move(plan), queued = std::move(queued),
                                                 options = std::move(options), stop]() mutable {
     // Moved here, so that the plan is free again before the result is ready.
     const Claim mine = std::move(claim);
-    for (const Event& event : queued) mine->resources->backend().synchronize(handle_of(event));
+    for (const Event& event : queued) mine->runtime->backend().synchronize(handle_of(event));
     return execute(mine, options, stop);
   });
   return {std::move(result), stop};

@@ -14,7 +14,7 @@ namespace sluice::detail {
 /// What a `Plan` is a handle to: a pipeline or a task graph with its schedule.
 class Runnable {
  public:
-  explicit Runnable(std::shared_ptr<Resources> shared) : resources(std::move(shared)) {}
+  explicit Runnable(std::shared_ptr<RuntimeState> shared) : runtime(std::move(shared)) {}
   virtual ~Runnable() = default;
 
   /// Plans again if the job or its memory has changed.
@@ -24,17 +24,17 @@ class Runnable {
   /// The job, to be changed. Null for a graph.
   virtual PipelineSpec* edit() { return nullptr; }
 
-  const std::shared_ptr<Resources> resources;
+  const std::shared_ptr<RuntimeState> runtime;
   std::atomic<bool> busy = false;
 };
 
-std::shared_ptr<Runnable> plan_pipeline(std::shared_ptr<Resources> resources,
-                                        const PipelineSpec& job, const Schedule& schedule);
+std::shared_ptr<Runnable> prepare_pipeline(std::shared_ptr<RuntimeState> runtime,
+                                           const PipelineSpec& job, const Schedule& schedule);
 /// This rank's part of the job.
-std::shared_ptr<Runnable> plan_for_team(std::shared_ptr<Team> team,
-                                        std::shared_ptr<Resources> resources,
+std::shared_ptr<Runnable> prepare_share(std::shared_ptr<Team> team,
+                                        std::shared_ptr<RuntimeState> runtime,
                                         const PipelineSpec& job, const Schedule& schedule);
-std::shared_ptr<Runnable> plan_graph(std::shared_ptr<Resources> resources, const GraphSpec& graph,
-                                     const Schedule& schedule);
+std::shared_ptr<Runnable> prepare_graph(std::shared_ptr<RuntimeState> runtime,
+                                        const GraphSpec& graph, const Schedule& schedule);
 
 }  // namespace sluice::detail

@@ -42,7 +42,7 @@ Runtime::Runtime(std::vector<Device> devices, std::optional<Count> threads) {
   if (!together)
     throw InputError(
         "a runtime's devices must have been opened together; pass what Device::open returned");
-  resources_ = std::make_shared<detail::Resources>(
+  state_ = std::make_shared<detail::RuntimeState>(
       std::move(devices),
       threads ? std::optional(static_cast<std::uint32_t>(*threads)) : std::nullopt);
 }
@@ -52,8 +52,8 @@ Plan Runtime::prepare(const Pipeline& job, const Schedule& schedule) {
 }
 
 Plan Runtime::prepare(const detail::PipelineSpec& job, const Schedule& schedule) {
-  if (team_) return Plan(detail::plan_for_team(team_, resources_, job, schedule));
-  return Plan(detail::plan_pipeline(resources_, job, schedule));
+  if (team_) return Plan(detail::prepare_share(team_, state_, job, schedule));
+  return Plan(detail::prepare_pipeline(state_, job, schedule));
 }
 
 Plan Runtime::prepare(const TaskGraph& graph, const Schedule& schedule) {
@@ -62,7 +62,7 @@ Plan Runtime::prepare(const TaskGraph& graph, const Schedule& schedule) {
         "the job has a global step, a task graph, so it cannot be split among ranks; run it in one "
         "process, with --devices");
   }
-  return Plan(detail::plan_graph(resources_, graph.spec(), schedule));
+  return Plan(detail::prepare_graph(state_, graph.spec(), schedule));
 }
 
 Result Runtime::run(const Pipeline& job, const Schedule& schedule, const RunOptions& options) {
@@ -73,8 +73,8 @@ Result Runtime::run(const TaskGraph& graph, const Schedule& schedule, const RunO
   return prepare(graph, schedule).run(options);
 }
 
-const std::vector<Device>& Runtime::devices() const { return resources_->devices(); }
+const std::vector<Device>& Runtime::devices() const { return state_->devices(); }
 
-std::uint32_t Runtime::threads() const { return resources_->threads(); }
+std::uint32_t Runtime::threads() const { return state_->threads(); }
 
 }  // namespace sluice

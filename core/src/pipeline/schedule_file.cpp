@@ -4,14 +4,14 @@
 
 #include <sluice/error.hpp>
 
-#include "pipeline/choice.hpp"
+#include "pipeline/prepare/automatic_schedule.hpp"
 
 namespace sluice {
 namespace {
 
 using detail::Json;
 
-constexpr int schema = 1;
+constexpr int schedule_schema = 1;
 
 /// Calls `f(name, field)` for each field.
 template <class S, class F>
@@ -54,7 +54,7 @@ const char* read(const Json& value, std::optional<bool>& flag) {
 }  // namespace
 
 Json detail::json_of(const Schedule& schedule) {
-  Json json{{"schema", schema}};
+  Json json{{"schema", schedule_schema}};
   for_fields(schedule, [&](const char* name, const auto& field) {
     if (field) json[name] = write(*field);
   });
@@ -63,7 +63,7 @@ Json detail::json_of(const Schedule& schedule) {
 
 Schedule Schedule::load(const std::filesystem::path& path) {
   Schedule schedule;
-  detail::load_json(path, "schedule", schema, [&](Json& json) {
+  detail::load_json(path, "schedule", schedule_schema, [&](Json& json) {
     for_fields(schedule, [&](const char* name, auto& field) {
       if (!json.contains(name)) return;
       if (const char* expected = read(json[name], field))

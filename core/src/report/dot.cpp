@@ -4,9 +4,9 @@
 
 #include <ostream>
 
-#include "report/edges.hpp"
+#include "report/dependencies.hpp"
 #include "report/escape.hpp"
-#include "report/layout.hpp"
+#include "report/timeline_bars.hpp"
 
 namespace sluice {
 namespace {
@@ -39,17 +39,17 @@ std::string node(const Trace& trace, OperationId id, Activity activity) {
 }  // namespace
 
 void write_dot(std::ostream& out, const Trace& trace, const DotOptions& options) {
-  const auto edges = edges_into(trace);
+  const auto edges = dependencies_of(trace);
   std::vector<std::string> clusters(trace.lanes.size());
   std::string arrows;
-  std::array<bool, edge_names.size()> used{};
+  std::array<bool, dependency_names.size()> used{};
   std::uint64_t tasks = 0;
   // Edges point back in program order, so the first tasks are a whole graph by themselves.
   for (OperationId id = 0; id < trace.operations.size(); ++id) {
     const auto activity = activity_of(trace.operations[id]);
     if (!activity || ++tasks > options.most_tasks) continue;
     clusters[trace.operations[id].lane] += node(trace, id, *activity);
-    for (const Edge& edge : edges[id]) {
+    for (const Dependency& edge : edges[id]) {
       const auto kind = static_cast<std::size_t>(edge.kind);
       arrows += fmt::format("  t{} -> t{} [{}];\n", edge.from, id, edge_styles[kind]);
       used[kind] = true;
@@ -70,7 +70,8 @@ void write_dot(std::ostream& out, const Trace& trace, const DotOptions& options)
   std::string key;
   for (std::size_t kind = 0; kind < used.size(); ++kind) {
     if (used[kind])
-      key += fmt::format("{}{}: {}", key.empty() ? "" : ", ", edge_looks[kind], edge_names[kind]);
+      key += fmt::format("{}{}: {}", key.empty() ? "" : ", ", edge_looks[kind],
+                         dependency_names[kind]);
   }
   add_line(key);
 

@@ -16,11 +16,11 @@ struct Character {
 /// Takes the first character off `text`, or one byte if it starts none.
 Character take(std::string_view& text) {
   constexpr std::array<char32_t, 5> least{0, 0, 0x80, 0x800, 0x10000};
-  const auto lead = static_cast<unsigned char>(text.front());
-  const auto ones = static_cast<std::size_t>(std::countl_one(lead));
+  const auto first_byte = static_cast<unsigned char>(text.front());
+  const auto ones = static_cast<std::size_t>(std::countl_one(first_byte));
   const std::size_t length = ones == 0 ? 1 : ones;
   bool valid = ones != 1 && ones <= 4 && length <= text.size();
-  char32_t code = lead & (0x7fU >> ones);
+  char32_t code = first_byte & (0x7fU >> ones);
   for (std::size_t i = 1; valid && i < length; ++i) {
     const auto byte = static_cast<unsigned char>(text[i]);
     valid = (byte & 0xc0U) == 0x80;

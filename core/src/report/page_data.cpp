@@ -5,9 +5,9 @@
 #include <cmath>
 #include <map>
 
-#include "report/edges.hpp"
+#include "report/dependencies.hpp"
 #include "report/escape.hpp"
-#include "report/layout.hpp"
+#include "report/timeline_bars.hpp"
 
 namespace sluice::report {
 namespace {
@@ -58,10 +58,10 @@ std::string rows_json(const Trace& trace, By by, Strings& strings) {
 }
 
 std::string operations_json(const Trace& trace, Strings& strings) {
-  const auto edges = edges_into(trace);
+  const auto edges = dependencies_of(trace);
   const auto lanes = lane_labels(trace);
   const double origin = extent(trace).start;
-  const auto edge_json = [](const Edge& edge) {
+  const auto edge_json = [](const Dependency& edge) {
     return fmt::format("[{},{}]", edge.from, static_cast<int>(edge.kind));
   };
   OperationId next = 0;
@@ -98,8 +98,8 @@ std::string page_data(const std::vector<LabelledTrace>& traces) {
     return fmt::format(R"({{"name":"{}","colour":"{}"}})", style.name, style.colour);
   });
   return fmt::format(R"({{"activities":{},"blocked":{},"edges":{},"strings":{},"runs":{}}})",
-                     activities, index_of(Activity::blocked), json_array(edge_names, json_string),
-                     strings.json(), runs);
+                     activities, index_of(Activity::blocked),
+                     json_array(dependency_names, json_string), strings.json(), runs);
 }
 
 }  // namespace sluice::report

@@ -6,9 +6,9 @@
 #include <cmath>
 #include <ostream>
 
-#include "report/edges.hpp"
+#include "report/dependencies.hpp"
 #include "report/escape.hpp"
-#include "report/layout.hpp"
+#include "report/timeline_bars.hpp"
 
 namespace sluice {
 namespace {
@@ -57,10 +57,11 @@ class Events {
       }
     }
 
-    const auto edges = edges_into(trace);
+    const auto edges = dependencies_of(trace);
     for (OperationId id = 0; id < edges.size(); ++id) {
-      for (const Edge& edge : edges[id]) {
-        if (edge.kind != Edge::Kind::order) add_flow(slices[edge.from], slices[id], edge.kind);
+      for (const Dependency& edge : edges[id]) {
+        if (edge.kind != Dependency::Kind::order)
+          add_flow(slices[edge.from], slices[id], edge.kind);
       }
     }
   }
@@ -101,12 +102,12 @@ class Events {
 
   /// Each end binds to the slice around it, and the start must come first. A wait on the host
   /// begins before what it waits for has ended, so its arrow arrives part of the way through.
-  void add_flow(const Slice& from, const Slice& to, Edge::Kind kind) {
+  void add_flow(const Slice& from, const Slice& to, Dependency::Kind kind) {
     const std::int64_t arrival = std::clamp(from.end, to.start + 1, to.end - 1);
     const std::int64_t departure = std::min(from.end, arrival) - 1;
     if (departure < from.start) return;
     const auto flow = fmt::format(R"("id":{},"cat":"dependency","name":"{}")", ++flow_,
-                                  edge_names[static_cast<std::size_t>(kind)]);
+                                  dependency_names[static_cast<std::size_t>(kind)]);
     add('s', from.thread, fmt::format(R"("ts":{},{})", microseconds(departure), flow));
     add('f', to.thread, fmt::format(R"("ts":{},{},"bp":"e")", microseconds(arrival), flow));
   }

@@ -7,7 +7,7 @@
 #include <sluice/report/timeline.hpp>
 
 #include "report/escape.hpp"
-#include "report/layout.hpp"
+#include "report/timeline_bars.hpp"
 
 namespace sluice {
 namespace {

@@ -11,7 +11,7 @@
 #include <sluice/error.hpp>
 
 #include "report/escape.hpp"
-#include "report/layout.hpp"
+#include "report/timeline_bars.hpp"
 
 namespace sluice {
 namespace {

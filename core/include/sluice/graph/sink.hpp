@@ -42,8 +42,8 @@ struct Sink {
   /// of.
   std::function<std::span<const std::byte>()> replaces{};
   /// Set if several processes can each write a part. Each calls it before `open`, with the same
-  /// fresh `key`. The one that `leads` opens first and finishes last.
-  std::function<void(std::uint64_t key, bool leads)> join{};
+  /// fresh `key`. One is the `owner`, which opens first and finishes last.
+  std::function<void(std::uint64_t key, bool owner)> join{};
 };
 
 }  // namespace sluice

@@ -140,7 +140,7 @@ class Pipeline {
     const auto stage = add_stage({.name = std::move(name),
                                   .uses = detail::specs_of(reads(in)..., writes(out)),
                                   .trusted = true,
-                                  .streams = true});
+                                  .elementwise = true});
     stage->on_cpu = Signature::template body<false>(detail::MapOnCpu<F, Out, In...>{f});
 #ifdef __CUDACC__
     stage->on_gpu = Signature::template body<false>(detail::MapOnGpu<F, Out, In...>{f});

@@ -13,7 +13,7 @@
 namespace sluice {
 
 namespace detail {
-class Resources;
+class RuntimeState;
 }
 class Team;
 
@@ -63,7 +63,7 @@ class Runtime {
   const std::shared_ptr<Team>& team() const { return team_; }
 
  private:
-  std::shared_ptr<detail::Resources> resources_;
+  std::shared_ptr<detail::RuntimeState> state_;
   std::shared_ptr<Team> team_;
 };
 

@@ -27,39 +27,39 @@ void JointOutputs::adopt(OutputSpec& output, std::uint64_t bytes) {
   output.sink.written = {};
   if (!output.sink.open) return;
   output.sink.open = [this, index] {
-    return std::make_unique<Unfinished>(*outputs_[index].end.writer);
+    return std::make_unique<Unfinished>(*outputs_[index].endpoint.writer);
   };
 }
 
 void JointOutputs::open(Team& team) {
-  const bool leads = team.place.rank == 0;
+  const bool is_first_rank = team.place.rank == 0;
   const auto open_all = [&](std::uint64_t key) {
     for (Output& output : outputs_) {
       if (!output.sink.open) continue;
-      output.sink.join(key++, leads);
-      output.end = detail::open(output.sink, std::nullopt);
+      output.sink.join(key++, is_first_rank);
+      output.endpoint = detail::open(output.sink, std::nullopt);
     }
   };
   const auto keys = team.gather([&] {
     std::random_device random;
     const std::uint64_t key = std::uniform_int_distribution<std::uint64_t>()(random);
-    if (leads) open_all(key);
+    if (is_first_rank) open_all(key);
     return std::to_string(key);
   });
   team.together([&] {
-    if (!leads) open_all(std::stoull(keys.front()));
+    if (!is_first_rank) open_all(std::stoull(keys.front()));
   });
 }
 
 void JointOutputs::finish() {
   for (Output& output : outputs_) {
-    detail::finish(output.sink, output.end, output.bytes);
-    output.end.writer.reset();
+    detail::finish(output.sink, output.endpoint, output.bytes);
+    output.endpoint.writer.reset();
   }
 }
 
 void JointOutputs::discard() noexcept {
-  for (Output& output : outputs_) output.end.writer.reset();
+  for (Output& output : outputs_) output.endpoint.writer.reset();
 }
 
 }  // namespace sluice::detail

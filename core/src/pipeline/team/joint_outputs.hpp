@@ -6,7 +6,7 @@
 #include <sluice/pipeline/detail/spec.hpp>
 #include <sluice/pipeline/team.hpp>
 
-#include "graph/end.hpp"
+#include "graph/transfer/endpoint.hpp"
 
 namespace sluice::detail {
 
@@ -27,7 +27,7 @@ class JointOutputs {
   struct Output {
     Sink sink;
     std::uint64_t bytes;
-    End end{};
+    Endpoint endpoint{};
   };
 
   std::vector<Output> outputs_;

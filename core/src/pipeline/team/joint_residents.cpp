@@ -38,16 +38,16 @@ void JointResidents::Joint::merge(const std::string& ends) const {
   merged->merge(start->data(), aligned.data(), start->size() / value_bytes);
 }
 
-JointResidents::JointResidents(const Flow& flow) {
+JointResidents::JointResidents(const PipelineAnalysis& analysis) {
   std::size_t offset = 0;
-  for (std::size_t i = 0; i < flow.residents.size(); ++i) {
+  for (std::size_t i = 0; i < analysis.residents.size(); ++i) {
     const auto shows_it = [i](const OutputSpec& output) {
       return output.on == On::resident && output.index == i;
     };
-    const bool updated = flow.residents[i].updated;
-    if (!updated && std::ranges::none_of(flow.spec.outputs, shows_it)) continue;
-    const auto& [value, initial] = flow.spec.residents[i];
-    residents_.push_back({i, value.bytes, initial, updated, merging_use(flow.spec, i), offset,
+    const bool updated = analysis.residents[i].updated;
+    if (!updated && std::ranges::none_of(analysis.spec.outputs, shows_it)) continue;
+    const auto& [value, initial] = analysis.spec.residents[i];
+    residents_.push_back({i, value.bytes, initial, updated, merging_use(analysis.spec, i), offset,
                           std::make_shared<Bytes>(*initial), *initial});
     offset += initial->size();
   }

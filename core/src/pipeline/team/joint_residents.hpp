@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "pipeline/flow.hpp"
+#include "pipeline/analyse/pipeline_analysis.hpp"
 
 namespace sluice::detail {
 
@@ -14,7 +14,7 @@ namespace sluice::detail {
 /// rank's *ends* are all their values after its run, end to end.
 class JointResidents {
  public:
-  explicit JointResidents(const Flow& flow);
+  explicit JointResidents(const PipelineAnalysis& analysis);
 
   /// Makes `job` start from the values that are set here, and leave its ends here.
   void attach(PipelineSpec& job);

@@ -7,7 +7,7 @@
 
 #include <sluice/error.hpp>
 
-#include "pipeline/lengths.hpp"
+#include "pipeline/analyse/lengths.hpp"
 
 namespace sluice::detail {
 namespace {
@@ -42,17 +42,18 @@ void check_splittable(const PipelineSpec& job) {
   }
 }
 
-std::string outline(const Flow& flow, Backend backend) {
-  std::string text = fmt::format("{} items", *flow.length);
-  for (const InputSpec& input : flow.spec.inputs) {
-    const ChannelSpec& channel = flow.spec.channels[input.channel];
+std::string outline(const PipelineAnalysis& analysis, Backend backend) {
+  std::string text = fmt::format("{} items", *analysis.length);
+  for (const InputSpec& input : analysis.spec.inputs) {
+    const ChannelSpec& channel = analysis.spec.channels[input.channel];
     text += fmt::format(", \"{}\" of {} {}", channel.name, channel.width,
                         to_string(channel.value.type));
   }
-  for (const StageSpec& stage : flow.spec.stages) text += ", " + title(stage);
-  for (const ResidentSpec& resident : flow.spec.residents)
+  for (const StageSpec& stage : analysis.spec.stages) text += ", " + title(stage);
+  for (const ResidentSpec& resident : analysis.spec.residents)
     text += fmt::format(", a resident of {} bytes", resident.initial->size());
-  for (const OutputSpec& output : flow.spec.outputs) text += ", " + name_of(flow.spec, output);
+  for (const OutputSpec& output : analysis.spec.outputs)
+    text += ", " + name_of(analysis.spec, output);
   return fmt::format("{}, on {}", text, to_string(backend));
 }
 

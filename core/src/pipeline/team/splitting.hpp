@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "pipeline/flow.hpp"
+#include "pipeline/analyse/pipeline_analysis.hpp"
 
 namespace sluice::detail {
 
@@ -10,7 +10,7 @@ namespace sluice::detail {
 void check_splittable(const PipelineSpec& job);
 
 /// What ranks must agree on to be running the same job, as text for an error.
-std::string outline(const Flow& flow, Backend backend);
+std::string outline(const PipelineAnalysis& analysis, Backend backend);
 
 /// The job up to its last update of state, with no outputs.
 PipelineSpec without_outputs(PipelineSpec job);

@@ -92,8 +92,8 @@ struct StageSpec {
   bool whole_image = false;
   /// Sluice's own launch: it is on the right stream and takes any alignment.
   bool trusted = false;
-  /// It touches each value once, so it can work across the link.
-  bool streams = false;
+  /// It touches each value once and in order, so it can work on pinned memory across the link.
+  bool elementwise = false;
   bool per_thread_default = false;
   /// Of a source.
   std::optional<std::uint64_t> items{};

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <optional>
+
+#include <sluice/graph/sink.hpp>
+#include <sluice/graph/source.hpp>
+
+#include "device/backend.hpp"
+
+namespace sluice::detail {
+
+/// The far side of a transfer: memory, or a source or sink that has been opened.
+struct Endpoint {
+  std::byte* memory = nullptr;
+  Memory kind = Memory::pageable;
+  std::unique_ptr<Reader> reader{};
+  std::unique_ptr<Writer> writer{};
+  bool seekable = true;
+  /// Addresses that stand for a writer's bytes, where writes to them may overlap and need edges.
+  const std::byte* stand_in = nullptr;
+};
+
+/// The kind of a source's or sink's memory; unset if it is opened instead. Throws `InputError` if
+/// it has neither.
+std::optional<Memory> kind_of(BackendInterface& backend, const Source& source);
+std::optional<Memory> kind_of(BackendInterface& backend, const Sink& sink);
+
+Endpoint endpoint_at(BackendInterface& backend, const void* memory, std::uint64_t bytes);
+/// `kind` is that of its memory, if it has any.
+Endpoint open(const Source& source, std::optional<Memory> kind);
+Endpoint open(const Sink& sink, std::optional<Memory> kind);
+/// Ends a successful run that wrote `bytes`.
+void finish(const Sink& sink, const Endpoint& endpoint, std::uint64_t bytes);
+
+}  // namespace sluice::detail

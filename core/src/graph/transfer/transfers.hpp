@@ -1,0 +1,59 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <deque>
+
+#include <sluice/graph/task_graph.hpp>
+
+#include "graph/executor.hpp"
+#include "graph/transfer/endpoint.hpp"
+#include "graph/transfer/ring.hpp"
+
+namespace sluice::detail {
+
+/// The bytes from a region's first to its last.
+inline std::uint64_t extent(const Region& region) {
+  return extent(Copy{.bytes = region.bytes, .rows = region.rows}, region.pitch);
+}
+
+/// Whether CUDA cannot, or with `staging` should not, copy such memory itself.
+inline bool is_staged(Memory kind, bool staging) {
+  return kind == Memory::partly_pinned || (kind == Memory::pageable && staging);
+}
+
+/// Turns a transfer between an `Endpoint` and one of Sluice's buffers into tasks: one copy where
+/// CUDA can reach the memory, and otherwise a host task and a copy for each piece of the ring.
+class Transfers {
+ public:
+  /// The buffer's side. It holds the region's rows end to endpoint.
+  struct Near {
+    void* data;
+    bool on_device;
+    std::uint32_t device;
+    StreamId stream;
+  };
+
+  Transfers(RuntimeState& runtime, std::uint32_t devices, bool staging, RingSizes sizes,
+            std::uint64_t pinned_budget);
+
+  void start(Executor& executor);
+  void read(const Near& to, const Endpoint& from, const Region& region, const Label& label);
+  void write(const Endpoint& to, const Region& region, const Near& from, const Label& label);
+
+ private:
+  void transfer(bool inward, const Near& near, const Endpoint& endpoint, const Region& region,
+                const Label& label);
+  void submit_host_copy(bool inward, std::span<std::byte> buffer, std::uint64_t position,
+                        std::uint32_t device, const Endpoint& endpoint, const Region& region,
+                        const Label& label);
+
+  RuntimeState& runtime_;
+  bool staging_;
+  bool through_cache_;
+  std::deque<Ring> up_;
+  std::deque<Ring> down_;
+  Executor* executor_ = nullptr;
+};
+
+}  // namespace sluice::detail

@@ -1,0 +1,251 @@
+#include "measure/diagnosis/history.hpp"
+
+#include <algorithm>
+#include <limits>
+#include <tuple>
+#include <utility>
+
+#include <sluice/trace/order.hpp>
+
+namespace sluice::detail {
+
+using Kind = Operation::Kind;
+
+History::History(Trace timed, const Profile& profile)
+    : trace_(std::move(timed)),
+      profile_(profile),
+      engines_(count_devices(trace_) * engines_per_device),
+      needs_(trace_.operations.size()),
+      neighbours_(trace_.operations.size()),
+      streams_(count_devices(trace_)) {
+  find_needs();
+  order_engines();
+  order_calls();
+  for (const Lane& lane : trace_.lanes) streams_[lane.device] += is_stream(lane.kind);
+}
+
+void History::find_needs() {
+  const auto direct = predecessors(trace_);
+  for (OperationId id = 0; id < direct.size(); ++id) {
+    const Operation& own = (*this)[id];
+    auto& needs = needs_[id];
+    for (const OperationId other : direct[id]) {
+      if (on_issuer(other)) continue;
+      const auto kind = trace_.lanes[(*this)[other].lane].kind;
+      const bool by_default = !on_issuer(id) && (*this)[other].lane != own.lane &&
+                              (kind == Lane::Kind::default_stream ||
+                               trace_.lanes[own.lane].kind == Lane::Kind::default_stream) &&
+                              std::ranges::count(own.after, other) == 0;
+      if (!is_marker((*this)[other])) {
+        needs.push_back({other, by_default});
+        continue;
+      }
+      for (const Need& need : needs_[other]) {
+        needs.push_back({need.id, by_default || need.by_default_stream});
+      }
+    }
+    // The latest on a stream stands for the others, which keeps a long line of markers cheap.
+    std::ranges::sort(needs, {}, [&](const Need& need) {
+      return std::tuple((*this)[need.id].lane, ~need.id, need.by_default_stream);
+    });
+    const auto implied = std::ranges::unique(needs, [&](const Need& a, const Need& b) {
+      return a.id == b.id || (engine(a.id) && (*this)[a.id].lane == (*this)[b.id].lane);
+    });
+    needs.erase(implied.begin(), implied.end());
+  }
+}
+
+/// The event that marks a measured start is recorded before the call and the hand-off.
+double History::earliest_start(OperationId id) const {
+  const Operation& own = (*this)[id];
+  const bool only_enqueues = !is_pageable_copy(own) && own.call.length() <= longest_call_ms();
+  double ms = only_enqueues ? own.call.end : own.call.start;
+  for (const Need& need : needs_[id]) {
+    const double handoff_ms = engine(need.id) == engine(id) ? 0 : profile_.handoff_us * ms_per_us;
+    if (engine(need.id)) ms = std::max(ms, (*this)[need.id].time.end + handoff_ms);
+  }
+  return ms;
+}
+
+void History::order_engines() {
+  for (OperationId id = 0; id < needs_.size(); ++id) {
+    if (const auto index = engine(id)) engines_[*index].push_back(id);
+    if (on_workers(id)) pooled_.push_back(id);
+  }
+  const auto by_end = [&](OperationId id) { return std::pair((*this)[id].time.end, id); };
+  std::ranges::sort(pooled_, {}, by_end);
+  for (auto& order : engines_) {
+    std::ranges::sort(order, {}, by_end);
+    std::optional<OperationId> previous;
+    double free_ms = 0;
+    double idle_ms = 0;
+    for (const OperationId id : order) {
+      Interval& time = trace_.operations[id].time;
+      time.start = std::min(time.end, std::max({time.start, free_ms, earliest_start(id)}));
+      idle_ms += time.start - std::exchange(free_ms, time.end);
+      neighbours_[id].idle_ms = idle_ms;
+      neighbours_[id].on_engine = std::exchange(previous, id);
+    }
+  }
+}
+
+void History::order_calls() {
+  std::vector<OperationId> calls;
+  std::optional<OperationId> stop;
+  for (OperationId id = 0; id < needs_.size(); ++id) {
+    neighbours_[id].stop = stop;
+    if (on_issuer(id)) stop = id;
+    if (engine(id)) calls.push_back(id);
+    if (!on_issuer(id) && !is_marker((*this)[id])) last_work_ = id;
+  }
+  std::ranges::sort(calls, {},
+                    [&](OperationId id) { return std::pair((*this)[id].call.start, id); });
+  std::optional<std::uint64_t> next_chunk;
+  for (auto id = static_cast<OperationId>(needs_.size()); id-- > 0;) {
+    const Operation& own = (*this)[id];
+    const auto later = std::ranges::lower_bound(
+        calls, own.call.start, {}, [&](OperationId other) { return (*this)[other].call.start; });
+    if (later != calls.begin()) neighbours_[id].call = *std::prev(later);
+    neighbours_[id].next_chunk = next_chunk;
+    if (own.chunk && !on_issuer(id)) next_chunk = own.chunk;
+  }
+}
+
+std::optional<std::size_t> History::engine(OperationId id) const {
+  const auto which = engine_of((*this)[id], profile_);
+  if (!which) return {};
+  return trace_.lanes[(*this)[id].lane].device * engines_per_device +
+         static_cast<std::size_t>(*which);
+}
+
+bool History::reuses(OperationId id, OperationId other) const {
+  const Operation& own = (*this)[id];
+  const Operation& earlier = (*this)[other];
+  if (own.chunk && earlier.chunk) return own.chunk != earlier.chunk;
+  // With no chunks to go by: data flows from uploads through kernels to downloads.
+  const auto place = [](Kind kind) { return (kind != Kind::upload) + (kind == Kind::download); };
+  return engine(id) && engine(other) && place(own.kind) < place(earlier.kind);
+}
+
+bool History::takes_state(OperationId id, OperationId other) const {
+  const Operation& own = (*this)[id];
+  // State passes between devices as a copy.
+  return (*this)[other].serial &&
+         (own.name == (*this)[other].name || own.kind == Kind::device_copy);
+}
+
+Cause History::cause_of_stop(OperationId id) const {
+  const Operation& own = (*this)[id];
+  const auto next = neighbours_[id].next_chunk;
+  const bool waits = own.kind == Kind::host_wait || own.kind == Kind::device_wait;
+  // A run has ended, and perhaps another begins.
+  if (waits && (id > last_work_ || next == 0U)) return Cause::fill_and_drain;
+  // The planner's own waits have no place in the user's source.
+  if (own.kind != Kind::host_wait || own.where.line() != 0) return Cause::blocked_host;
+  return next ? Cause::too_few_slots : Cause::fill_and_drain;
+}
+
+double History::slack_ms() const {
+  return 4 * (profile_.handoff_us + profile_.wake_us) * ms_per_us;
+}
+
+double History::longest_call_ms() const {
+  return std::max(0.1, 10 * profile_.launch_call_us * ms_per_us);
+}
+
+double History::issued(OperationId id) const {
+  const Operation& own = (*this)[id];
+  return own.call.end <= own.time.start ? own.call.end : own.call.start;
+}
+
+double History::queued_from(OperationId id) const {
+  if (streams_[trace_.lanes[(*this)[id].lane].device] <= profile_.queues) {
+    return std::numeric_limits<double>::infinity();
+  }
+  double ready = issued(id);
+  for (const Need& need : needs_[id]) ready = std::max(ready, (*this)[need.id].time.end);
+  return ready + slack_ms();
+}
+
+bool History::passed_over(OperationId id) const {
+  const double ready = queued_from(id);
+  if (ready >= (*this)[id].time.start) return false;
+  const OperationId next =
+      *std::ranges::upper_bound(engines_[*engine(id)], ready, {},
+                                [&](OperationId other) { return (*this)[other].time.start; });
+  const auto running = neighbours_[next].on_engine;
+  const double free_ms = std::max(ready, running ? (*this)[*running].time.end : 0);
+  const double idle_ms =
+      (*this)[next].time.start - free_ms + neighbours_[id].idle_ms - neighbours_[next].idle_ms;
+  return idle_ms > slack_ms();
+}
+
+Interval History::span(Step step) const {
+  const Operation& own = (*this)[step.id];
+  if (step.is_call) return {own.call.start, is_pageable_copy(own) ? own.call.start : own.call.end};
+  Interval time = own.time;
+  if (on_issuer(step.id)) {
+    // Its waiting is the time of what it waited for.
+    for (const Need& need : needs_[step.id]) {
+      time.start = std::min(time.end, std::max(time.start, (*this)[need.id].time.end));
+    }
+  }
+  return time;
+}
+
+std::optional<Blame> History::blame_for(OperationId id, const Need& need) const {
+  const Operation& own = (*this)[id];
+  if (on_issuer(id)) {
+    if (id > last_work_) return {};
+    return Blame{cause_of_stop(id), id};
+  }
+  if (need.by_default_stream) {
+    const bool own_is_default = trace_.lanes[own.lane].kind == Lane::Kind::default_stream;
+    return Blame{Cause::default_stream, own_is_default ? id : need.id};
+  }
+  if (!reuses(id, need.id) || (engine(id) && engine(id) == engine(need.id))) return {};
+  if (takes_state(id, need.id)) return Blame{Cause::serial_stage, need.id};
+  return Blame{Cause::too_few_slots, id};
+}
+
+std::optional<History::Link> History::before(Step step) const {
+  const OperationId id = step.id;
+  const Operation& own = (*this)[id];
+  const Neighbours& near = neighbours_[id];
+  const auto rank = [&](Step s) { return std::tuple(span(s).start, s.id, !s.is_call); };
+  const auto own_rank = rank(step);
+  std::optional<Link> last;
+  const auto consider = [&](const Link& link) {
+    if ((!last || link.ms > last->ms) && rank(link.step) < own_rank) last = link;
+  };
+
+  for (const Need& need : needs_[id]) {
+    const double ended = (*this)[need.id].time.end;
+    // A call waits only for what the ready queue held it for, and that had ended by then.
+    if (step.is_call && (own.after.empty() || ended > own.call.start)) continue;
+    consider({{need.id}, ended, blame_for(id, need)});
+  }
+  if (engine(id) && !step.is_call) {
+    consider({{id, true}, issued(id)});
+    if (near.on_engine) consider({{*near.on_engine}, (*this)[*near.on_engine].time.end});
+    if (last && passed_over(id)) last->blame = {Cause::issue_order, id};
+    return last;
+  }
+
+  if (near.stop) consider({{*near.stop}, (*this)[*near.stop].time.end});
+  if (on_workers(id) && (!last || last->ms + slack_ms() < own.time.start)) {
+    // It was ready, so it waited for a worker.
+    const auto later = std::ranges::upper_bound(
+        pooled_, own.time.start, {}, [&](OperationId other) { return (*this)[other].time.end; });
+    if (later != pooled_.begin()) consider({{later[-1]}, (*this)[later[-1]].time.end});
+  }
+  if (near.call && (step.is_call || on_issuer(id))) {
+    const Operation& previous = (*this)[*near.call];
+    consider(is_pageable_copy(previous)
+                 ? Link{{*near.call}, previous.call.end, Blame{Cause::pageable_copies, *near.call}}
+                 : Link{{*near.call, true}, previous.call.end});
+  }
+  return last;
+}
+
+}  // namespace sluice::detail

@@ -1,0 +1,104 @@
+#include "measure/private_copies.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cstring>
+
+#include <sluice/device/stream.hpp>
+#include <sluice/error.hpp>
+
+#include "device/context.hpp"
+#include "device/host_memory.hpp"
+#include "graph/transfer/endpoint.hpp"
+#include "measure/pieces.hpp"
+#include "measure/verify.hpp"
+
+namespace sluice::detail {
+namespace {
+
+/// Linux grants more memory than it has, and kills the process that then touches it.
+Buffer<std::byte> host_buffer(const Device& device, std::uint64_t bytes, Memory memory,
+                              const std::string& name) {
+  const auto all = physical_memory();
+  const std::uint64_t taken =
+      device.memory_use(Memory::pageable).bytes + device.memory_use(Memory::pinned).bytes;
+  if (taken + bytes > all / 8 * 7) {
+    throw OutOfMemory(fmt::format(
+        "measuring needs private copies of at least {}, and this machine has {} of memory; measure "
+        "a smaller job",
+        format_size(taken + bytes), format_size(all)));
+  }
+  return {device, bytes, {memory, name}};
+}
+
+void read_all(const Device& device, const Source& source, std::span<std::byte> into,
+              const std::stop_token& stop) {
+  const Endpoint from = open(source, kind_of(device.context().backend(), source));
+  if (from.reader && !source.seekable && !into.empty()) return from.reader->read(0, into);
+  for_pieces(into.size(), [&](std::uint64_t offset, std::uint64_t bytes) {
+    if (stop.stop_requested()) throw Cancelled();
+    if (from.reader) return from.reader->read(offset, into.subspan(offset, bytes));
+    std::memcpy(into.data() + offset, from.memory + offset, bytes);
+  });
+}
+
+}  // namespace
+
+Inputs::Inputs(const Device& device, const std::vector<Source>& from, Memory memory,
+               const std::stop_token& stop) {
+  for (const Source& source : from) {
+    const std::string name = fmt::format("input {}", sources_.size());
+    buffers_.push_back(host_buffer(device, source.bytes, memory, name));
+    sources_.push_back(read_memory(buffers_.back(), name));
+  }
+  for (std::size_t i = 0; i < from.size(); ++i) read_all(device, from[i], buffers_[i].span(), stop);
+}
+
+Outputs::Outputs(const Device& device, const Replay& replay, Memory memory)
+    : device_(device), outputs_(replay.outputs.size()) {
+  for (std::size_t i = 0; i < outputs_.size(); ++i) {
+    const Array& array = replay.program.outputs[i];
+    const std::string name = fmt::format("output {}", i);
+    const bool on_device = replay.outputs[i].on_device;
+    Output& output = outputs_[i];
+    output.host = host_buffer(device, array.bytes(), memory, name);
+    if (on_device) output.device = {device, array.bytes(), {.name = name}};
+    output.ragged = array.ragged;
+    sinks_.push_back(write_memory(on_device ? output.device : output.host, name));
+    if (array.ragged) sinks_.back().written = [&output](auto bytes) { output.bytes = bytes; };
+  }
+  poison(expected_poison);
+}
+
+void Outputs::poison(std::byte value) {
+  for (Output& output : outputs_) {
+    fill(output.host.span(), value);
+    if (output.device.size() != 0) copy(output.device.span(), output.host.span());
+    output.bytes = output.ragged ? 0 : output.host.size();
+  }
+}
+
+std::span<const std::byte> Outputs::written(std::size_t index) {
+  const Output& output = outputs_[index];
+  if (output.device.size() != 0) copy(output.host.span(), output.device.span());
+  return output.host.span(0, output.bytes);
+}
+
+void Outputs::assign(Outputs& other) {
+  for (std::size_t i = 0; i < outputs_.size(); ++i) {
+    Output& output = outputs_[i];
+    const auto values = other.written(i);
+    output.device = {};
+    output.bytes = values.size();
+    read_all(device_, read_memory(values), output.host.span(0, output.bytes), {});
+  }
+}
+
+void Outputs::copy(std::span<std::byte> to, std::span<const std::byte> from) const {
+  const Stream stream(device_);
+  stream.copy(to, from);
+  stream.synchronize();
+}
+
+}  // namespace sluice::detail

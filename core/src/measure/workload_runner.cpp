@@ -1,0 +1,122 @@
+#include "measure/workload_runner.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include <sluice/device/recording.hpp>
+#include <sluice/error.hpp>
+#include <sluice/model/simulate.hpp>
+
+#include "measure/verify.hpp"
+
+namespace sluice::detail {
+
+WorkloadRunner::WorkloadRunner(Runtime& runtime, const Workload& workload,
+                               const MeasureOptions& options)
+    : runtime_(runtime),
+      options_(options),
+      profile_(options.profile ? *options.profile : closest_profile(runtime.device())) {
+  if (options.repeat && *options.repeat == 0)
+    throw InputError("nothing can be timed in 0 repeats; make that at least 1, or leave it out");
+  if (runtime.team())
+    throw InputError("a job cannot be measured across ranks; use a runtime with no team");
+  profile_.check();
+  replay_ = replay_of(runtime, workload, options);
+}
+
+Setting WorkloadRunner::setting(std::uint64_t repeat) const {
+  return {.name = program().name,
+          .backend = runtime_.backend(),
+          .device = simulated() ? profile_.name : runtime_.device().properties().name,
+          .simulated = simulated(),
+          .repeat = repeat,
+          .expected = program().reference ? "reference" : "baseline",
+          .tolerance = std::ranges::max(replay_.outputs, {}, &Replay::Output::tolerance).tolerance};
+}
+
+Schedule WorkloadRunner::baseline() const {
+  return {.layout = Layout::sync,
+          .device_memory = options_.schedule.device_memory,
+          .pinned_memory = options_.schedule.pinned_memory};
+}
+
+Memory WorkloadRunner::memory(std::optional<Memory> asked) const {
+  if (asked == Memory::pinned || asked == Memory::pageable) return *asked;
+  if (asked) throw InputError("private copies are in host memory; ask for pinned or pageable");
+  if (replay_.inputs.empty() || replay_.inputs.front().open) return Memory::pageable;
+  const Source& first = replay_.inputs.front();
+  return runtime_.device().memory_of(first.memory, first.bytes) == Memory::pinned
+             ? Memory::pinned
+             : Memory::pageable;
+}
+
+Ports WorkloadRunner::ports(Memory memory) {
+  // A copy in memory is quicker to read than a file or a generator.
+  const auto& from = copies_.empty() ? replay_.inputs : copies_.begin()->second.inputs.sources();
+  const Copies& copies = copies_.try_emplace(memory, *this, from, memory).first->second;
+  return {copies.inputs.sources(), copies.outputs.sinks()};
+}
+
+Steps WorkloadRunner::prepare(const Schedule& schedule, Memory memory) {
+  return program().prepare(runtime_, schedule, ports(memory));
+}
+
+void WorkloadRunner::run(Steps& steps) const { sluice::run(steps, {.stop = options_.stop}); }
+
+void WorkloadRunner::expect(Steps& baseline, Memory memory) {
+  Copies& copies = copies_.at(memory);
+  expected_.emplace(runtime_.device(), replay_, Memory::pageable);
+  if (program().reference)
+    return program().reference({copies.inputs.sources(), expected_->sinks()});
+  copies.outputs.poison(expected_poison);
+  run(baseline);
+  expected_->assign(copies.outputs);
+}
+
+std::string WorkloadRunner::check(Memory memory, const Action& action) {
+  Outputs& outputs = copies_.at(memory).outputs;
+  outputs.poison(actual_poison);
+  action();
+  for (std::size_t i = 0; i < replay_.outputs.size(); ++i) {
+    const std::string difference = mismatch(program().outputs[i].type, expected_->written(i),
+                                            outputs.written(i), replay_.outputs[i].tolerance);
+    if (!difference.empty()) return fmt::format("in output {}, {}", i, difference);
+  }
+  return {};
+}
+
+Trace WorkloadRunner::trace(const Action& action) const {
+  constexpr std::uint64_t most_simulated = 1'000'000;
+  Recording recording(runtime_.device(),
+                      simulated() ? RecordingOptions{most_simulated} : RecordingOptions{});
+  action();
+  Trace trace = recording.finish();
+  if (!simulated()) return trace;
+  if (trace.dropped != 0) {
+    throw InputError(fmt::format(
+        "the run has {} operations, and at most {} are simulated; use larger chunks or less data",
+        most_simulated + trace.dropped, most_simulated));
+  }
+  return simulate(std::move(trace), profile_);
+}
+
+double WorkloadRunner::time(const Action& action) const {
+  return simulated() ? extent(trace(action)).length() : wall_ms(action);
+}
+
+std::uint64_t WorkloadRunner::rounds(double round_ms, std::uint64_t least) const {
+  if (simulated()) return 1;
+  const auto fit = static_cast<std::uint64_t>(2000 / std::max(round_ms, 10.0));
+  return options_.repeat.value_or(std::max(fit, least));
+}
+
+std::vector<PlanSummary> summaries(const Steps& steps) {
+  std::vector<PlanSummary> plans;
+  for (const Step& step : steps) {
+    if (step.plan()) plans.push_back(step.plan()->summary());
+  }
+  return plans;
+}
+
+}  // namespace sluice::detail

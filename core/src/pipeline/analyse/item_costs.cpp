@@ -1,0 +1,115 @@
+#include "pipeline/analyse/item_costs.hpp"
+
+#include <algorithm>
+
+namespace sluice::detail {
+namespace {
+
+struct Rates {
+  /// Each in a millisecond.
+  double link_bytes;
+  double device_bytes;
+  double operations;
+};
+
+Rates rates_of(const DeviceProperties& device) {
+  // The cpu backend plans as the default profile's device would.
+  if (device.architecture >= 90 || device.architecture == 0) return {50e6, 3e9, 30e9};
+  return device.architecture >= 80 ? Rates{25e6, 1e9, 10e9} : Rates{12e6, 0.3e9, 4e9};
+}
+
+double values_per_item(const PipelineAnalysis& analysis, std::size_t index) {
+  const ChannelSpec& spec = analysis.spec.channels[index];
+  if (analysis.channels[index].typical != 0)
+    return static_cast<double>(analysis.channels[index].typical);
+  return static_cast<double>(spec.width) *
+         (spec.per_value_of ? values_per_item(analysis, *spec.per_value_of) : 1);
+}
+
+double item_bytes(const PipelineAnalysis& analysis, std::size_t index) {
+  return values_per_item(analysis, index) *
+         static_cast<double>(analysis.spec.channels[index].value.bytes);
+}
+
+}  // namespace
+
+ItemCosts::ItemCosts(const PipelineAnalysis& analysis, const UserMemory& memory,
+                     const DeviceProperties& device) {
+  const PipelineSpec& spec = analysis.spec;
+  zero_copy = !spec.stages.empty() && std::ranges::all_of(spec.stages, &StageSpec::elementwise);
+  const auto cross = [&](bool upward, std::size_t channel, double bytes,
+                         std::optional<Memory> kind) {
+    if (kind == Memory::device) return;
+    (upward ? up : down) += bytes;
+    ++tasks;
+    if (kind == Memory::pageable) (upward ? pageable_up : pageable_down) += bytes;
+    if (!kind || kind == Memory::partly_pinned) (upward ? ring_up : ring_down) += bytes;
+    zero_copy = zero_copy && analysis.channels[channel].readers == 1 &&
+                memory.in_place(analysis, channel, Side::device, Layout::zero_copy) != nullptr;
+  };
+
+  for (std::size_t i = 0; i < analysis.channels.size(); ++i) {
+    const ChannelAnalysis& channel = analysis.channels[i];
+    const double offsets = spec.channels[i].ragged ? sizeof(std::uint64_t) : 0;
+    widest = std::max(widest, item_bytes(analysis, i) + offsets);
+    if (channel.input && channel.on.device) {
+      cross(true, i, item_bytes(analysis, i), memory.inputs[*channel.input]);
+      if (offsets != 0) cross(true, i, offsets, Memory::pageable);
+    } else if (channel.on.device && channel.on.host) {
+      cross(channel.home == Side::host, i, item_bytes(analysis, i) + offsets, Memory::pinned);
+    }
+  }
+  for (std::size_t i = 0; i < spec.outputs.size(); ++i) {
+    const OutputSpec& output = spec.outputs[i];
+    if (output.on == On::channel && !analysis.channels[output.index].on.host) {
+      cross(false, output.index, item_bytes(analysis, output.index), memory.outputs[i]);
+    }
+  }
+
+  for (std::size_t i = 0; i < spec.residents.size(); ++i) {
+    const std::uint64_t bytes = spec.residents[i].initial->size();
+    if (analysis.residents[i].on.device && bytes > most_pinned_state)
+      resident_bytes += static_cast<double>(bytes);
+  }
+
+  const Rates rates = rates_of(device);
+  up_ms = up / rates.link_bytes;
+  down_ms = down / rates.link_bytes;
+  bool device_before = false;
+  bool host_after_device = false;
+  for (const StageSpec& stage : spec.stages) {
+    Cost cost = stage.cost.value_or(Cost{});
+    const bool bytes_declared = cost.bytes != 0;
+    ++tasks;
+    for (const UseSpec& use : stage.uses) {
+      if (use.on == On::channel && use.writes && spec.channels[use.id.index].ragged) tasks += 4;
+      if (use.on == On::channel && !bytes_declared)
+        cost.bytes += item_bytes(analysis, use.id.index);
+    }
+    if (stage.kind == StageSpec::Kind::device) {
+      const double ms =
+          cost.ms + std::max(cost.operations / rates.operations, cost.bytes / rates.device_bytes);
+      // Too many chunks cost little and too few a lot, so an unknown kernel counts as a long one.
+      kernel_ms +=
+          stage.cost || stage.elementwise ? ms : std::max(ms, std::max(up_ms, down_ms) / 4);
+      round_trip = round_trip || host_after_device;
+      device_before = true;
+    } else {
+      // One core.
+      const double ms = cost.ms + std::max(cost.operations / 3e6, cost.bytes / 8e6);
+      const bool serial = std::ranges::any_of(
+          stage.uses, [](const UseSpec& use) { return use.on == On::resident && use.writes; });
+      host_ms += ms;
+      if (stage.kind == StageSpec::Kind::host && !serial) parallel_ms += ms;
+      host_stages = host_stages || stage.kind == StageSpec::Kind::host;
+      host_after_device =
+          host_after_device || (device_before && stage.kind == StageSpec::Kind::host);
+    }
+  }
+  for (const OutputSpec& output : spec.outputs) {
+    if (output.on == On::channel && !output.sink.seekable)
+      host_ms += item_bytes(analysis, output.index) / 8e6;
+  }
+}
+
+}  // namespace sluice::detail

@@ -1,0 +1,95 @@
+#include "pipeline/analyse/lengths.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include <sluice/error.hpp>
+
+namespace sluice::detail {
+namespace {
+
+/// The last row needs no padding.
+std::optional<std::uint64_t> whole_rows(std::uint64_t bytes, std::uint64_t row,
+                                        std::uint64_t pitch) {
+  if (pitch == 0) pitch = row;
+  const std::uint64_t rest = bytes % pitch;
+  if (rest != 0 && rest < row) return {};
+  return divide_up(bytes, pitch);
+}
+
+void check_size(const PipelineSpec& spec, const OutputSpec& output,
+                std::optional<std::uint64_t> items) {
+  const std::uint64_t room = output.sink.bytes;
+  if (output.pitch != 0 && !output.sink.seekable) {
+    throw InputError(fmt::format("{} is written in order and cannot have a pitch; leave that out",
+                                 name_of(spec, output)));
+  }
+  if (room == Sink::unlimited) return;
+  if (output.on == On::resident) {
+    const ResidentSpec& resident = spec.residents[output.index];
+    if (room == resident.initial->size()) return;
+    throw InputError(
+        fmt::format("{} has room for {} values, but its resident has {}; give it that size",
+                    name_of(spec, output), room / resident.value.bytes,
+                    resident.initial->size() / resident.value.bytes));
+  }
+  const ChannelSpec& channel = spec.channels[output.index];
+  if (channel.ragged || !items || whole_rows(room, channel.item_bytes(), output.pitch) == items)
+    return;
+  throw InputError(
+      fmt::format("{} has room for {} values, but the job has {} items of {}; give it that size",
+                  name_of(spec, output), room / channel.value.bytes, *items, channel.width));
+}
+
+}  // namespace
+
+std::string name_of(const PipelineSpec& spec, const OutputSpec& output) {
+  if (!output.sink.name.empty()) return output.sink.name;
+  if (output.on == On::resident) return fmt::format("output of resident {}", output.index);
+  return "output of " + spec.channels[output.index].name;
+}
+
+std::uint64_t items_of(const PipelineSpec& spec, const InputSpec& input) {
+  const ChannelSpec& channel = spec.channels[input.channel];
+  const std::uint64_t values = input.source.bytes / channel.value.bytes;
+  if (channel.ragged) {
+    if (input.offsets.empty()) return 0;
+    if (!std::ranges::is_sorted(input.offsets) || input.offsets.back() > values) {
+      throw InputError(
+          fmt::format("the offsets of \"{}\" fall, or pass its {} values; give each record's "
+                      "start, then the last one's end",
+                      channel.name, values));
+    }
+    return input.offsets.size() - 1;
+  }
+  if (const auto rows = whole_rows(input.source.bytes, channel.item_bytes(), input.pitch))
+    return *rows;
+  throw InputError(fmt::format(
+      "\"{}\" has {} bytes, which are not whole items of {}; check its width and its type",
+      channel.name, input.source.bytes, channel.item_bytes()));
+}
+
+std::optional<std::uint64_t> common_length(const PipelineSpec& spec) {
+  std::optional<std::uint64_t> items;
+  std::string first;
+  const auto agree = [&](const std::string& name, std::uint64_t length) {
+    if (items && *items != length) {
+      throw InputError(fmt::format(
+          "\"{}\" has {} items, but \"{}\" has {}; a job's inputs must have the same length", first,
+          *items, name, length));
+    }
+    items = checked_product(length, 1, name);
+    first = name;
+  };
+  for (const InputSpec& input : spec.inputs)
+    agree(spec.channels[input.channel].name, items_of(spec, input));
+  for (const std::uint64_t length : spec.lengths) agree("indices", length);
+  for (const StageSpec& stage : spec.stages) {
+    if (stage.items) agree(stage.name, *stage.items);
+  }
+  for (const OutputSpec& output : spec.outputs) check_size(spec, output, items);
+  return items;
+}
+
+}  // namespace sluice::detail

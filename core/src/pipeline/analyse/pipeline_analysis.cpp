@@ -1,0 +1,252 @@
+#include "pipeline/analyse/pipeline_analysis.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <numeric>
+#include <ranges>
+
+#include <sluice/error.hpp>
+
+#include "graph/transfer/endpoint.hpp"
+#include "pipeline/analyse/halos.hpp"
+#include "pipeline/analyse/lengths.hpp"
+#include "pipeline/analyse/refuse.hpp"
+#include "pipeline/small_kernels.hpp"
+
+namespace sluice::detail {
+namespace {
+
+using Kind = StageSpec::Kind;
+
+/// Keeps sums of halos far from overflow.
+constexpr std::uint64_t most_halo = std::uint64_t{1} << 32;
+
+/// An input that cannot seek is treated as a source: it is read once, in order, on a thread of its
+/// own, and each chunk takes its halo from the slot of the chunk before.
+void turn_ordered_inputs_into_sources(PipelineSpec& spec) {
+  const auto ordered = [](const InputSpec& input) {
+    return input.source.open && !input.source.seekable;
+  };
+  for (const InputSpec& input : spec.inputs | std::views::filter(ordered)) {
+    const ChannelSpec& channel = spec.channels[input.channel];
+    if (channel.ragged || input.pitch != 0) {
+      throw InputError(
+          fmt::format("\"{}\" is read in order, so it can have neither offsets nor a pitch; use "
+                      "Pipeline::source",
+                      channel.name));
+    }
+    const auto open = [source = input.source, item_bytes = channel.item_bytes()] {
+      return Opened{[reader = std::shared_ptr(detail::open(source, {}).reader), item_bytes](
+                        Chunk& chunk, const Binding* to) {
+        reader->read(chunk.first() * item_bytes,
+                     {static_cast<std::byte*>(to->data), chunk.items() * item_bytes});
+        return chunk.items();
+      }};
+    };
+    spec.stages.insert(spec.stages.begin(),
+                       {.kind = Kind::source,
+                        .name = channel.name,
+                        .uses = {{.id = {spec.serial, input.channel}, .writes = true}},
+                        .open = open,
+                        .items = items_of(spec, input)});
+  }
+  std::erase_if(spec.inputs, ordered);
+}
+
+void check_use(const StageSpec& stage, const UseSpec& use) {
+  if (stage.kind == Kind::source && !(use.on == On::channel && use.writes))
+    refuse(stage, "may only write channels; do the rest in a stage");
+  if (stage.kind == Kind::sink && !(use.on == On::channel && !use.writes && !use.halo.any())) {
+    refuse(stage, "may only read channels, with no halo; do the rest in a stage");
+  }
+  if (stage.kind == Kind::host && use.on == On::resource)
+    refuse(stage, "uses a resource, which belongs to a stream; make it a device stage");
+  if (std::max(use.halo.before, use.halo.after) > most_halo)
+    refuse(stage, "has a halo of more than 2^32 items; make that data a resident");
+  if ((use.on == On::partial || use.edge == Edge::constant) &&
+      use.value.size() > most_pattern_bytes) {
+    refuse(stage,
+           "has a constant or identity of {} bytes, but the most is {}; use several smaller values",
+           use.value.size(), most_pattern_bytes);
+  }
+  if (use.copies == 0) refuse(stage, "accumulates into 0 copies; make that at least 1");
+}
+
+void follow_channel(PipelineAnalysis& analysis, std::size_t index, const UseSpec& use) {
+  const StageSpec& stage = analysis.spec.stages[index];
+  const std::string& name = analysis.spec.channels[use.id.index].name;
+  ChannelAnalysis& channel = analysis.channels[use.id.index];
+  if (use.writes && (channel.input || channel.producer)) {
+    refuse(stage, "writes \"{}\", which already has its values; write a new channel", name);
+  }
+  if (!use.writes && (!(channel.input || channel.producer) || channel.producer == index)) {
+    refuse(stage, "reads \"{}\" before anything has written it; add the stage that writes it first",
+           name);
+  }
+  // An edge rule writes the halo beyond the job's ends into the channel's own buffer. A stage that
+  // reads the channel twice gets that one buffer twice, so both reads must want the same values
+  // there.
+  const auto clashes = [&](const UseSpec& other) {
+    return other.on == On::channel && other.id.index == use.id.index &&
+           (std::min(use.halo.before, other.halo.before) != 0 ||
+            std::min(use.halo.after, other.halo.after) != 0) &&
+           (other.edge != use.edge || (use.edge == Edge::constant && other.value != use.value));
+  };
+  if (!stage.whole_image && std::ranges::any_of(stage.uses, clashes))
+    refuse(stage, "reads \"{}\" under two edge rules; make that two stages", name);
+  if (use.writes) {
+    channel.producer = index;
+    channel.home = side_of(stage);
+  }
+  channel.readers += use.writes ? 0 : 1;
+  channel.on[side_of(stage)] = channel.viewed[side_of(stage)] = true;
+  if (stage.kind == Kind::device) {
+    channel.trusted = channel.trusted && stage.trusted;
+    channel.elementwise = channel.elementwise && stage.elementwise;
+  }
+}
+
+void follow_resident(PipelineAnalysis& analysis, const StageSpec& stage, const UseSpec& use) {
+  ResidentAnalysis& resident = analysis.residents[use.id.index];
+  const bool accumulates = use.on == On::partial;
+  const bool used = resident.on.device || resident.on.host;
+  const bool alike = resident.partial && accumulates && resident.on[side_of(stage)] &&
+                     resident.partial->copies == use.copies && resident.partial->value == use.value;
+  if (used && (accumulates || resident.partial) && !alike) {
+    refuse(stage,
+           "shares a resident that is accumulated, and so has its value only after the last chunk; "
+           "use updates, or a second pipeline");
+  }
+  resident.on[side_of(stage)] = true;
+  resident.updated = resident.updated || (use.writes && !accumulates);
+  if (accumulates) resident.partial = use;
+}
+
+void follow_data(PipelineAnalysis& analysis, Backend backend) {
+  const PipelineSpec& spec = analysis.spec;
+  for (std::size_t i = 0; i < spec.inputs.size(); ++i)
+    analysis.channels[spec.inputs[i].channel].input = i;
+  for (std::size_t i = 0; i < spec.stages.size(); ++i) {
+    const StageSpec& stage = spec.stages[i];
+    if (stage.kind == Kind::device)
+      check_body(backend, title(stage), bool(stage.on_gpu), bool(stage.on_cpu));
+    if (stage.granule == 0 || stage.granule > most_halo)
+      refuse(stage, "has a granule of {}; it must be 1 to 2^32", stage.granule);
+    checked_product(analysis.granule, stage.granule, "the granule");
+    analysis.granule = std::lcm(analysis.granule, stage.granule);
+    for (const UseSpec& use : stage.uses) {
+      check_use(stage, use);
+      if (use.on == On::channel) follow_channel(analysis, i, use);
+      if (use.on == On::resident || use.on == On::partial) follow_resident(analysis, stage, use);
+    }
+  }
+  for (const OutputSpec& output : spec.outputs) {
+    if (output.on != On::channel) continue;
+    ChannelAnalysis& channel = analysis.channels[output.index];
+    if (!channel.input && !channel.producer) {
+      throw InputError(
+          fmt::format("\"{}\" is an output, but nothing writes it; add a stage that does",
+                      spec.channels[output.index].name));
+    }
+    ++channel.readers;
+    if (!output.sink.seekable || !channel.on.device) channel.on.host = true;
+  }
+  for (ChannelAnalysis& channel : analysis.channels) {
+    if (channel.input) channel.home = channel.on.host ? Side::host : Side::device;
+  }
+}
+
+void choose_lead(PipelineAnalysis& analysis) {
+  const PipelineSpec& spec = analysis.spec;
+  bool ragged_lead = false;
+  for (std::size_t i = 0; i < spec.stages.size(); ++i) {
+    const StageSpec& stage = spec.stages[i];
+    if (stage.kind != Kind::source) continue;
+    const bool ragged = std::ranges::any_of(
+        stage.uses, [&](const UseSpec& use) { return spec.channels[use.id.index].ragged; });
+    if (ragged && ragged_lead)
+      refuse(stage,
+             "is a second source of records, but only one can decide where chunks end; fill all "
+             "ragged channels from one source");
+    if (ragged && (analysis.halo.any() || analysis.granule > 1)) {
+      refuse(stage,
+             "is ragged, so the job can have neither a halo nor a granule; split it into two "
+             "pipelines");
+    }
+    if (ragged || (!stage.items && !analysis.lead)) analysis.lead = i;
+    ragged_lead = ragged_lead || ragged;
+  }
+  if (!analysis.lead && !analysis.items)
+    throw InputError("the pipeline has no input; add one with input, indices or source");
+  if (!analysis.lead) return;
+
+  for (const InputSpec& input : spec.inputs) {
+    const ChannelSpec& channel = spec.channels[input.channel];
+    if (channel.ragged) {
+      refuse(spec.stages[*analysis.lead],
+             "decides where chunks end, so ragged input \"{}\" may not fit them; fill it from that "
+             "source",
+             channel.name);
+    }
+  }
+  // The lead reads ahead by the widest halo. Otherwise a stage could not know whether the items
+  // after a chunk are still to come, or are beyond the job and up to its edge rule.
+  analysis.reach[*analysis.lead].after = analysis.halo.after;
+  for (const UseSpec& use : spec.stages[*analysis.lead].uses)
+    analysis.channels[use.id.index].room.after = analysis.halo.after;
+}
+
+void measure_records(PipelineAnalysis& analysis) {
+  for (std::size_t i = 0; i < analysis.channels.size(); ++i) {
+    const ChannelSpec& spec = analysis.spec.channels[i];
+    ChannelAnalysis& channel = analysis.channels[i];
+    if (spec.ragged && channel.input && *analysis.items != 0) {
+      const auto offsets = analysis.spec.inputs[*channel.input].offsets;
+      channel.typical = divide_up(offsets.back() - offsets.front(), *analysis.items);
+      for (std::size_t k = 1; k < offsets.size(); ++k)
+        channel.longest = std::max(channel.longest, offsets[k] - offsets[k - 1]);
+    } else if (spec.ragged && channel.producer && channel.producer == analysis.lead) {
+      channel.typical = spec.typical;
+      channel.longest = spec.width;
+    }
+  }
+}
+
+/// Narrows the items to this rank's share. Shares are whole granules, and the first ones get a
+/// granule more where those do not divide evenly.
+void take_share(PipelineAnalysis& analysis) {
+  const auto [index, of] = analysis.spec.share;
+  if (of == 1) return;
+  const std::uint64_t granules = divide_up(*analysis.length, analysis.granule);
+  const auto start = [&, shares = of](std::uint64_t share) {
+    const std::uint64_t before = granules / shares * share + std::min(granules % shares, share);
+    return std::min(before * analysis.granule, *analysis.length);
+  };
+  analysis.first = start(index);
+  analysis.items = start(index + 1) - analysis.first;
+}
+
+}  // namespace
+
+std::string title(const StageSpec& stage) {
+  const char* const kind = stage.kind == Kind::source ? "source"
+                           : stage.kind == Kind::sink ? "sink"
+                                                      : "stage";
+  return fmt::format("{} \"{}\"", kind, stage.name);
+}
+
+PipelineAnalysis::PipelineAnalysis(PipelineSpec pipeline, Backend backend)
+    : spec(std::move(pipeline)), items(common_length(spec)), length(items) {
+  turn_ordered_inputs_into_sources(spec);
+  channels.resize(spec.channels.size());
+  residents.resize(spec.residents.size());
+  reach.resize(spec.stages.size());
+  follow_data(*this, backend);
+  add_up_halos(*this);
+  choose_lead(*this);
+  measure_records(*this);
+  take_share(*this);
+}
+
+}  // namespace sluice::detail

@@ -1,0 +1,89 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include <sluice/device/device.hpp>
+#include <sluice/pipeline/detail/spec.hpp>
+
+namespace sluice::detail {
+
+enum class Side { device, host };
+
+/// Something that exists on either side.
+template <class T>
+struct BySide {
+  T device{};
+  T host{};
+
+  T& operator[](Side side) { return side == Side::device ? device : host; }
+  const T& operator[](Side side) const { return side == Side::device ? device : host; }
+};
+
+inline constexpr std::array both_sides{Side::device, Side::host};
+
+inline Side side_of(const StageSpec& stage) {
+  return stage.kind == StageSpec::Kind::device ? Side::device : Side::host;
+}
+
+/// `stage "blur"`, `source "feed"`.
+std::string title(const StageSpec& stage);
+
+struct ChannelAnalysis {
+  /// Exactly one of these two is set, unless nothing touches the channel.
+  std::optional<std::size_t> input;
+  std::optional<std::size_t> producer;
+  /// Where it is produced, and where outputs take it from.
+  Side home = Side::device;
+  BySide<bool> on;
+  /// Where a stage, source or sink touches it, and not just an output.
+  BySide<bool> viewed;
+  /// The halo that its readers need, and the one that its buffers have room for.
+  Reach need;
+  Reach room;
+  /// Whether all device stages that touch it are `trusted`; whether all are `elementwise`.
+  bool trusted = true;
+  bool elementwise = true;
+  std::uint32_t readers = 0;
+  /// For a ragged input or source: the usual and the longest record, in values.
+  std::uint64_t typical = 0;
+  std::uint64_t longest = 0;
+};
+
+struct ResidentAnalysis {
+  BySide<bool> on;
+  bool updated = false;
+  /// Set if it is accumulated, which happens on one side.
+  std::optional<UseSpec> partial;
+};
+
+/// What follows from a pipeline whatever its schedule: where its data lies and how far halos reach.
+struct PipelineAnalysis {
+  /// Throws `InputError` for a pipeline that cannot run on `backend`.
+  PipelineAnalysis(PipelineSpec pipeline, Backend backend);
+
+  /// Inputs that must be read in order have become sources.
+  PipelineSpec spec;
+  std::vector<ChannelAnalysis> channels;
+  std::vector<ResidentAnalysis> residents;
+  /// For each stage, what it computes beyond a chunk's own items.
+  std::vector<Reach> reach;
+  /// The widest halo of any channel.
+  Reach halo;
+  std::uint64_t granule = 1;
+  /// The items to run, which begin at `first`. Unset if only the lead can tell.
+  std::optional<std::uint64_t> items;
+  std::uint64_t first = 0;
+  /// The items of the whole job, beyond which edge rules apply. It is more than `items` only for a
+  /// share.
+  std::optional<std::uint64_t> length;
+  /// The source that decides where chunks end, because its own length or that of its records is
+  /// unknown. The other sources deliver what they are told to.
+  std::optional<std::size_t> lead;
+};
+
+}  // namespace sluice::detail

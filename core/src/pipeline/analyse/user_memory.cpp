@@ -1,0 +1,131 @@
+#include "pipeline/analyse/user_memory.hpp"
+
+#include <fmt/core.h>
+
+#include <sluice/error.hpp>
+
+#include "graph/transfer/endpoint.hpp"
+#include "pipeline/analyse/lengths.hpp"
+
+namespace sluice::detail {
+namespace {
+
+template <class Port, class SourceOrSink>
+std::vector<std::optional<Memory>> kinds(const std::vector<Port>& ports,
+                                         SourceOrSink Port::* member, BackendInterface& backend) {
+  std::vector<std::optional<Memory>> result;
+  result.reserve(ports.size());
+  for (const Port& port : ports) result.push_back(kind_of(backend, port.*member));
+  return result;
+}
+
+struct Area {
+  std::uintptr_t begin;
+  std::uint64_t bytes;
+  /// 0 for a ragged channel or a resident.
+  std::uint64_t row;
+  std::uint64_t pitch;
+
+  bool operator==(const Area&) const = default;
+};
+
+template <class SourceOrSink>
+Area area_of(const SourceOrSink& end, const ChannelSpec* channel, std::uint64_t pitch) {
+  return {reinterpret_cast<std::uintptr_t>(end.memory), end.open ? 0 : end.bytes,
+          channel != nullptr && !channel->ragged ? channel->item_bytes() : 0, pitch};
+}
+
+bool overlap(const Area& a, const Area& b) {
+  if (a.begin > b.begin) return overlap(b, a);
+  if (b.bytes == 0 || a.begin + a.bytes <= b.begin) return false;
+  if (a.pitch == 0 || a.pitch != b.pitch) return true;
+  // Two bands of columns of one image.
+  const std::uint64_t column = (b.begin - a.begin) % a.pitch;
+  return column < a.row || column + b.row > a.pitch;
+}
+
+}  // namespace
+
+UserMemory::UserMemory(const PipelineAnalysis& analysis, BackendInterface& backend)
+    : inputs(kinds(analysis.spec.inputs, &InputSpec::source, backend)),
+      outputs(kinds(analysis.spec.outputs, &OutputSpec::sink, backend)),
+      backend_(backend),
+      shared_(analysis.channels.size()) {
+  check_overlaps(analysis);
+}
+
+bool UserMemory::unchanged(const PipelineAnalysis& analysis, BackendInterface& backend) const {
+  return inputs == kinds(analysis.spec.inputs, &InputSpec::source, backend) &&
+         outputs == kinds(analysis.spec.outputs, &OutputSpec::sink, backend);
+}
+
+void UserMemory::check_overlaps(const PipelineAnalysis& analysis) {
+  const PipelineSpec& spec = analysis.spec;
+  const auto output_area = [&](const OutputSpec& output) {
+    if (output.sink.replaces) {
+      const auto bytes = output.sink.replaces();
+      return Area{reinterpret_cast<std::uintptr_t>(bytes.data()), bytes.size(), 0, 0};
+    }
+    return area_of(output.sink, output.on == On::channel ? &spec.channels[output.index] : nullptr,
+                   output.pitch);
+  };
+  for (const OutputSpec& output : spec.outputs) {
+    const Area written = output_area(output);
+    for (const OutputSpec& other : std::span(spec.outputs.data(), &output)) {
+      if (!overlap(written, output_area(other))) continue;
+      throw InputError(fmt::format("{} overlaps {}; give each its own memory",
+                                   name_of(spec, output), name_of(spec, other)));
+    }
+    for (const InputSpec& input : spec.inputs) {
+      const ChannelSpec& channel = spec.channels[input.channel];
+      const Area read = area_of(input.source, &channel, input.pitch);
+      if (!overlap(written, read)) continue;
+      if (read != written || read.row == 0) {
+        throw InputError(
+            fmt::format("{} overlaps \"{}\" without being the same rows; give it its own memory",
+                        name_of(spec, output), channel.name));
+      }
+      if (analysis.channels[input.channel].need.any()) {
+        throw InputError(
+            fmt::format("{} is the memory of \"{}\", which is read with a halo that it would "
+                        "overwrite; give it its own memory",
+                        name_of(spec, output), channel.name));
+      }
+      shared_[input.channel] = true;
+      shared_[output.index] = true;
+    }
+  }
+}
+
+std::byte* UserMemory::in_place(const PipelineAnalysis& analysis, std::size_t index, Side side,
+                                Layout layout) const {
+  const ChannelAnalysis& channel = analysis.channels[index];
+  if (analysis.spec.channels[index].ragged || channel.room.any() || shared_[index]) return nullptr;
+  const auto reachable = [&](std::optional<Memory> kind, const void* data, std::uint64_t pitch) {
+    if (!kind || pitch != 0) return false;
+    if (side == Side::host) return kind == Memory::pageable || kind == Memory::pinned;
+    const bool may = kind == Memory::device ? channel.trusted && backend_.devices().size() == 1
+                                            : kind == Memory::pinned && channel.elementwise &&
+                                                  layout == Layout::zero_copy;
+    return may && backend_.kernels_reach(data);
+  };
+
+  if (channel.input) {
+    const InputSpec& input = analysis.spec.inputs[*channel.input];
+    if (!reachable(inputs[*channel.input], input.source.memory, input.pitch)) return nullptr;
+    return static_cast<std::byte*>(const_cast<void*>(input.source.memory));
+  }
+  // With a lead, the output may turn out too short.
+  if (analysis.lead || (channel.on.device && channel.on.host) || channel.readers != 1)
+    return nullptr;
+  for (std::size_t i = 0; i < outputs.size(); ++i) {
+    const OutputSpec& output = analysis.spec.outputs[i];
+    if (output.on == On::channel && output.index == index &&
+        reachable(outputs[i], output.sink.memory, output.pitch)) {
+      return static_cast<std::byte*>(output.sink.memory);
+    }
+  }
+  return nullptr;
+}
+
+}  // namespace sluice::detail

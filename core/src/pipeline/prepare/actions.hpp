@@ -1,0 +1,51 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <vector>
+
+#include "graph/placement.hpp"
+#include "pipeline/prepare/footprint.hpp"
+
+namespace sluice::detail {
+
+/// One thing that happens to every chunk.
+struct Action {
+  enum class Kind {
+    /// Source `index` fills its channels.
+    read,
+    /// The host learns from the lead where the chunk ends.
+    size,
+    /// Input `index` is brought to `side`.
+    load,
+    /// Channel `index` is brought to `side` from the other.
+    move,
+    /// Stage or sink `index` is applied.
+    apply,
+    /// The host learns how many values ragged channel `index` has.
+    count,
+    /// Output `index` is written.
+    store,
+  };
+
+  Kind kind;
+  std::size_t index;
+  Side side;
+  /// The pass of the breadth-first layout that it belongs to.
+  Role pass;
+  /// The action that the chunk before must have done: this one, or the last to share its state.
+  std::size_t follows;
+
+  /// Whether it needs a result, so that what follows it cannot be planned yet.
+  bool waits() const { return kind == Kind::size || kind == Kind::count; }
+};
+
+/// What happens to every chunk, in order.
+std::vector<Action> actions_of(const PipelineAnalysis& analysis, const Footprint& footprint);
+
+/// One line for each action that moves or computes something.
+std::vector<std::string> describe(const std::vector<Action>& actions,
+                                  const PipelineAnalysis& analysis, const UserMemory& memory,
+                                  const SettledSchedule& settled);
+
+}  // namespace sluice::detail

@@ -1,0 +1,204 @@
+#include "pipeline/prepare/automatic_schedule.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+
+#include <sluice/error.hpp>
+
+#include "pipeline/analyse/item_costs.hpp"
+#include "pipeline/prepare/budget.hpp"
+#include "pipeline/prepare/zero_copy_trial.hpp"
+
+namespace sluice::detail {
+namespace {
+
+// These were read off sweeps on an H100 and an H200; `bench_speed pinned pageable` checks them.
+
+/// What one more chunk costs, in the gaps between its copies.
+constexpr double chunk_overhead_ms = 0.006;
+/// Below this, waking workers costs more than the driver's own slow staging.
+constexpr double least_staged_bytes = 2_MiB;
+/// Up to this, a kernel's own loads and stores beat the copy engines on any link.
+constexpr double most_zero_copy_bytes = 8_MiB;
+/// Of the widest channel, with no copy. A run reports progress and stops only between chunks.
+constexpr double most_launch_bytes = 1_GiB;
+/// Of the widest channel. Larger chunks gain nothing, and take longer to allocate.
+constexpr double most_chunk_bytes = 32_MiB;
+
+/// Of a job of unknown length, or with work on the host, whose buffers must be pinned.
+constexpr double host_chunk_bytes = 4_MiB;
+
+/// Shorter chunks leave their engine waiting for the issuer.
+double least_chunk_ms(const ItemCosts& costs) { return 0.01 * std::max(costs.tasks, 4.0); }
+
+std::uint64_t whole(double value) {
+  return static_cast<std::uint64_t>(std::clamp(value, 1.0, 0x1p62));
+}
+
+/// With n chunks a job takes its slowest engine's time, a share 1/n of the others' for the fill and
+/// the drain, and n overheads. That is least where the last two are equal.
+std::uint64_t best_chunk(const PipelineAnalysis& analysis, const ItemCosts& costs,
+                         std::uint32_t devices, std::uint32_t threads) {
+  const double most = (costs.host_ms > 0 ? host_chunk_bytes : most_chunk_bytes) / costs.widest;
+  const double halo = static_cast<double>(analysis.halo.before + analysis.halo.after);
+  if (!analysis.items) return whole(std::max(most, 8 * halo));
+
+  const double items = std::ceil(static_cast<double>(*analysis.items) / devices);
+  const double slowest = costs.slowest_ms();
+  const double others = costs.up_ms + costs.down_ms + costs.kernel_ms + costs.host_ms - slowest;
+  // Workers share a host stage only chunk by chunk.
+  const double for_workers =
+      std::min(4.0 * threads / devices, items * costs.parallel_ms / (4 * least_chunk_ms(costs)));
+  const double chunks = std::min(
+      std::max(std::sqrt(items * others / (chunk_overhead_ms + halo * slowest)), for_workers),
+      items * slowest / (2 * least_chunk_ms(costs)));
+  if (chunks < 2 && items <= most) {
+    // More devices pay only where each gets work that outlasts its set-up.
+    return whole(items * slowest > 1 ? items : static_cast<double>(*analysis.items));
+  }
+  // A round number keeps copies on page boundaries.
+  const std::uint64_t chunk =
+      whole(std::min(items / std::max(chunks, 1.0), std::max(most, 8 * halo)));
+  return chunk - chunk % std::max<std::uint64_t>(std::bit_floor(chunk) / 4, 1);
+}
+
+/// How many times faster than the copy engines a kernel would carry the job's bytes; 0 where that
+/// cannot help. Hosts with the same GPU differ, so only their link can tell.
+double zero_copy_gain(const PipelineAnalysis& analysis, const ItemCosts& costs,
+                      const Schedule& schedule, RuntimeState& runtime) {
+  const auto [less, more] = std::minmax(costs.up, costs.down);
+  // The engines fall behind only with both directions busy, as they are under a single map.
+  const bool both_ways = analysis.spec.stages.size() == 1 && 4 * less >= more;
+  const auto has_room = [](std::optional<Count> budget) {
+    return !budget || *budget >= link_scratch_bytes;
+  };
+  if (!both_ways || runtime.devices().size() > 1 || schedule.depth ||
+      !has_room(schedule.device_memory) || !has_room(schedule.pinned_memory)) {
+    return 0;
+  }
+  const auto link = link_rates(runtime);
+  if (!link || costs.kernel_ms > more / link->by_engines) return 0;
+  return link->by_kernel / link->by_engines;
+}
+
+std::pair<Layout, std::string> best_layout(const PipelineAnalysis& analysis, const ItemCosts& costs,
+                                           const Schedule& schedule, bool one_chunk,
+                                           RuntimeState& runtime) {
+  if (schedule.layout == Layout::zero_copy && !costs.zero_copy)
+    return {Layout::zero_copy, "only maps over pinned memory need no copy, so the rest is copied"};
+  if (schedule.layout) return {*schedule.layout, ""};
+  if (schedule.streams) return {Layout::depth_first, ""};
+  const double bytes = (costs.up + costs.down) * static_cast<double>(analysis.items.value_or(0));
+  if (!schedule.chunk && costs.zero_copy) {
+    if (bytes > most_zero_copy_bytes) {
+      if (const double gain = zero_copy_gain(analysis, costs, schedule, runtime); gain > 1) {
+        return {Layout::zero_copy, fmt::format("on this link a kernel reads and writes pinned "
+                                               "memory {:.2f}x as fast as the copy engines",
+                                               gain)};
+      }
+    } else if (one_chunk || !costs.heavy_kernels()) {
+      return {Layout::zero_copy,
+              "maps over so little pinned memory are quickest with no copy at all"};
+    }
+  }
+  if (one_chunk) return {Layout::sync, "the job is too small to gain from chunks"};
+  if (costs.round_trip) {
+    return {Layout::depth_first,
+            "a stream per chunk lets the others pass one that is in its host stage"};
+  }
+  return {Layout::engines, "a stream per engine keeps uploads, kernels and downloads all busy"};
+}
+
+}  // namespace
+
+void check(const Schedule& schedule) {
+  const auto check_count = [](const char* name, std::optional<Count> count, std::uint64_t most) {
+    if (count && (*count == 0 || *count > most)) {
+      throw InputError(fmt::format("the schedule's {} is {}; make it 1 to {}, or leave it out",
+                                   name, std::uint64_t{*count}, most));
+    }
+  };
+  check_count("chunk", schedule.chunk, std::uint64_t{1} << 62);
+  check_count("depth", schedule.depth, most_depth);
+  check_count("streams", schedule.streams, most_depth);
+  if (schedule.streams && schedule.layout == Layout::sync) {
+    throw InputError(
+        "the sync layout has one stream; leave out their number, or use another layout");
+  }
+}
+
+SettledSchedule settle_schedule(const PipelineAnalysis& analysis, const UserMemory& memory,
+                                const Schedule& schedule, RuntimeState& runtime) {
+  check(schedule);
+  const ItemCosts costs(analysis, memory, runtime.devices().front().properties());
+  const auto devices = static_cast<std::uint32_t>(runtime.devices().size());
+  const std::uint64_t items =
+      std::max<std::uint64_t>(analysis.items.value_or(std::uint64_t{1} << 62), 1);
+  const std::uint64_t best =
+      schedule.chunk.value_or(best_chunk(analysis, costs, devices, runtime.threads()));
+
+  SettledSchedule settled;
+  std::tie(settled.layout, settled.reason) =
+      best_layout(analysis, costs, schedule, best >= items, runtime);
+  const bool sync = settled.layout == Layout::sync;
+  const bool whole_job =
+      analysis.items && !schedule.chunk &&
+      (sync || (settled.layout == Layout::zero_copy && costs.zero_copy && devices == 1));
+  const std::uint64_t most = !whole_job ? best
+                             : sync     ? items
+                                        : whole(most_launch_bytes / costs.widest);
+  settled.chunk = round_up(std::min(most, items), analysis.granule);
+  settled.devices = sync ? 1 : devices;
+
+  // A second compute stream starts each kernel under the tail of the one before.
+  const bool two_kernels =
+      !schedule.layout && costs.heavy_kernels() && analysis.spec.resources.empty();
+  settled.streams = by_chunk(settled.layout)
+                        ? most_depth
+                        : std::uint64_t{schedule.streams.value_or(two_kernels && !sync ? 2 : 1)};
+  const std::uint64_t by_streams =
+      by_chunk(settled.layout) ? schedule.streams.value_or(4) : Count(settled.streams + 2);
+  // Each worker needs a chunk of its own to be in a host stage.
+  const std::uint64_t by_host = costs.host_stages
+                                    ? std::min<std::uint64_t>(runtime.threads() + 2, 16)
+                                : costs.host_ms > 0 ? 4
+                                                    : 0;
+  settled.depth = schedule.depth.value_or(
+      sync ? 1 : std::min(std::max(by_streams, schedule.streams ? 0 : by_host), most_depth));
+
+  const auto total = [&](double per_item) {
+    return per_item == 0 ? 0 : whole(per_item * static_cast<double>(items));
+  };
+  const auto pageable =
+      static_cast<double>(total(costs.pageable_up + costs.pageable_down)) + costs.resident_bytes;
+  settled.staging = schedule.staging.value_or(
+      schedule.layout != Layout::sync && (pageable >= least_staged_bytes || settled.chunk < items));
+  const Staged staged{total(costs.ring_up + (settled.staging ? costs.pageable_up : 0)),
+                      total(costs.ring_down + (settled.staging ? costs.pageable_down : 0))};
+
+  const std::uint64_t wanted = settled.chunk;
+  fit_budgets(analysis, memory, schedule, staged, runtime, settled);
+  const bool chunked = settled.chunk < items;
+  settled.ramp =
+      schedule.ramp.value_or(!schedule.chunk && !sync && settled.layout != Layout::zero_copy) &&
+      chunked && !analysis.lead;
+  settled.least_chunk =
+      std::clamp(std::bit_floor(whole(1.5 * least_chunk_ms(costs) / costs.slowest_ms())),
+                 divide_up(settled.chunk, 8), settled.chunk);
+
+  if (!schedule.chunk && chunked) {
+    settled.reason += settled.reason.empty() ? "" : "; ";
+    settled.reason +=
+        settled.chunk < wanted ? "chunks are as large as the budgets allow"
+        : whole_job            ? "chunks only let the run report progress and stop"
+        : analysis.items
+            ? "this chunk size balances the fill and the drain against the cost of each chunk"
+            : "with the length unknown, chunks are just large enough to copy at full speed";
+  }
+  return settled;
+}
+
+}  // namespace sluice::detail

@@ -1,0 +1,220 @@
+#include "pipeline/prepare/budget.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include <sluice/error.hpp>
+
+#include "device/host_memory.hpp"
+#include "pipeline/prepare/footprint.hpp"
+
+namespace sluice::detail {
+namespace {
+
+/// The memory that the machine has to give. Asking is slow, so it is not asked for a small job.
+std::uint64_t available(RuntimeState& runtime, Side side) {
+  if (side == Side::host) return physical_memory() / 4;
+  std::uint64_t least = Sink::unlimited;
+  for (const Device& device : runtime.devices()) {
+    const auto sharing =
+        std::ranges::count(runtime.devices(), device.properties().ordinal,
+                           [](const Device& other) { return other.properties().ordinal; });
+    const std::uint64_t idle = runtime.on(device.index()).device_pool.idle_bytes();
+    least =
+        std::min(least, device.free_memory() / 10 * 9 / static_cast<std::uint64_t>(sharing) + idle);
+  }
+  return least;
+}
+
+/// Names the stage with the largest buffers on that side.
+std::string heaviest(const PipelineAnalysis& analysis, const Footprint& footprint, Side side) {
+  std::string name;
+  std::uint64_t most = 0;
+  for (const StageSpec& stage : analysis.spec.stages) {
+    std::uint64_t bytes = 0;
+    for (const UseSpec& use : stage.uses) {
+      if (use.on == On::channel) bytes += footprint.channels[use.id.index].site[side].values.bytes;
+      if (use.on == On::resident) bytes += footprint.residents[use.id.index].values[side].bytes;
+      if (use.on == On::partial) bytes += footprint.residents[use.id.index].partial[side].bytes;
+    }
+    if (bytes > most) name = fmt::format(", most of it in {}", title(stage));
+    most = std::max(most, bytes);
+  }
+  return name;
+}
+
+class Fitter {
+ public:
+  Fitter(const PipelineAnalysis& analysis, const UserMemory& memory, const Schedule& schedule,
+         Staged staged, RuntimeState& runtime)
+      : analysis_(analysis),
+        memory_(memory),
+        schedule_(schedule),
+        staged_(staged),
+        runtime_(runtime),
+        given_{schedule.device_memory, schedule.pinned_memory} {}
+
+  SettledSchedule fit(const SettledSchedule& wanted) {
+    SettledSchedule least = wanted;
+    if (!schedule_.chunk) least.chunk = analysis_.granule;
+    if (!schedule_.depth) least.depth = 1;
+    least = trimmed(least);
+    set_budgets(trimmed(wanted), least);
+
+    for (const Side side : both_sides) {
+      if (need(least, 0)[side] > budget_[side]) refuse(least, side);
+    }
+    SettledSchedule settled = shrink(wanted);
+    settled.budget = budget_;
+    settled.rings = rings(settled, budget_.host - footprint(settled).bytes.host);
+    if (!schedule_.chunk && settled.layout != Layout::sync) {
+      settled.chunk = std::min({settled.chunk, most_for(settled.rings.up, staged_.up),
+                                most_for(settled.rings.down, staged_.down)});
+    }
+    // Tasks are submitted at most two chunks ahead for each slot, which bounds what can be waiting
+    // in the ring.
+    const std::uint64_t windows = analysis_.items.value_or(0) / settled.chunk / (2 * settled.depth);
+    settled.rings.backlog =
+        std::min(settled.rings.backlog, staged_.up / std::max<std::uint64_t>(windows, 1));
+    return settled;
+  }
+
+ private:
+  Footprint footprint(const SettledSchedule& settled) const {
+    return {analysis_, memory_, settled, runtime_.backend().kind()};
+  }
+
+  /// Leaves out the devices and slots that no chunk would reach.
+  SettledSchedule trimmed(SettledSchedule settled) const {
+    const bool ragged = std::ranges::any_of(
+        analysis_.channels, [](const ChannelAnalysis& c) { return c.longest != 0; });
+    if (analysis_.items && (!analysis_.lead || settled.chunk >= *analysis_.items)) {
+      const std::uint64_t chunks =
+          std::max<std::uint64_t>(divide_up(*analysis_.items, settled.chunk), 1);
+      if (!ragged || chunks == 1) {
+        settled.devices =
+            static_cast<std::uint32_t>(std::min<std::uint64_t>(settled.devices, chunks));
+        settled.depth = std::min(settled.depth, divide_up(chunks, settled.devices));
+      }
+    }
+    settled.streams = schedule_.streams.value_or(std::min(settled.streams, settled.depth));
+    return settled;
+  }
+
+  RingSizes rings(const SettledSchedule& settled, std::uint64_t budget) const {
+    Staged staged = staged_;
+    for (std::size_t i = 0; i < analysis_.residents.size(); ++i) {
+      const ResidentAnalysis& resident = analysis_.residents[i];
+      const std::uint64_t bytes = analysis_.spec.residents[i].initial->size() *
+                                  (resident.partial ? resident.partial->copies : 1);
+      if (!settled.staging || !resident.on.device || bytes <= most_pinned_state) continue;
+      staged.up += resident.partial ? 0 : bytes;
+      staged.down += resident.partial || resident.updated ? bytes : 0;
+    }
+    return size_rings(staged.up, staged.down, budget / settled.devices);
+  }
+
+  BySide<std::uint64_t> need(const SettledSchedule& settled, std::uint64_t ring_budget) const {
+    BySide<std::uint64_t> bytes = footprint(settled).bytes;
+    bytes.host += rings(settled, ring_budget).bytes() * settled.devices;
+    return bytes;
+  }
+
+  void set_budgets(const SettledSchedule& wanted, const SettledSchedule& least) {
+    const BySide<std::uint64_t> defaults{default_device_budget, default_pinned_budget};
+    const auto wanted_bytes = need(wanted, default_pinned_budget / 2);
+    for (const Side side : both_sides) {
+      budget_[side] = given_[side].value_or(defaults[side]);
+      if (given_[side] || wanted_bytes[side] <= defaults[side] / 4) continue;
+      // A default budget is raised in two cases. The sync layout, or a chunk size that the user
+      // set,
+      // gets all the memory that it wants. A job whose one item or resident is huge gets the memory
+      // for that, and half a default budget more, so that it can still overlap.
+      const std::uint64_t must =
+          schedule_.layout == Layout::sync || schedule_.chunk
+              ? wanted_bytes[side]
+              : std::min(wanted_bytes[side],
+                         need(least, default_pinned_budget / 4)[side] + defaults[side] / 2);
+      budget_[side] = std::min(std::max(budget_[side], must), available(runtime_, side));
+    }
+  }
+
+  /// Makes the schedule fit by shrinking its chunk. It gives up a slot instead where the chunk
+  /// would become so small as to be mostly halo or overhead.
+  SettledSchedule shrink(SettledSchedule wanted) const {
+    const std::uint64_t useful =
+        std::min(wanted.chunk, std::max(analysis_.halo.before + analysis_.halo.after,
+                                        std::min<std::uint64_t>(wanted.chunk / 16, 1024)));
+    for (;; --wanted.depth) {
+      SettledSchedule settled = wanted;
+      // First try with half of the pinned budget set aside for the rings, then with the smallest
+      // rings.
+      const bool fits = shrink_chunk(settled, budget_.host / 2) || shrink_chunk(settled, 0);
+      if (fits && (settled.chunk >= useful || schedule_.depth || settled.depth == 1))
+        return trimmed(settled);
+    }
+  }
+
+  /// The most items that a chunk should have. A chunk becomes two tasks for each piece of the ring
+  /// that it fills, all submitted at once, so a tiny ring calls for small chunks.
+  std::uint64_t most_for(const RingSize& ring, std::uint64_t staged) const {
+    if (staged == 0 || !analysis_.items) return Sink::unlimited;
+    const std::uint64_t item_bytes =
+        divide_up(staged, std::max<std::uint64_t>(*analysis_.items, 1));
+    return round_up(divide_up(256 * ring.piece, item_bytes), analysis_.granule);
+  }
+
+  /// Finds the largest chunk that fits, up to `settled.chunk`.
+  bool shrink_chunk(SettledSchedule& settled, std::uint64_t ring_budget) const {
+    const auto fits = [&](std::uint64_t chunk) {
+      SettledSchedule trial = settled;
+      trial.chunk = chunk;
+      const auto bytes = need(trimmed(trial), ring_budget);
+      return bytes.device <= budget_.device && bytes.host <= budget_.host;
+    };
+    if (fits(settled.chunk)) return true;
+    if (schedule_.chunk || !fits(analysis_.granule)) return false;
+    std::uint64_t low = 1;
+    for (std::uint64_t high = settled.chunk / analysis_.granule; high - low > 1;) {
+      const std::uint64_t middle = low + (high - low) / 2;
+      (fits(middle * analysis_.granule) ? low : high) = middle;
+    }
+    settled.chunk = low * analysis_.granule;
+    return true;
+  }
+
+  [[noreturn]] void refuse(const SettledSchedule& least, Side side) const {
+    const char* const kind = side == Side::device ? "device" : "pinned";
+    const std::uint64_t bytes = need(least, 0)[side];
+    const std::string limit =
+        given_[side] ? fmt::format("the budget is {}; raise {}_memory (--{}-memory)",
+                                   format_size(budget_[side]), kind, kind)
+                     : fmt::format("only {} is available; free some", format_size(budget_[side]));
+    throw InputError(fmt::format(
+        "the job needs {} ({} bytes) of {} memory for {} slot{} of {} item{}{}{}, but {}{}",
+        format_size(bytes), bytes, kind, least.depth, least.depth == 1 ? "" : "s", least.chunk,
+        least.chunk == 1 ? "" : "s", analysis_.halo.any() ? " with the halo" : "",
+        heaviest(analysis_, footprint(least), side), limit,
+        least.chunk > analysis_.granule || least.depth > 1 ? ", or lower the chunk or the depth"
+                                                           : ""));
+  }
+
+  const PipelineAnalysis& analysis_;
+  const UserMemory& memory_;
+  const Schedule& schedule_;
+  const Staged staged_;
+  RuntimeState& runtime_;
+  const BySide<std::optional<Count>> given_;
+  BySide<std::uint64_t> budget_;
+};
+
+}  // namespace
+
+void fit_budgets(const PipelineAnalysis& analysis, const UserMemory& memory,
+                 const Schedule& schedule, Staged staged, RuntimeState& runtime,
+                 SettledSchedule& settled) {
+  settled = Fitter(analysis, memory, schedule, staged, runtime).fit(settled);
+}
+
+}  // namespace sluice::detail

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "pipeline/analyse/user_memory.hpp"
+#include "pipeline/prepare/settled_schedule.hpp"
+
+namespace sluice::detail {
+
+/// A range of a block of memory.
+struct Place {
+  std::uint64_t offset = 0;
+  std::uint64_t bytes = 0;
+};
+
+/// Where all of a plan's buffers lie: in one block on each device, and in one pinned block. A block
+/// holds what the chunks share, then the slots.
+struct Footprint {
+  Footprint(const PipelineAnalysis& analysis, const UserMemory& memory,
+            const SettledSchedule& settled, Backend backend);
+
+  struct Site {
+    /// The user's memory, in which case there is no buffer.
+    std::byte* in_place = nullptr;
+    /// In a slot. The chunk's first own item is `first_item_offset` bytes in, after room for the
+    /// halo, and is aligned.
+    Place values;
+    std::uint64_t first_item_offset = 0;
+    Place offsets;
+  };
+
+  struct OfChannel {
+    BySide<Site> site;
+    /// For a ragged channel: the values that a slot holds, and where the device publishes their
+    /// number.
+    std::uint64_t capacity = 0;
+    Place total;
+  };
+
+  struct OfResident {
+    /// Shared. On the host it is empty where the values are too many to be worth pinning.
+    BySide<Place> values;
+    /// In a slot.
+    BySide<Place> partial;
+  };
+
+  std::vector<OfChannel> channels;
+  std::vector<OfResident> residents;
+  /// For each resource, the first stream's; those of the others follow.
+  std::vector<Place> workspaces;
+  /// The most that a stage is asked for.
+  std::uint64_t most_items = 0;
+
+  BySide<std::uint64_t> shared_bytes;
+  BySide<std::uint64_t> slot_bytes;
+  /// The size of each device's block, and of the pinned block.
+  BySide<std::uint64_t> bytes;
+};
+
+constexpr std::uint64_t buffer_alignment = 256;
+/// A resident or partial beyond this goes through the ring, and has no pinned copy.
+constexpr std::uint64_t most_pinned_state = 64_KiB;
+
+}  // namespace sluice::detail

@@ -1,0 +1,30 @@
+#include "pipeline/prepare/prepared_pipeline.hpp"
+
+#include <algorithm>
+
+#include "pipeline/prepare/automatic_schedule.hpp"
+
+namespace sluice::detail {
+namespace {
+
+bool has_own_launches(const PipelineSpec& spec) {
+  return std::ranges::any_of(spec.stages, [](const StageSpec& stage) {
+    return stage.kind == StageSpec::Kind::device && !stage.trusted;
+  });
+}
+
+}  // namespace
+
+PreparedPipeline::PreparedPipeline(const PipelineSpec& spec, const Schedule& schedule,
+                                   RuntimeState& shared, std::optional<Slots::OnDevices> old)
+    : runtime(shared),
+      analysis(spec, shared.backend().kind()),
+      memory(analysis, shared.backend()),
+      settled(settle_schedule(analysis, memory, schedule, shared)),
+      footprint(analysis, memory, settled, shared.backend().kind()),
+      actions(actions_of(analysis, footprint)),
+      placement(shared, settled.devices, settled.layout, settled.streams, has_own_launches(spec)),
+      slots(analysis, settled, footprint, placement, shared, std::move(old)),
+      transfers(shared, settled.devices, settled.staging, settled.rings, settled.budget.host) {}
+
+}  // namespace sluice::detail

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include <sluice/graph/layout.hpp>
+
+#include "graph/transfer/ring.hpp"
+#include "pipeline/analyse/pipeline_analysis.hpp"
+
+namespace sluice::detail {
+
+/// A `Schedule` with nothing left open.
+struct SettledSchedule {
+  Layout layout = Layout::sync;
+  std::uint64_t chunk = 1;
+  std::uint64_t depth = 1;
+  /// The streams of each device that kernels run on.
+  std::uint64_t streams = 1;
+  std::uint32_t devices = 1;
+  bool staging = false;
+  bool ramp = false;
+  /// The items in the first and the last chunk of a ramp.
+  std::uint64_t least_chunk = 1;
+  /// The rings of each device.
+  RingSizes rings;
+  /// The most memory that the plan may hold: on each device, and pinned.
+  BySide<std::uint64_t> budget;
+  /// Why the automatic schedule chose as it did, in words for the user.
+  std::string reason;
+
+  std::uint64_t slots() const { return depth * devices; }
+};
+
+}  // namespace sluice::detail

@@ -1,0 +1,147 @@
+#include "pipeline/run/residents.hpp"
+
+#include <algorithm>
+
+#include "pipeline/small_kernels.hpp"
+
+namespace sluice::detail {
+namespace {
+
+std::string name_of(std::size_t resident) { return "resident " + std::to_string(resident); }
+
+}  // namespace
+
+void submit_on(Side side, Kernel kernel, std::uint64_t chunk, PreparedPipeline& plan,
+               Executor& executor) {
+  Label label{kernel.name, chunk};
+  if (side == Side::device) {
+    executor.submit(
+        {std::move(label), KernelWork{plan.stream(Role::compute, chunk), std::move(kernel)}});
+  } else {
+    executor.submit({std::move(label),
+                     HostWork{.workers = &plan.runtime.on(plan.slots.device_of(chunk)).workers,
+                              .run = [body = std::move(kernel.on_cpu)](std::uint32_t) { body(); },
+                              .accesses = std::move(kernel.accesses)}});
+  }
+}
+
+Residents::Residents(PreparedPipeline& plan, Executor& executor)
+    : plan_(plan), executor_(executor) {
+  for (std::size_t i = 0; i < plan.analysis.residents.size(); ++i) {
+    const ResidentAnalysis& resident = plan.analysis.residents[i];
+    const Bytes& initial = *plan.analysis.spec.residents[i].initial;
+    State& state = states_.emplace_back();
+    state.bytes = initial.size();
+    state.fresh.resize(plan.settled.devices);
+    state.fresh.push_back(true);
+    if (state.bytes <= most_pinned_state) {
+      const auto pinned = plan.slots.shared(Side::host, 0, plan.footprint.residents[i].values.host);
+      std::ranges::copy(initial, pinned.begin());
+      state.host = {pinned.data(), Memory::pinned};
+    } else if (resident.updated || resident.partial) {
+      state.values = initial;
+      state.host = {state.values.data()};
+    } else {
+      state.host = {const_cast<std::byte*>(initial.data())};
+    }
+  }
+}
+
+std::span<std::byte> Residents::values(std::size_t resident, Side side, std::uint32_t device) {
+  if (side == Side::host) return {states_[resident].host.memory, states_[resident].bytes};
+  return plan_.slots.shared(side, device, plan_.footprint.residents[resident].values.device);
+}
+
+std::span<std::byte> Residents::partial(std::size_t resident, Side side, std::uint64_t slot) {
+  State& state = states_[resident];
+  const std::uint64_t bytes = state.bytes * plan_.analysis.residents[resident].partial->copies;
+  if (side == Side::device || bytes <= most_pinned_state) {
+    return plan_.slots.in_slot(side, slot, plan_.footprint.residents[resident].partial[side]);
+  }
+  state.spilled_partials.resize(bytes * plan_.settled.slots());
+  return std::span(state.spilled_partials).subspan(slot * bytes, bytes);
+}
+
+void Residents::bring(std::size_t resident, Side side, std::uint64_t chunk) {
+  State& state = states_[resident];
+  const std::uint32_t device = plan_.slots.device_of(chunk);
+  auto here = side == Side::host ? state.fresh.back() : state.fresh[device];
+  if (here || state.bytes == 0) return;
+
+  const auto holder = static_cast<std::uint32_t>(
+      std::find(state.fresh.begin(), state.fresh.end(), true) - state.fresh.begin());
+  const Label label{name_of(resident), chunk};
+  const Region all{.bytes = state.bytes};
+  std::byte* const to = values(resident, side, device).data();
+  if (side == Side::host) {
+    // Chunk number `holder` is one of that device's, which is all that the route needs.
+    plan_.transfers.write(state.host, all,
+                          plan_.near(values(resident, Side::device, holder).data(), Side::device,
+                                     Role::download, holder),
+                          label);
+  } else if (state.fresh.back()) {
+    plan_.transfers.read(plan_.near(to, side, Role::upload, chunk), state.host, all, label);
+  } else {
+    executor_.submit({label, CopyWork{plan_.stream(Role::compute, chunk),
+                                      {to, values(resident, side, holder).data(), state.bytes}}});
+  }
+  here = true;
+}
+
+std::span<std::byte> Residents::bind(const UseSpec& use, Side side, std::uint64_t chunk) {
+  const std::size_t resident = use.id.index;
+  State& state = states_[resident];
+  if (use.on == On::partial) {
+    const std::uint64_t slot = chunk % plan_.settled.slots();
+    const auto bytes = partial(resident, side, slot);
+    if (slot == state.partials) {
+      submit_on(side, fill_kernel("clear partial", bytes.data(), bytes.size(), use.value), chunk,
+                plan_, executor_);
+      ++state.partials;
+    }
+    return bytes;
+  }
+  bring(resident, side, chunk);
+  if (use.writes) {
+    state.fresh.assign(state.fresh.size(), false);
+    (side == Side::host ? state.fresh.back() : state.fresh[plan_.slots.device_of(chunk)]) = true;
+  }
+  return values(resident, side, plan_.slots.device_of(chunk));
+}
+
+void Residents::merge(std::size_t resident) {
+  const ResidentAnalysis& analysis = plan_.analysis.residents[resident];
+  const auto total = values(resident, Side::host, 0);
+  std::vector<std::span<std::byte>> partials;
+  Accesses accesses{writes(total)};
+  for (std::uint64_t slot = 0; slot < states_[resident].partials; ++slot) {
+    const auto on_host = partials.emplace_back(partial(resident, Side::host, slot));
+    accesses.push_back(reads(on_host));
+    if (!analysis.on.device) continue;
+    const Endpoint& endpoint = partial_endpoints_.emplace_back(
+        on_host.data(), on_host.size() <= most_pinned_state ? Memory::pinned : Memory::pageable);
+    plan_.transfers.write(endpoint, {.bytes = on_host.size()},
+                          plan_.near(partial(resident, Side::device, slot).data(), Side::device,
+                                     Role::download, slot),
+                          {"partial of " + name_of(resident)});
+  }
+  const std::uint64_t count = total.size() / plan_.analysis.spec.residents[resident].value.bytes;
+  const auto run = [=, &merge = analysis.partial->merge](std::uint32_t) {
+    for (const auto copies : partials) {
+      for (std::uint64_t at = 0; at < copies.size(); at += total.size())
+        merge(total.data(), copies.data() + at, count);
+    }
+  };
+  executor_.submit(
+      {{"merge " + name_of(resident)},
+       HostWork{.workers = &plan_.runtime.on(0).workers, .run = run, .accesses = accesses}});
+  states_[resident].partials = 0;
+}
+
+std::span<std::byte> Residents::gather(std::size_t resident) {
+  if (states_[resident].partials != 0) merge(resident);
+  bring(resident, Side::host, 0);
+  return values(resident, Side::host, 0);
+}
+
+}  // namespace sluice::detail

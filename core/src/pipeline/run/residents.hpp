@@ -1,0 +1,54 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "pipeline/prepare/prepared_pipeline.hpp"
+#include "pipeline/run/open_chunk.hpp"
+
+namespace sluice::detail {
+
+/// Submits a kernel to the chunk's compute stream, or its cpu body to the workers.
+void submit_on(Side side, Kernel kernel, std::uint64_t chunk, PreparedPipeline& plan,
+               Executor& executor);
+
+/// The residents of one run. Each starts on the host and follows the stages that use it, so state
+/// passes between devices, and between a device and the host, by one mechanism.
+class Residents {
+ public:
+  Residents(PreparedPipeline& plan, Executor& executor);
+
+  /// The resident, or the slot's partial, on that side; copied or initialised first if need be.
+  std::span<std::byte> bind(const UseSpec& use, Side side, std::uint64_t chunk);
+
+  /// After the last chunk: the final values on the host, once the tasks submitted so far have
+  /// ended.
+  std::span<std::byte> gather(std::size_t resident);
+
+ private:
+  struct State {
+    Endpoint host;
+    std::uint64_t bytes = 0;
+    /// Which devices hold the latest values, and last whether the host does.
+    std::vector<bool> fresh;
+    /// The slots whose partial has been initialised, which are the first ones.
+    std::uint64_t partials = 0;
+    /// Holds what is too large to pin.
+    Bytes values;
+    Bytes spilled_partials;
+  };
+
+  std::span<std::byte> values(std::size_t resident, Side side, std::uint32_t device);
+  std::span<std::byte> partial(std::size_t resident, Side side, std::uint64_t slot);
+  void bring(std::size_t resident, Side side, std::uint64_t chunk);
+  void merge(std::size_t resident);
+
+  PreparedPipeline& plan_;
+  Executor& executor_;
+  std::deque<State> states_;
+  std::deque<Endpoint> partial_endpoints_;
+};
+
+}  // namespace sluice::detail

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+
+#include "pipeline/prepare/prepared_pipeline.hpp"
+#include "pipeline/run/open_chunk.hpp"
+
+namespace sluice::detail {
+
+/// The sources of one run. Each is read once, in order, so the items that two chunks share as a
+/// halo are carried from one slot to the next.
+class Sources {
+ public:
+  Sources(PreparedPipeline& plan, Executor& executor);
+
+  void read(std::size_t stage, OpenChunk& chunk);
+
+  /// Sets where the chunk ends once the lead's read has ended; until then it returns false.
+  bool size(OpenChunk& chunk);
+
+  /// The job's length, once that is certain.
+  std::optional<std::uint64_t> length() const { return length_; }
+
+  /// After the last chunk: checks that no source has more.
+  void finish();
+
+ private:
+  struct State {
+    Opened opened;
+    /// The items delivered, or that will have been once the submitted reads have ended.
+    std::uint64_t delivered = 0;
+    /// The first own item of the chunk before.
+    std::uint64_t previous_first = 0;
+  };
+
+  struct Request;
+  void deliver(const Request& request, State& state);
+
+  PreparedPipeline& plan_;
+  Executor& executor_;
+  std::map<std::size_t, State> states_;
+  std::optional<std::uint64_t> length_;
+
+  /// The lead's read that is under way, and what it found; its thread writes the last two.
+  TaskId lead_task_ = 0;
+  std::uint64_t lead_end_ = 0;
+  bool lead_dry_ = false;
+};
+
+}  // namespace sluice::detail

@@ -1,0 +1,184 @@
+#include "pipeline/run/stages.hpp"
+
+#include <fmt/core.h>
+
+#include <sluice/error.hpp>
+
+#include "graph/task_errors.hpp"
+#include "pipeline/small_kernels.hpp"
+
+namespace sluice::detail {
+
+/// One stage on one chunk.
+struct Stages::Call {
+  const StageSpec& stage;
+  Side side;
+  /// The items it computes.
+  Span items;
+  std::vector<Binding> bindings{};
+  Accesses accesses{};
+  bool serial = false;
+  std::uint64_t link_up = 0;
+  std::uint64_t link_down = 0;
+};
+
+Stages::Stages(PreparedPipeline& plan, Executor& executor, Residents& residents)
+    : plan_(plan), executor_(executor), residents_(residents) {
+  for (const StageSpec& stage : plan.analysis.spec.stages) {
+    if (stage.kind == StageSpec::Kind::sink)
+      sinks_[&stage] = naming_errors({stage.name}, stage.open);
+  }
+}
+
+void Stages::apply(std::size_t index, OpenChunk& chunk) {
+  const PipelineSpec& spec = plan_.analysis.spec;
+  const StageSpec& stage = spec.stages[index];
+  const Side side = side_of(stage);
+  Call call{stage, side, chunk.with(plan_.analysis.reach[index])};
+  for (const UseSpec& use : stage.uses) {
+    if (use.on == On::channel) {
+      spec.channels[use.id.index].ragged ? bind_ragged(use, chunk, call)
+                                         : bind_dense(use, chunk, call);
+    } else if (use.on == On::resource) {
+      call.bindings.push_back({plan_.slots.resource(use.id.index, chunk.index)});
+    } else {
+      const auto bytes = residents_.bind(use, side, chunk.index);
+      call.bindings.push_back(
+          {bytes.data(), bytes.size() / spec.residents[use.id.index].value.bytes});
+      call.accesses.push_back({bytes.data(), bytes.size(), use.writes});
+      call.serial = call.serial || (use.on == On::resident && use.writes);
+    }
+  }
+  submit(chunk, std::move(call));
+
+  for (const UseSpec& use : stage.uses) {
+    const std::size_t channel = use.id.index;
+    if (use.on != On::channel || !use.writes || !spec.channels[channel].ragged) continue;
+    if (side == Side::device) {
+      const auto to =
+          plan_.slots.in_slot(Side::host, chunk.index, plan_.footprint.channels[channel].total);
+      const std::uint64_t* const total =
+          plan_.slots.offsets(channel, side, chunk.index) + chunk.own().size();
+      submit_on(side, publish_kernel(reinterpret_cast<std::uint64_t*>(to.data()), total),
+                chunk.index, plan_, executor_);
+    }
+    chunk.totals[channel].task = executor_.next_id() - 1;
+  }
+}
+
+void Stages::bind_dense(const UseSpec& use, const OpenChunk& chunk, Call& call) {
+  const std::size_t channel = use.id.index;
+  const ChannelSpec& spec = plan_.analysis.spec.channels[channel];
+  const auto at = [&](std::int64_t item) {
+    return plan_.slots.item(channel, call.side, chunk.index, chunk.first, item);
+  };
+  const Span touched = call.stage.whole_image ? call.items : call.items.widened(use.halo);
+
+  // Filled just before each stage, since two readers may have different rules.
+  const auto items = static_cast<std::int64_t>(chunk.known_length);
+  const Span held = chunk.own().widened(plan_.analysis.channels[channel].need);
+  for (const Span beyond : {Span{touched.first, 0}, Span{items, touched.end}}) {
+    if (beyond.first >= beyond.end) continue;
+    const Window window{at(held.first), held.first, held.end, spec.item_bytes(), items};
+    submit_on(call.side, edge_kernel(window, beyond.first, beyond.end, use), chunk.index, plan_,
+              executor_);
+  }
+
+  const Access access{at(touched.first), touched.size() * spec.item_bytes(), use.writes};
+  call.bindings.push_back({at(call.items.first), spec.width});
+  call.accesses.push_back(access);
+  const bool in_place = plan_.footprint.channels[channel].site[call.side].in_place != nullptr;
+  if (in_place && plan_.runtime.context().recorder() != nullptr &&
+      plan_.runtime.backend().memory_of(access.data, access.bytes) == Memory::pinned) {
+    (use.writes ? call.link_down : call.link_up) += access.bytes;
+  }
+}
+
+std::uint64_t Stages::capacity(std::size_t channel, const OpenChunk& chunk) const {
+  const ChannelSpec& spec = plan_.analysis.spec.channels[channel];
+  const ChannelAnalysis& analysis = plan_.analysis.channels[channel];
+  const bool by_items =
+      !analysis.input && analysis.producer != plan_.analysis.lead && !spec.per_value_of;
+  return by_items ? spec.width * chunk.own().size() : plan_.footprint.channels[channel].capacity;
+}
+
+void Stages::bind_ragged(const UseSpec& use, const OpenChunk& chunk, Call& call) {
+  const std::size_t channel = use.id.index;
+  const auto values = plan_.slots.values(channel, call.side, chunk.index);
+  const std::span offsets(plan_.slots.offsets(channel, call.side, chunk.index),
+                          call.items.size() + 1);
+  if (use.writes)
+    submit_on(call.side, clear_total_kernel(offsets.data(), call.items.size()), chunk.index, plan_,
+              executor_);
+  call.bindings.push_back({values.data(), capacity(channel, chunk), offsets.data()});
+  call.accesses.push_back({values.data(), values.size(), use.writes});
+  call.accesses.push_back({offsets.data(), offsets.size_bytes(), use.writes});
+}
+
+void Stages::submit(const OpenChunk& chunk, Call call) {
+  const StageSpec& stage = call.stage;
+  const auto items = static_cast<double>(call.items.size());
+  const Cost per_item = stage.cost.value_or(Cost{});
+  Cost cost{per_item.operations * items, per_item.bytes * items, per_item.ms * items};
+  const auto invoke = [index = chunk.index, span = call.items, bindings = std::move(call.bindings),
+                       stop = executor_.stop_token()](const auto& body, CudaStream stream) {
+    Chunk view(index, static_cast<std::uint64_t>(span.first), span.size(), stream, stop);
+    body(view, bindings.data());
+  };
+
+  Label label{stage.name, chunk.index};
+  if (call.side == Side::device) {
+    Kernel kernel{.name = stage.name, .accesses = std::move(call.accesses), .cost = cost};
+    if (plan_.runtime.backend().kind() == Backend::cuda) {
+      kernel.on_gpu = [&stage, invoke](CudaStream stream) { invoke(stage.on_gpu, stream); };
+    } else {
+      kernel.on_cpu = [&stage, invoke] { invoke(stage.on_cpu, nullptr); };
+    }
+    executor_.submit({std::move(label), KernelWork{plan_.stream(Role::compute, chunk.index),
+                                                   std::move(kernel), stage.per_thread_default,
+                                                   call.serial, call.link_up, call.link_down}});
+    return;
+  }
+
+  HostWork work{.accesses = std::move(call.accesses), .serial = call.serial, .cost = cost};
+  for (const Access& access : work.accesses) work.bytes += access.bytes;
+  if (stage.kind == StageSpec::Kind::sink) {
+    work.workers = &plan_.thread_of(&stage);
+    work.kind = Operation::Kind::sink;
+    work.ordered = true;
+    work.run = [&sink = sinks_[&stage], invoke](std::uint32_t) { invoke(sink.call, nullptr); };
+  } else {
+    work.workers = &plan_.runtime.on(plan_.slots.device_of(chunk.index)).workers;
+    work.run = [&stage, invoke](std::uint32_t) { invoke(stage.on_cpu, nullptr); };
+  }
+  executor_.submit({std::move(label), std::move(work)});
+}
+
+bool Stages::count(std::size_t channel, OpenChunk& chunk) {
+  auto& [task, values] = chunk.totals[channel];
+  if (!executor_.ended(task)) return false;
+  const ChannelAnalysis& analysis = plan_.analysis.channels[channel];
+  values = analysis.home == Side::host
+               ? plan_.slots.offsets(channel, Side::host, chunk.index)[chunk.own().size()]
+               : *reinterpret_cast<const std::uint64_t*>(
+                     plan_.slots
+                         .in_slot(Side::host, chunk.index, plan_.footprint.channels[channel].total)
+                         .data());
+
+  const std::uint64_t room = capacity(channel, chunk);
+  if (values <= room) return true;
+  const ChannelSpec& spec = plan_.analysis.spec.channels[channel];
+  InputError error(fmt::format(
+      "it has {} values for \"{}\", which has room for {}; set that channel's .most to at least {}",
+      values, spec.name, room, divide_up(values, std::max<std::uint64_t>(room / spec.width, 1))));
+  locate(error, plan_.analysis.spec.stages[*analysis.producer].name, chunk.index);
+  throw InputError(error);
+}
+
+void Stages::finish() {
+  for (const auto& [stage, sink] : sinks_) {
+    if (sink.finish) naming_errors({stage->name}, sink.finish);
+  }
+}
+
+}  // namespace sluice::detail

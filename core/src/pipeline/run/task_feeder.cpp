@@ -1,0 +1,148 @@
+#include "pipeline/run/task_feeder.hpp"
+
+#include <algorithm>
+
+#include "pipeline/prepare/chunk_bounds.hpp"
+
+namespace sluice::detail {
+
+TaskFeeder::TaskFeeder(PreparedPipeline& plan, Executor& executor, const RunOptions& options)
+    : plan_(plan),
+      executor_(executor),
+      options_(options),
+      sources_(plan, executor),
+      residents_(plan, executor),
+      stages_(plan, executor, residents_),
+      copies_(plan, executor),
+      progress_{.total = plan.analysis.items} {}
+
+Result TaskFeeder::run() {
+  plan_.placement.add_to(executor_);
+  plan_.transfers.start(executor_);
+  executor_.run([this] { return feed(); });
+  copies_.check_room();
+  stages_.finish();
+  return {items_, chunks_, copies_.finish(plan_.analysis.length.value_or(items_)),
+          plan_.analysis.first};
+}
+
+// What needs no result goes first, so the order of tasks does not depend on timing where it need
+// not.
+bool TaskFeeder::feed() {
+  const SettledSchedule& settled = plan_.settled;
+  for (const TaskId before = executor_.next_id(); executor_.next_id() == before;) {
+    while (!open_.empty() && open_.front().next_action == plan_.actions.size()) {
+      closed_.push_back(
+          {executor_.next_id(), open_.front().end - plan_.analysis.first, open_.front().bytes});
+      open_.pop_front();
+    }
+    OpenChunk* const next = next_ready();
+    // Breadth-first opens a whole round of chunks before it computes any.
+    const bool opens_first =
+        next == nullptr ||
+        (settled.layout == Layout::breadth_first && chunks_ % settled.slots() != 0 &&
+         plan_.actions[next->next_action].pass != Role::upload);
+    if (opens_first && may_open()) {
+      if (retire(settled.slots())) {
+        open();
+        continue;
+      }
+    } else if (next != nullptr) {
+      advance(*next);
+      continue;
+    }
+    if (resume()) continue;
+    if (!open_.empty() || items_ != sources_.length()) return false;
+
+    if (!std::exchange(all_submitted_, true)) {
+      sources_.finish();
+      copies_.store_residents(residents_);
+    }
+    return !options_.progress || retire(0);
+  }
+  return false;
+}
+
+/// No chunk overtakes another, which keeps state and sinks in order.
+const Action* TaskFeeder::next_action(std::size_t position) const {
+  if (open_[position].next_action == plan_.actions.size()) return nullptr;
+  const Action& action = plan_.actions[open_[position].next_action];
+  return position == 0 || action.follows < open_[position - 1].next_action ? &action : nullptr;
+}
+
+/// The open chunk whose next action comes first, among those that need no result.
+OpenChunk* TaskFeeder::next_ready() {
+  const bool by_pass = plan_.settled.layout == Layout::breadth_first;
+  OpenChunk* best = nullptr;
+  for (std::size_t i = 0; i < open_.size(); ++i) {
+    const Action* const action = next_action(i);
+    if (action == nullptr || action->waits()) continue;
+    if (best == nullptr || (by_pass && action->pass < plan_.actions[best->next_action].pass))
+      best = &open_[i];
+  }
+  return best;
+}
+
+/// Moves on one chunk whose result has come, if there is one.
+bool TaskFeeder::resume() {
+  for (std::size_t i = 0; i < open_.size(); ++i) {
+    const Action* const action = next_action(i);
+    if (action != nullptr && action->waits() && advance(open_[i])) return true;
+  }
+  return false;
+}
+
+bool TaskFeeder::may_open() const {
+  const bool last_is_sized = open_.empty() || open_.back().end != 0;
+  return last_is_sized && open_.size() < plan_.settled.slots() && items_ != sources_.length();
+}
+
+bool TaskFeeder::retire(std::size_t keep) {
+  for (; closed_.size() > keep; closed_.pop_front()) {
+    if (!executor_.retire(closed_.front().end)) return false;
+    progress_.items = closed_.front().items;
+    progress_.bytes += closed_.front().bytes;
+    if (sources_.length()) progress_.total = sources_.length();
+    if (options_.progress) options_.progress(progress_);
+  }
+  return true;
+}
+
+void TaskFeeder::open() {
+  OpenChunk& chunk =
+      open_.emplace_back(OpenChunk{.index = chunks_++, .first = plan_.analysis.first + items_});
+  chunk.totals.resize(plan_.analysis.channels.size());
+  if (plan_.analysis.lead) return;
+  chunk.known_length = *plan_.analysis.length;
+  chunk.end = chunk_end(plan_.analysis, plan_.settled, plan_.footprint, chunk.first);
+  items_ += chunk.own().size();
+}
+
+bool TaskFeeder::advance(OpenChunk& chunk) {
+  if (!perform(plan_.actions[chunk.next_action], chunk)) return false;
+  if (plan_.actions[chunk.next_action++].kind != Action::Kind::size) return true;
+  items_ = chunk.end;
+  if (chunk.end == chunk.first) {
+    // The lead had ended with the chunk before.
+    open_.pop_back();
+    --chunks_;
+  }
+  return true;
+}
+
+bool TaskFeeder::perform(const Action& action, OpenChunk& chunk) {
+  // clang-format off
+  switch (action.kind) {
+    case Action::Kind::size: return sources_.size(chunk);
+    case Action::Kind::count: return stages_.count(action.index, chunk);
+    case Action::Kind::read: sources_.read(action.index, chunk); break;
+    case Action::Kind::load: copies_.load(action.index, action.side, chunk); break;
+    case Action::Kind::move: copies_.move(action.index, action.side, chunk); break;
+    case Action::Kind::apply: stages_.apply(action.index, chunk); break;
+    case Action::Kind::store: copies_.store(action.index, action.side, chunk); break;
+  }
+  // clang-format on
+  return true;
+}
+
+}  // namespace sluice::detail

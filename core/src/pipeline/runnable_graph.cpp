@@ -1,0 +1,58 @@
+#include "graph/placed_graph.hpp"
+#include "pipeline/prepare/automatic_schedule.hpp"
+#include "pipeline/runnable.hpp"
+
+namespace sluice::detail {
+namespace {
+
+Schedule with_graph_defaults(Schedule schedule) {
+  check(schedule);
+  schedule.staging = schedule.staging.value_or(schedule.layout != Layout::sync);
+  schedule.layout =
+      schedule.layout.value_or(schedule.streams ? Layout::depth_first : Layout::engines);
+  if (by_chunk(*schedule.layout)) {
+    schedule.streams = schedule.streams.value_or(schedule.depth.value_or(4));
+  }
+  return schedule;
+}
+
+class RunnableGraph final : public Runnable {
+ public:
+  RunnableGraph(std::shared_ptr<RuntimeState> shared, const GraphSpec& spec,
+                const Schedule& schedule)
+      : Runnable(std::move(shared)),
+        schedule_(with_graph_defaults(schedule)),
+        graph_(spec,
+               {*schedule_.layout, schedule_.streams.value_or(1), *schedule_.staging,
+                schedule_.pinned_memory.value_or(default_pinned_budget)},
+               *runtime) {}
+
+  Result run(Executor& executor, const RunOptions& options) override {
+    const auto progress = [&](std::uint64_t tasks, std::uint64_t bytes) {
+      if (options.progress) options.progress({tasks, graph_.tasks(), bytes});
+    };
+    return {.items = graph_.tasks(), .output_bytes = graph_.run(executor, progress)};
+  }
+
+  PlanSummary summary() const override {
+    return {.schedule = schedule_,
+            .items = graph_.tasks(),
+            .devices = graph_.devices(),
+            .pinned_bytes = graph_.ring_bytes(),
+            .steps = graph_.describe(),
+            .is_graph = true};
+  }
+
+ private:
+  const Schedule schedule_;
+  PlacedGraph graph_;
+};
+
+}  // namespace
+
+std::shared_ptr<Runnable> prepare_graph(std::shared_ptr<RuntimeState> runtime,
+                                        const GraphSpec& graph, const Schedule& schedule) {
+  return std::make_shared<RunnableGraph>(std::move(runtime), graph, schedule);
+}
+
+}  // namespace sluice::detail

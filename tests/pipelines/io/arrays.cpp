@@ -1,0 +1,116 @@
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "files.hpp"
+
+using namespace sluice;
+using namespace sluice::test;
+using namespace std::string_literals;
+
+namespace {
+
+const std::vector<std::string> extensions{".npy", ".raw", ".png", ".jpg", ".pgm"};
+const Array grey_image{Type::u8, {3, 4}};
+
+}  // namespace
+
+TEST_CASE("raw: the type and shape must account for every byte") {
+  const auto data = noise(24);
+  CHECK(decode(data, {Type::f32, {6}}, {.type = Type::f32}) == data);
+  CHECK(decode(data, {Type::i16, {3, 4}}, {Type::i16, Shape{3, 4}}) == data);
+  CHECK(decode("", {Type::f64, {0}}, {.type = Type::f64}).empty());
+  CHECK(encode(".bin", {Type::f64, {3}}, data) == data);
+  check_refused(data, "--dtype");
+  check_refused(data, "--dtype", {.shape = Shape{6}});
+  check_refused(data + "x", "not a whole number of float32", {.type = Type::f32});
+  check_refused(data, "24 bytes, but uint8 (5, 4) takes 20", {Type::u8, Shape{5, 4}});
+  check_refused(data, "too large", {Type::u8, Shape{1ULL << 32, 1ULL << 32}});
+}
+
+TEST_CASE("raw: values that only begin like a format are values") {
+  for (const std::string start : {"P5\n", "P2 7 ", "P4 ", "\xff\xd8\xff", "\xff\xd8\xff\xe0",
+                                  "\xff\xd8\xff\xc0", "\x89PNG", "PK\3\4", "\x1f\x8b"}) {
+    const auto data = start + noise(1000);
+    CHECK(decode(data, {Type::u8, {data.size()}}, {.type = Type::u8}) == data);
+  }
+}
+
+TEST_CASE("a type for raw inputs changes no other input, whole or damaged") {
+  for (const auto* extension : {".npy", ".png", ".jpg", ".pgm"}) {
+    const auto file = encode(extension, grey_image, std::string(12, 'x'));
+    CHECK(decode(file, grey_image, {.type = Type::i8}) == std::string(12, 'x'));
+    check_refused(file.substr(0, file.size() - 3), "cut off", {.type = Type::i8});
+  }
+}
+
+TEST_CASE("files that are not read say what they are") {
+  check_refused("", "empty");
+  check_refused("PK\3\4 a.npy", ".npz");
+  check_refused("\x1f\x8b\x08", "gzip");
+  check_refused("II*\0\x08"s, "TIFF");
+  check_refused("\xff\xfeP\0"s, "UTF-16");
+  const TempFolder folder;
+  check_error([&] { io::open_array(folder / "absent.npy"); }, {"absent.npy", "No such file"});
+}
+
+TEST_CASE("an output that its format cannot hold is refused at once") {
+  const TempFolder folder;
+  const auto refused = [&](const char* name, const Array& array, std::string_view cause) {
+    check_error([&] { io::create_array(folder / name, array); }, {name, cause});
+  };
+  refused("a.txt", grey_image, "extension");
+  refused("plain", grey_image, "extension");
+  refused("a.png", {Type::f32, {3, 4}}, "not float32");
+  refused("a.png", {Type::u8, {12}}, "not uint8 (12)");
+  refused("a.png", {Type::u8, {3, 4, 5}}, "not uint8 (3, 4, 5)");
+  refused("a.png", {Type::u8, {0, 4}}, "0 rows");
+  refused("a.png", {Type::u8, {3, 4}, true}, "before the run");
+  refused("a.jpg", {Type::u16, {3, 4}}, "not uint16");
+  refused("a.jpeg", {Type::u8, {3, 4, 4}}, "1 or 3");
+  refused("a.jpg", {Type::u8, {3, 65501}}, "65500");
+  refused("a.pgm", {Type::u8, {3, 4, 3}}, "PGM");
+  refused("a.ppm", grey_image, "PPM");
+  CHECK(folder.size() == 0);
+}
+
+TEST_CASE("an output that is not finished leaves the existing file") {
+  const TempFolder folder;
+  const auto values = noise(12);
+  for (const auto& extension : extensions) {
+    const auto path = folder / ("old" + extension);
+    write_text(path, "old");
+    io::create_array(path, grey_image).open()->write(0, std::as_bytes(std::span(values)));
+    CHECK(read_text(path) == "old");
+  }
+  CHECK(folder.size() == extensions.size());
+}
+
+TEST_CASE("a pipe gets the same bytes as a file") {
+  const TempFolder folder;
+  const auto values = noise(12);
+  for (const auto& extension : {".npy", ".png", ".jpg", ".pgm", ""}) {
+    const auto path = folder / ("pipe"s + extension);
+    REQUIRE(::mkfifo(path.c_str(), 0600) == 0);
+    const int pipe = ::open(path.c_str(), O_RDONLY | O_NONBLOCK);
+    CHECK_FALSE(io::create_array(path, grey_image).seekable);
+    write_all(path, grey_image, values);
+    std::string got(4096, '\0');
+    got.resize(static_cast<std::size_t>(::read(pipe, got.data(), got.size())));
+    ::close(pipe);
+    CHECK(got == (*extension != 0 ? encode(extension, grey_image, values) : values));
+  }
+  check_error([&] { io::create_array(folder / "pipe.npy", {Type::u8, {9}, true}); }, {"a pipe"});
+}
+
+TEST_CASE("a file that shrinks after it was opened is an input error") {
+  const TempFolder folder;
+  const Array array{Type::u8, {30, 40}};
+  for (const auto& extension : extensions) {
+    const auto path = folder / ("a" + extension);
+    write_all(path, array, noise(array.bytes()));
+    const auto file = io::open_array(path, {.type = Type::u8});
+    std::filesystem::resize_file(path, 700);
+    check_error([&] { read_all(file); }, {path.string(), "shrank"});
+  }
+}
