@@ -24,7 +24,7 @@ int main(int argc, char** argv) {
   runtime.run(job, {.chunk = 1000});  // or issue work to streams of your own
   sluice::Trace trace = recording.finish();
 
-  const sluice::Profile profile = sluice::closest_profile(runtime.device());
+  const sluice::Profile& profile = runtime.profile();
   if (trace.times == sluice::Trace::Times::none) trace = sluice::simulate(trace, profile);
   std::cout << sluice::find_races(trace) << sluice::diagnose(trace, profile);
   // [/explain]

@@ -5,8 +5,9 @@
 #include <string_view>
 #include <utility>
 
+#include <sluice/graph/parallel.hpp>
+
 #include "align/align.hpp"
-#include "grid/rows.hpp"
 
 namespace sluice::pipelines {
 namespace {
@@ -44,7 +45,7 @@ void align_reference(const Ports& ports) {
                             offsets[i + 1] - offsets[i]);
   };
   const auto out = values_of<std::uint64_t>(ports.outputs[0]);
-  for_each_row(out.size(), [&](std::uint64_t i) {
+  parallel_for(out.size(), [&](std::uint64_t i) {
     out[i] = static_cast<std::uint64_t>(fewest_edits(record(0, i), record(2, i)));
   });
 }

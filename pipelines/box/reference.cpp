@@ -1,9 +1,10 @@
 #include <algorithm>
 #include <vector>
 
+#include <sluice/graph/parallel.hpp>
+
 #include "box/box.hpp"
 #include "grid/raster.hpp"
-#include "grid/rows.hpp"
 
 namespace sluice::pipelines {
 namespace {
@@ -31,7 +32,7 @@ void filter(const Raster& raster, const BoxOptions& options, const Ports& ports)
   const auto rows = padded_axis(raster.rows, window / 2, options.border);
   const auto columns = padded_axis(raster.columns, window / 2, options.border);
 
-  for_each_row(raster.rows, [&](std::uint64_t row) {
+  parallel_for(raster.rows, [&](std::uint64_t row) {
     thread_local std::vector<std::uint32_t> down;
     down.assign(width, 0);
     const std::span sums(down);

@@ -4,9 +4,10 @@
 #include <utility>
 #include <vector>
 
+#include <sluice/graph/parallel.hpp>
+
 #include "canny/canny.hpp"
 #include "grid/raster.hpp"
-#include "grid/rows.hpp"
 
 namespace sluice::pipelines {
 namespace {
@@ -17,7 +18,7 @@ template <class T>
 std::vector<std::uint8_t> to_grey(std::span<const T> in, const Raster& raster) {
   constexpr int scale = sizeof(T) == 1 ? 1 : 256;
   std::vector<std::uint8_t> grey(raster.rows * raster.columns);
-  for_each_row(raster.rows, [&](std::uint64_t row) {
+  parallel_for(raster.rows, [&](std::uint64_t row) {
     for (auto i = row * raster.columns; i < (row + 1) * raster.columns; ++i) {
       const T* const pixel = &in[i * raster.channels];
       int value = pixel[0] / scale;
@@ -96,7 +97,7 @@ void canny_reference(const Array& array, const CannyOptions& options, const Port
   const double high = std::floor(std::max(options.low, options.high));
 
   const auto marks = values_of<std::uint8_t>(ports.outputs[0]);
-  for_each_row(raster.rows, [&](std::uint64_t row) {
+  parallel_for(raster.rows, [&](std::uint64_t row) {
     const auto r = static_cast<std::int64_t>(row);
     for (std::int64_t c = 0; c < grey.columns; ++c) {
       const int m = grey.magnitude(r, c);

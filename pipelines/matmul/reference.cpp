@@ -1,6 +1,7 @@
 #include <vector>
 
-#include "grid/rows.hpp"
+#include <sluice/graph/parallel.hpp>
+
 #include "matmul/matmul.hpp"
 
 namespace sluice::pipelines {
@@ -11,7 +12,7 @@ void multiply(const Extents& extents, const Ports& ports) {
   const auto a = values_of<T>(ports.inputs[0]);
   const auto b = values_of<T>(ports.inputs[1]);
   const auto c = values_of<T>(ports.outputs[0]);
-  for_each_row(extents.rows, [&](std::uint64_t i) {
+  parallel_for(extents.rows, [&](std::uint64_t i) {
     std::vector<double> sums(extents.columns);
     for (std::uint64_t k = 0; k < extents.inner; ++k) {
       const double factor = a[i * extents.inner + k];

@@ -1,8 +1,9 @@
 #include <algorithm>
 #include <cmath>
 
+#include <sluice/graph/parallel.hpp>
+
 #include "grid/raster.hpp"
-#include "grid/rows.hpp"
 #include "maxpool/maxpool.hpp"
 
 namespace sluice::pipelines {
@@ -13,7 +14,7 @@ void maxpool_reference(const Array& array, const Ports& ports) {
   with_type(array.type, [&]<class T>(T) {
     const auto in = values_of<T>(ports.inputs[0]);
     const auto out = values_of<T>(ports.outputs[0]);
-    for_each_row(raster.rows, [&](std::uint64_t row) {
+    parallel_for(raster.rows, [&](std::uint64_t row) {
       T* const most = &out[row * width];
       std::copy_n(&in[row * width], width, most);
       for (std::uint64_t y = row; y < std::min(row + 4, raster.rows); ++y) {

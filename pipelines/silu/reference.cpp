@@ -1,6 +1,7 @@
 #include <cmath>
 
-#include "grid/rows.hpp"
+#include <sluice/graph/parallel.hpp>
+
 #include "silu/silu.hpp"
 
 namespace sluice::pipelines {
@@ -9,7 +10,7 @@ void silu_reference(Type type, const Ports& ports) {
   with_type(type, [&]<class T>(T) {
     const auto in = values_of<T>(ports.inputs[0]);
     const auto out = values_of<SiluResult<T>>(ports.outputs[0]);
-    for_each_row(in.size(), [&](std::uint64_t i) {
+    parallel_for(in.size(), [&](std::uint64_t i) {
       const auto x = static_cast<double>(in[i]);
       out[i] = static_cast<SiluResult<T>>(x / (1 + std::exp(-x)));
     });

@@ -1,7 +1,8 @@
 #include <array>
 #include <cmath>
 
-#include "grid/rows.hpp"
+#include <sluice/graph/parallel.hpp>
+
 #include "walk/walk.hpp"
 
 namespace sluice::pipelines {
@@ -33,7 +34,7 @@ void walk_reference(const Walk& walk, const Ports& ports) {
   static constexpr std::array dy{0, 1, -1, 0};
 
   const auto ends = values_of<std::int32_t>(ports.outputs[0]);
-  for_each_row(walk.walkers, [&](std::uint64_t walker) {
+  parallel_for(walk.walkers, [&](std::uint64_t walker) {
     std::int32_t x = 0;
     std::int32_t y = 0;
     Words words{};

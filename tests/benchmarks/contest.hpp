@@ -12,10 +12,9 @@
 #include <vector>
 
 #include <sluice/device/buffer.hpp>
+#include <sluice/graph/parallel.hpp>
 #include <sluice/measure/timing.hpp>
 #include <sluice/pipeline/program.hpp>
-
-#include "grid/rows.hpp"
 
 namespace sluice::contest {
 
@@ -23,7 +22,7 @@ namespace sluice::contest {
 template <class F>
 void in_pieces(std::span<std::byte> bytes, F f) {
   constexpr std::uint64_t piece = 64_KiB;
-  pipelines::for_each_row(divide_up(bytes.size(), piece), [&](std::uint64_t i) {
+  parallel_for(divide_up(bytes.size(), piece), [&](std::uint64_t i) {
     f(i * piece, bytes.subspan(i * piece, std::min(piece, bytes.size() - i * piece)));
   });
 }

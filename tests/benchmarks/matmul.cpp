@@ -43,7 +43,7 @@ std::function<void()> cublas_xt(const Arrays& arrays, std::size_t side, int tile
 
 std::vector<double> times(std::span<const float> matrix, const std::vector<double>& x) {
   std::vector<double> y(x.size());
-  pipelines::for_each_row(y.size(), [&](std::uint64_t row) {
+  parallel_for(y.size(), [&](std::uint64_t row) {
     y[row] = std::inner_product(x.begin(), x.end(), &matrix[row * x.size()], 0.0);
   });
   return y;

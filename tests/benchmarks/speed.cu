@@ -137,8 +137,7 @@ void against_peers(Runtime& runtime) {
       {{pinned.a.data(), pinned.b.data()}, pinned.c.data()},
       [&](const Contenders& contenders) { verify_add(pinned, gibibyte, contenders); });
 
-  const std::size_t cores =
-      std::min<std::size_t>(std::thread::hardware_concurrency(), Peer::most_threads);
+  const std::size_t cores = std::min<std::size_t>(usable_cores(), Peer::most_threads);
   const Peer::Arrays host{{plain.a.data(), plain.b.data()}, plain.c.data()};
   const Buffer<float> bounce(runtime.device(), cores * 6 * Peer::most_piece, {Memory::pinned});
   Contenders bouncers;

@@ -4,9 +4,7 @@
 
 #include "core/pipeline/common.hpp"
 
-using namespace sluice;
-using namespace sluice::test;
-
+namespace sluice::test {
 namespace {
 
 struct TrapAt {
@@ -43,3 +41,5 @@ TEST_CASE("a kernel that traps loses the device, and no file" * doctest::test_su
   CHECK(read_text(folder / "out") == "old");
   CHECK(folder.size() == 1);
 }
+
+}  // namespace sluice::test

@@ -15,7 +15,7 @@ CUDA = ("cuda", "nvtx")
 
 def part_of(name: str) -> str:
     """Of a path such as "sluice/graph/sink.hpp" or "graph/task.hpp"."""
-    return name.removeprefix("sluice/").rpartition("/")[0].split("/")[0]
+    return name.removeprefix("sluice/").removeprefix("detail/").rpartition("/")[0].split("/")[0]
 
 
 def core_faults(name: str, public: bool, text: str) -> Iterator[str]:

@@ -16,6 +16,7 @@
 #include <sluice/device/stream.hpp>
 #include <sluice/error.hpp>
 #include <sluice/graph/files.hpp>
+#include <sluice/graph/parallel.hpp>
 #include <sluice/graph/stop.hpp>
 #include <sluice/graph/task_graph.hpp>
 #include <sluice/log.hpp>

@@ -5,6 +5,8 @@
 #include <string>
 #include <string_view>
 
+#include <sluice/detail/needs_cxx20.hpp>
+
 namespace sluice {
 
 namespace detail {

@@ -92,7 +92,7 @@ void info(const Tool& tool, const Request& request, Console& console) {
   if (path == "-") throw InputError("--save writes a file for --profile to read; name one");
   const Reports checked(request, {"--save"}, console.out);
   const Runtime runtime = open_runtime(request, console);
-  Profile profile = profile_of(request, runtime.device());
+  Profile profile = runtime.profile();
   print_installation(console.out);
   if (runtime.backend() == Backend::cuda) {
     const Probe measured = probe(runtime.device());

@@ -81,6 +81,7 @@ RuntimeOptions runtime_options(const Request& request) {
 Runtime open_runtime(const Request& request, Console& console) {
   RuntimeOptions options = runtime_options(request);
   options.team = console.team;
+  if (const auto name = request.flag("--profile")) options.profile = Profile::load(*name);
   const char* const named = std::getenv("SLUICE_BACKEND");
   if (options.backend || options.shuffle || (named != nullptr && *named != '\0'))
     return Runtime(options);
@@ -94,16 +95,11 @@ Runtime open_runtime(const Request& request, Console& console) {
   }
 }
 
-Profile profile_of(const Request& request, const Device& device) {
-  const auto name = request.flag("--profile");
-  return name ? Profile::load(*name) : closest_profile(device);
-}
-
 Call call_of(const Tool& tool, const Request& request, Runtime& runtime, Console& console) {
   Call call{.runtime = runtime,
             .out = console.out,
             .schedule = schedule_of(request),
-            .profile = profile_of(request, runtime.device()),
+            .profile = runtime.profile(),
             .run_options = {.progress = [&console](const Progress& at) { console.progress(at); },
                             .stop = console.stop},
             .inputs = {request.inputs.begin(), request.inputs.end()},

@@ -12,8 +12,6 @@ RuntimeOptions runtime_options(const Request& request);
 /// Falls back to `cpu` as the library does, but says so through the console.
 Runtime open_runtime(const Request& request, Console& console);
 
-Profile profile_of(const Request& request, const Device& device);
-
 Call call_of(const Tool& tool, const Request& request, Runtime& runtime, Console& console);
 
 }  // namespace sluice::command

@@ -7,6 +7,7 @@
 #include <string>
 #include <thread>
 
+#include <sluice/graph/parallel.hpp>
 #include <sluice/units.hpp>
 
 namespace sluice::detail {
@@ -31,22 +32,6 @@ std::optional<std::uint32_t> cgroup_cores(const fs::path& root, fs::path group) 
   }
 }
 
-std::uint32_t usable_cores() {
-  cpu_set_t allowed;
-  auto cores = ::sched_getaffinity(0, sizeof allowed, &allowed) == 0
-                   ? static_cast<std::uint32_t>(CPU_COUNT(&allowed))
-                   : std::thread::hardware_concurrency();
-  std::ifstream groups("/proc/self/cgroup");
-  for (std::string line; std::getline(groups, line);) {
-    const bool has_cpu =
-        line.starts_with("0::") || line.find("cpu,") != line.npos || line.find("cpu:") != line.npos;
-    if (!has_cpu) continue;
-    const auto group = line.substr(line.find(':', line.find(':') + 1) + 1);
-    cores = std::min(cores, cgroup_cores("/sys/fs/cgroup", group).value_or(cores));
-  }
-  return std::max(cores, 1U);
-}
-
 void move_to_node(int numa_node) {
   cpu_set_t allowed;
   if (::sched_getaffinity(0, sizeof allowed, &allowed) != 0) return;
@@ -61,3 +46,19 @@ void move_to_node(int numa_node) {
 }
 
 }  // namespace sluice::detail
+
+std::uint32_t sluice::usable_cores() {
+  cpu_set_t allowed;
+  auto cores = ::sched_getaffinity(0, sizeof allowed, &allowed) == 0
+                   ? static_cast<std::uint32_t>(CPU_COUNT(&allowed))
+                   : std::thread::hardware_concurrency();
+  std::ifstream groups("/proc/self/cgroup");
+  for (std::string line; std::getline(groups, line);) {
+    const bool has_cpu =
+        line.starts_with("0::") || line.find("cpu,") != line.npos || line.find("cpu:") != line.npos;
+    if (!has_cpu) continue;
+    const auto group = line.substr(line.find(':', line.find(':') + 1) + 1);
+    cores = std::min(cores, detail::cgroup_cores("/sys/fs/cgroup", group).value_or(cores));
+  }
+  return std::max(cores, 1U);
+}

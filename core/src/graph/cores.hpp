@@ -7,9 +7,6 @@
 
 namespace sluice::detail {
 
-/// The cores that the process may really use, by its affinity and its cgroup's quota.
-std::uint32_t usable_cores();
-
 /// The tightest quota, in cores, from `group` up to `root`, the mount of cgroup v2 or v1.
 std::optional<std::uint32_t> cgroup_cores(const std::filesystem::path& root,
                                           std::filesystem::path group);

@@ -41,12 +41,12 @@ class Executor::HostJob final : public Workers::Job {
   double start_ = 0;
 };
 
-Executor::Executor(RuntimeState& runtime, std::stop_source stop)
-    : runtime_(runtime),
-      backend_(runtime.backend()),
-      recorder_(runtime.context().recorder()),
+Executor::Executor(ExecutionState& execution, std::stop_source stop)
+    : execution_(execution),
+      backend_(execution.backend()),
+      recorder_(execution.context().recorder()),
       inbox_(std::move(stop)) {
-  if (recorder_ != nullptr) recorder_->set_workers(runtime.threads());
+  if (recorder_ != nullptr) recorder_->set_workers(execution.threads());
 }
 
 StreamId Executor::add_stream(const Stream& stream, std::string name) {
@@ -145,7 +145,7 @@ bool Executor::retire(TaskId end) {
   if (recorder_ != nullptr) record_join(*recorder_, "wait for earlier chunks", std::move(last));
   for (; first_ < end; ++first_, nodes_.pop_front()) {
     auto& event = nodes_.front().event;
-    if (event) runtime_.on(event->device().index()).give_back(std::move(*event));
+    if (event) execution_.on(event->device().index()).give_back(std::move(*event));
   }
   dependencies_.forget(end);
   return true;
@@ -184,7 +184,7 @@ void Executor::issue(TaskId id) {
   for (const TaskId other : task.waits) {
     if (other >= first_) backend_.wait(stream, handle_of(*node(other).event));
   }
-  task.event = runtime_.on(stream.device).take_event();
+  task.event = execution_.on(stream.device).take_event();
   const auto call = [&] {
     if (const auto* copy = std::get_if<CopyWork>(&task.task.work))
       return backend_.copy(stream, copy->copy);
@@ -267,7 +267,7 @@ void Executor::wait() {
   while (!collect()) {
     // Events can only be polled. Spinning sees them soonest, but must not take a worker's core.
     const auto waited = std::chrono::steady_clock::now() - began;
-    const bool has_core = on_host_ == 0 || runtime_.spare_core();
+    const bool has_core = on_host_ == 0 || execution_.spare_core();
     if (polling_ && backend_.kind() == Backend::cpu) continue;
     if (has_core && waited < (polling_ ? 20ms : 1ms)) {
       relax();

@@ -9,8 +9,8 @@
 #include <vector>
 
 #include "graph/dependency_tracker.hpp"
+#include "graph/execution_state.hpp"
 #include "graph/inbox.hpp"
-#include "graph/runtime_state.hpp"
 #include "graph/task.hpp"
 
 namespace sluice::detail {
@@ -23,7 +23,7 @@ namespace sluice::detail {
 /// Edges depend only on the order of submission, never on timing, so a trace repeats.
 class Executor {
  public:
-  Executor(RuntimeState& runtime, std::stop_source stop);
+  Executor(ExecutionState& execution, std::stop_source stop);
 
   StreamId add_stream(const Stream& stream, std::string name);
 
@@ -83,7 +83,7 @@ class Executor {
   void wait();
   void drain();
 
-  RuntimeState& runtime_;
+  ExecutionState& execution_;
   BackendInterface& backend_;
   Recorder* const recorder_;
   Inbox inbox_;

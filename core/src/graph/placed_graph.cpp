@@ -34,12 +34,12 @@ struct PlacedGraph::Endpoints {
   std::vector<Endpoint> sinks;
 };
 
-PlacedGraph::PlacedGraph(GraphSpec spec, const Options& options, RuntimeState& runtime)
+PlacedGraph::PlacedGraph(GraphSpec spec, const Options& options, ExecutionState& execution)
     : spec_(std::move(spec)),
-      runtime_(runtime),
+      execution_(execution),
       rings_(find_routes(options)),
-      placement_(runtime, devices_, options.layout, options.streams, true),
-      transfers_(runtime, devices_, options.staging, rings_, options.pinned_budget) {
+      placement_(execution, devices_, options.layout, options.streams, true),
+      transfers_(execution, devices_, options.staging, rings_, options.pinned_budget) {
   if (ring_bytes() > options.pinned_budget) {
     throw InputError(
         fmt::format("the graph's ring needs {} of pinned memory, but the budget is {}; raise "
@@ -49,17 +49,17 @@ PlacedGraph::PlacedGraph(GraphSpec spec, const Options& options, RuntimeState& r
 }
 
 RingSizes PlacedGraph::find_routes(const Options& options) {
-  BackendInterface& backend = runtime_.backend();
+  BackendInterface& backend = execution_.backend();
   std::map<Role, std::uint64_t> staged;
   DependencyTracker edges;
   std::vector<bool> continued(spec_.nodes.size());
   std::uint64_t chains = 0;
   for (const Spec::Node& node : spec_.nodes) {
     const std::uint64_t device = node.options.device;
-    if (device >= runtime_.devices().size()) {
+    if (device >= execution_.devices().size()) {
       throw InputError(
           fmt::format("a task is for device {}, but the runtime has {}; they count from 0", device,
-                      runtime_.devices().size()));
+                      execution_.devices().size()));
     }
     devices_ = std::max(devices_, static_cast<std::uint32_t>(device + 1));
 
@@ -117,7 +117,7 @@ void PlacedGraph::submit(std::size_t index, const Endpoints& endpoints, Executor
     executor.submit({label(kernel->kernel.name),
                      KernelWork{stream, kernel->kernel, kernel->per_thread_default}});
   } else if (const auto* host = std::get_if<Spec::HostTask>(&node.task)) {
-    executor.submit({label(host->name), HostWork{.workers = &runtime_.on(0).workers,
+    executor.submit({label(host->name), HostWork{.workers = &execution_.on(0).workers,
                                                  .run = [host](std::uint32_t) { host->run(); },
                                                  .accesses = host->accesses}});
   } else if (const auto* task = std::get_if<Spec::CopyTask>(&node.task)) {
@@ -139,9 +139,9 @@ std::vector<std::uint64_t> PlacedGraph::run(
     Executor& executor, const std::function<void(std::uint64_t, std::uint64_t)>& progress) {
   Endpoints endpoints;
   for (const Source& source : spec_.sources)
-    endpoints.sources.push_back(open(source, kind_of(runtime_.backend(), source)));
+    endpoints.sources.push_back(open(source, kind_of(execution_.backend(), source)));
   for (const Sink& sink : spec_.sinks) {
-    endpoints.sinks.push_back(open(sink, kind_of(runtime_.backend(), sink)));
+    endpoints.sinks.push_back(open(sink, kind_of(execution_.backend(), sink)));
     // Above all real addresses, and 256 TiB apart.
     const std::uintptr_t unmapped = (std::uintptr_t{1} << 60) + (endpoints.sinks.size() << 48);
     endpoints.sinks.back().stand_in = std::bit_cast<const std::byte*>(unmapped);

@@ -24,7 +24,7 @@ class PlacedGraph {
   };
 
   /// Throws `InputError` for a task that cannot run, or a ring that cannot fit.
-  PlacedGraph(GraphSpec spec, const Options& options, RuntimeState& runtime);
+  PlacedGraph(GraphSpec spec, const Options& options, ExecutionState& execution);
 
   /// Calls `progress(tasks, bytes)` now and then with what has ended. Returns each sink's bytes.
   std::vector<std::uint64_t> run(Executor& executor,
@@ -53,7 +53,7 @@ class PlacedGraph {
   void submit(std::size_t index, const Endpoints& endpoints, Executor& executor);
 
   const GraphSpec spec_;
-  RuntimeState& runtime_;
+  ExecutionState& execution_;
   std::uint32_t devices_ = 1;
   std::vector<Route> routes_;
   const RingSizes rings_;

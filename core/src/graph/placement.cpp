@@ -2,7 +2,7 @@
 
 namespace sluice::detail {
 
-Placement::Placement(RuntimeState& runtime, std::uint32_t devices, Layout layout,
+Placement::Placement(ExecutionState& execution, std::uint32_t devices, Layout layout,
                      std::uint64_t streams, bool guarded)
     : copy_streams_(layout == Layout::engines || layout == Layout::zero_copy ? 2 : 0),
       compute_streams_(streams) {
@@ -12,7 +12,7 @@ Placement::Placement(RuntimeState& runtime, std::uint32_t devices, Layout layout
                          : i < copy_streams_ ? (i == 0 ? "upload" : "download")
                          : streams == 1      ? "compute"
                                              : "compute " + std::to_string(i - copy_streams_);
-      const Stream& stream = runtime.on(device).stream(i, guarded && i >= copy_streams_, name);
+      const Stream& stream = execution.on(device).stream(i, guarded && i >= copy_streams_, name);
       streams_.push_back({&stream, std::move(name)});
     }
   }

@@ -19,7 +19,7 @@ class Placement {
   /// `guarded`: some kernels are enqueued by the user's code. Their streams are then blocking ones,
   /// so that a launch on the default stream by mistake is still ordered. Events around the call
   /// would not do: they cannot order two launches within it of which one forgets the stream.
-  Placement(RuntimeState& runtime, std::uint32_t devices, Layout layout, std::uint64_t streams,
+  Placement(ExecutionState& execution, std::uint32_t devices, Layout layout, std::uint64_t streams,
             bool guarded);
 
   /// `turn` counts the chunks of that device.

@@ -6,10 +6,11 @@
 
 namespace sluice::detail {
 
-/// The current exception as an `Error` that names its place.
+/// The current exception as an `Error` that names the task and its chunk. One of another type is
+/// nested in it.
 std::exception_ptr current_error_in(const Label& label);
 
-/// Calls `f`, and names the place in whatever it throws.
+/// Calls `f`, and names the task in whatever that throws.
 template <class F>
 decltype(auto) naming_errors(const Label& label, F&& f) {
   try {

@@ -32,7 +32,8 @@ double first_run_ms(WorkloadRunner& runner, const Schedule& schedule) {
   std::optional<Runtime> runtime;
   Steps steps;
   return runner.time([&] {
-    runtime.emplace(runner.runtime().devices(), runner.runtime().threads());
+    runtime.emplace(runner.runtime().devices(), runner.runtime().threads(),
+                    runner.runtime().profile());
     steps = runner.program().prepare(*runtime, schedule, ports);
     runner.run(steps);
   });
@@ -107,8 +108,8 @@ void measure_rows(WorkloadRunner& runner, std::vector<Contender>& rows, Contende
   std::optional<BareCopies> copies;
   try {
     for (const std::uint64_t size : copies.emplace(devices, totals.front()).sizes()) {
-      copies->run(size);
-      timed.emplace_back([&copies, size] { return wall_ms([&] { copies->run(size); }); });
+      copies->time_ms(size);
+      timed.emplace_back([&copies, size] { return copies->time_ms(size); });
     }
   } catch (const OutOfMemory& error) {
     result.warnings.push_back(fmt::format("the floor counts only the kernels: {}", error.what()));

@@ -7,6 +7,7 @@
 
 #include "measure/verify.hpp"
 #include "model/costs.hpp"
+#include "model/link_timer.hpp"
 
 namespace sluice::detail {
 
@@ -59,21 +60,13 @@ std::vector<std::uint64_t> BareCopies::sizes() const {
   return sizes;
 }
 
-void BareCopies::run(std::uint64_t copy_bytes) const {
-  // In turns, so that no direction waits while another's copies are issued.
-  std::vector<std::uint64_t> done(directions_.size());
-  for (bool more = true; std::exchange(more, false);) {
-    for (std::size_t i = 0; i < directions_.size(); ++i) {
-      const auto& [stream, upload, bytes, host, device] = directions_[i];
-      const std::uint64_t at = done[i] % host.size();
-      const std::uint64_t size = std::min({copy_bytes, bytes - done[i], host.size() - at});
-      if (size == 0) continue;
-      stream.copy((upload ? device : host).span(at, size), (upload ? host : device).span(at, size));
-      done[i] += size;
-      more = true;
-    }
-  }
-  for (const Direction& direction : directions_) direction.stream.synchronize();
+double BareCopies::time_ms(std::uint64_t copy_bytes) const {
+  std::vector<LinkLeg> legs;
+  legs.reserve(directions_.size());
+  for (const auto& [stream, upload, bytes, host, device] : directions_)
+    legs.push_back(
+        {&stream, (upload ? device : host).span(), (upload ? host : device).span(), bytes});
+  return std::ranges::max(time_link(legs, copy_bytes));
 }
 
 }  // namespace sluice::detail

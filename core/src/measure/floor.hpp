@@ -21,8 +21,9 @@ struct Totals {
 /// The runtime's devices, less those that name a GPU again.
 std::vector<Device> distinct_devices(const Runtime& runtime);
 
-/// A job's bytes with no job: copies both ways at once between scratch buffers, on each device its
-/// share. The scratch is of the job's size, since a small one would stay in the host's cache.
+/// The link's part of the floor: as many bytes as a job moves, copied both ways at once between
+/// scratch buffers, and shared evenly among the devices. The scratch is of the job's size, since a
+/// small one would stay in the host's cache.
 class BareCopies {
  public:
   /// Makes do with less scratch if it must. Throws `OutOfMemory` if it gets none.
@@ -30,7 +31,7 @@ class BareCopies {
 
   /// The copy sizes that are worth trying.
   std::vector<std::uint64_t> sizes() const;
-  void run(std::uint64_t copy_bytes) const;
+  double time_ms(std::uint64_t copy_bytes) const;
 
  private:
   struct Direction {

@@ -7,11 +7,11 @@
 
 #include <sluice/device/stream.hpp>
 #include <sluice/error.hpp>
+#include <sluice/graph/parallel.hpp>
 
 #include "device/context.hpp"
 #include "device/host_memory.hpp"
 #include "graph/transfer/endpoint.hpp"
-#include "measure/pieces.hpp"
 #include "measure/verify.hpp"
 
 namespace sluice::detail {
@@ -36,10 +36,10 @@ void read_all(const Device& device, const Source& source, std::span<std::byte> i
               const std::stop_token& stop) {
   const Endpoint from = open(source, kind_of(device.context().backend(), source));
   if (from.reader && !source.seekable && !into.empty()) return from.reader->read(0, into);
-  for_pieces(into.size(), [&](std::uint64_t offset, std::uint64_t bytes) {
+  parallel_ranges(into.size(), range_bytes, [&](std::uint64_t offset, std::uint64_t end) {
     if (stop.stop_requested()) throw Cancelled();
-    if (from.reader) return from.reader->read(offset, into.subspan(offset, bytes));
-    std::memcpy(into.data() + offset, from.memory + offset, bytes);
+    if (from.reader) return from.reader->read(offset, into.subspan(offset, end - offset));
+    std::memcpy(into.data() + offset, from.memory + offset, end - offset);
   });
 }
 

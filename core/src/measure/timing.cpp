@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <chrono>
 #include <cmath>
 #include <numeric>
 #include <random>
@@ -39,13 +38,6 @@ Timing summarize(std::vector<double> samples_ms) {
   std::vector<double> sorted = samples_ms;
   std::ranges::sort(sorted);
   return {std::move(samples_ms), median_of(sorted), sorted.front(), sorted.back()};
-}
-
-double wall_ms(const std::function<void()>& call) {
-  const auto start = std::chrono::steady_clock::now();
-  call();
-  return std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start)
-      .count();
 }
 
 std::vector<Timing> interleave(const std::vector<std::function<double()>>& contenders,

@@ -7,7 +7,7 @@
 #include <cstring>
 #include <mutex>
 
-#include "measure/pieces.hpp"
+#include <sluice/graph/parallel.hpp>
 
 namespace sluice::detail {
 namespace {
@@ -25,9 +25,9 @@ template <class T>
 double largest_finite(ByteView values) {
   std::mutex mutex;
   double largest = 0;
-  for_pieces(values.size(), [&](std::uint64_t offset, std::uint64_t bytes) {
+  parallel_ranges(values.size(), range_bytes, [&](std::uint64_t offset, std::uint64_t end) {
     double here = 0;
-    for (std::uint64_t at = offset; at < offset + bytes; at += sizeof(T)) {
+    for (std::uint64_t at = offset; at < end; at += sizeof(T)) {
       const double magnitude = std::abs(static_cast<double>(load<T>(values, at)));
       if (std::isfinite(magnitude)) here = std::max(here, magnitude);
     }
@@ -56,11 +56,11 @@ std::string mismatch_of(ByteView expected, ByteView actual, double tolerance) {
   std::mutex mutex;
   std::uint64_t first = expected.size();
   std::uint64_t wrong = 0;
-  for_pieces(expected.size(), [&](std::uint64_t offset, std::uint64_t bytes) {
-    if (std::memcmp(expected.data() + offset, actual.data() + offset, bytes) == 0) return;
+  parallel_ranges(expected.size(), range_bytes, [&](std::uint64_t offset, std::uint64_t end) {
+    if (std::memcmp(expected.data() + offset, actual.data() + offset, end - offset) == 0) return;
     std::uint64_t first_here = expected.size();
     std::uint64_t wrong_here = 0;
-    for (std::uint64_t at = offset; at < offset + bytes; at += sizeof(T)) {
+    for (std::uint64_t at = offset; at < end; at += sizeof(T)) {
       if (!agree(load<T>(expected, at), load<T>(actual, at), slack) && wrong_here++ == 0)
         first_here = at;
     }
@@ -83,8 +83,8 @@ std::string mismatch_of(ByteView expected, ByteView actual, double tolerance) {
 }  // namespace
 
 void fill(std::span<std::byte> bytes, std::byte value) {
-  for_pieces(bytes.size(), [&](std::uint64_t offset, std::uint64_t size) {
-    std::memset(bytes.data() + offset, std::to_integer<int>(value), size);
+  parallel_ranges(bytes.size(), range_bytes, [&](std::uint64_t offset, std::uint64_t end) {
+    std::memset(bytes.data() + offset, std::to_integer<int>(value), end - offset);
   });
 }
 

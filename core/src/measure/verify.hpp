@@ -5,6 +5,7 @@
 #include <string>
 
 #include <sluice/pipeline/array.hpp>
+#include <sluice/units.hpp>
 
 namespace sluice::detail {
 
@@ -12,6 +13,10 @@ namespace sluice::detail {
 // value that either side leaves unwritten fails under any tolerance.
 constexpr std::byte expected_poison{0xfe};
 constexpr std::byte actual_poison{0x7e};
+
+/// What a thread takes at a time when memory is filled, copied or compared. It is whole values of
+/// any type.
+constexpr std::uint64_t range_bytes = 4_MiB;
 
 void fill(std::span<std::byte> bytes, std::byte value);
 

@@ -14,9 +14,7 @@ namespace sluice::detail {
 
 WorkloadRunner::WorkloadRunner(Runtime& runtime, const Workload& workload,
                                const MeasureOptions& options)
-    : runtime_(runtime),
-      options_(options),
-      profile_(options.profile ? *options.profile : closest_profile(runtime.device())) {
+    : runtime_(runtime), options_(options), profile_(options.profile.value_or(runtime.profile())) {
   if (options.repeat && *options.repeat == 0)
     throw InputError("nothing can be timed in 0 repeats; make that at least 1, or leave it out");
   if (runtime.team())

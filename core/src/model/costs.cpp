@@ -32,12 +32,20 @@ double latency_ms(const Operation& operation, const Profile& profile) {
   return (computes ? profile.kernel_latency_us : profile.copy_latency_us) * ms_per_us;
 }
 
-double compute_ms(const Operation& operation, const Profile& profile) {
-  const Cost& cost = operation.cost;
-  const double bytes =
-      operation.kind == Kind::device_copy ? 2 * static_cast<double>(operation.bytes) : cost.bytes;
+double device_ms(const Cost& cost, const Profile& profile) {
   return cost.ms + std::max(ms_at(cost.operations, profile.giga_operations_s),
-                            ms_at(bytes, profile.memory_gb_s));
+                            ms_at(cost.bytes, profile.memory_gb_s));
+}
+
+double thread_ms(const Cost& cost, const Profile& profile) {
+  return cost.ms + std::max(ms_at(cost.operations, profile.thread_giga_operations_s),
+                            ms_at(cost.bytes, profile.thread_copy_gb_s));
+}
+
+double compute_ms(const Operation& operation, const Profile& profile) {
+  Cost cost = operation.cost;
+  if (operation.kind == Kind::device_copy) cost.bytes = 2 * static_cast<double>(operation.bytes);
+  return device_ms(cost, profile);
 }
 
 double call_ms(const Operation& operation, const Profile& profile) {

@@ -33,6 +33,10 @@ inline std::uint64_t bytes_down(const Operation& operation) {
 /// What an operation holds its engine for before any work is done.
 double latency_ms(const Operation& operation, const Profile& profile);
 
+/// What a cost comes to on an otherwise idle device, and on one host thread.
+double device_ms(const Cost& cost, const Profile& profile);
+double thread_ms(const Cost& cost, const Profile& profile);
+
 /// A kernel or device copy on an otherwise idle device, without its latency.
 double compute_ms(const Operation& operation, const Profile& profile);
 

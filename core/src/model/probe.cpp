@@ -2,19 +2,19 @@
 
 #include <algorithm>
 #include <array>
-#include <chrono>
 #include <cstdlib>
 #include <functional>
-#include <thread>
 
 #include <sluice/device/buffer.hpp>
 #include <sluice/device/stream.hpp>
 #include <sluice/error.hpp>
+#include <sluice/graph/parallel.hpp>
+#include <sluice/model/stopwatch.hpp>
 
-#include "graph/cores.hpp"
 #include "graph/transfer/host_copy.hpp"
 #include "model/costs.hpp"
 #include "model/fields.hpp"
+#include "model/link_timer.hpp"
 #include "model/probe_parts.hpp"
 
 namespace sluice {
@@ -30,13 +30,6 @@ constexpr std::array<std::uint64_t, 6> sizes{64_KiB, 256_KiB, 1_MiB, 4_MiB, 16_M
 /// The first size at which the engine, not the calls, sets the pace.
 constexpr std::size_t engine_bound = 2;
 constexpr int calls = 32;
-
-double host_ms(const Work& work) {
-  const auto start = std::chrono::steady_clock::now();
-  work();
-  return std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start)
-      .count();
-}
 
 double gb_s(double bytes, double ms) { return bytes / (ms * 1e6); }
 Figure latency(double ms) { return {std::max(0.0, ms) / ms_per_us, measured}; }
@@ -55,31 +48,31 @@ struct Direction {
         start(device, {.timed = true}),
         stop(device, {.timed = true}),
         near(device, area, {.name = "the probe's buffer"}) {
-    pin_ms = host_ms([&] {
+    pin_ms = wall_ms([&] {
       pinned = {device, area, {.memory = Memory::pinned, .name = "the probe's pinned buffer"}};
     });
   }
 
-  void copy(std::byte* host, std::uint64_t offset, std::uint64_t bytes) const {
-    std::byte* const there = near.data() + offset;
-    stream.copy(up ? Copy{there, host + offset, bytes} : Copy{host + offset, there, bytes});
+  void copy(std::uint64_t bytes) const {
+    const LinkLeg whole = leg(pinned.span(), bytes);
+    stream.copy(whole.to.first(bytes), whole.from.first(bytes));
   }
 
-  double stop_ms() const {
-    stop.synchronize();
-    return elapsed_ms(start, stop);
+  LinkLeg leg(std::span<std::byte> host, std::uint64_t bytes) const {
+    return {&stream, up ? near.span() : host, up ? host : near.span(), bytes};
   }
 
   double device_ms(const Work& work) {
     stream.record(start);
     work();
     stream.record(stop);
-    return stop_ms();
+    stop.synchronize();
+    return elapsed_ms(start, stop);
   }
 
   /// Behind a long copy all calls are made before the first runs, so that only the device is timed.
   double queued_ms(const Work& work) {
-    copy(pinned.data(), 0, area);
+    copy(area);
     return device_ms(work);
   }
 
@@ -113,26 +106,20 @@ class Prober {
 
  private:
   CopyRates copy_rates(std::uint64_t size) {
-    const auto one_way = [&](Direction& way, std::byte* host, std::uint64_t total) {
-      return gb_s(static_cast<double>(total), way.device_ms([&] {
-        for (std::uint64_t at = 0; at < total; at += size) way.copy(host, at, size);
-      }));
+    const auto one_way = [&](const Direction& way, std::span<std::byte> host, std::uint64_t total) {
+      return gb_s(static_cast<double>(total), time_link({way.leg(host, total)}, size).front());
     };
     const std::uint64_t total = std::min(area, 128 * size);
     const std::uint64_t slow_total = std::max(size, total / 8);
     CopyRates rates{.bytes = size,
-                    .upload = one_way(up_, up_.pinned.data(), total),
-                    .download = one_way(down_, down_.pinned.data(), total),
-                    .pageable_upload = one_way(up_, pageable_.data(), slow_total),
-                    .pageable_download = one_way(down_, pageable_.data(), slow_total)};
+                    .upload = one_way(up_, up_.pinned.span(), total),
+                    .download = one_way(down_, down_.pinned.span(), total),
+                    .pageable_upload = one_way(up_, pageable_, slow_total),
+                    .pageable_download = one_way(down_, pageable_, slow_total)};
 
-    const std::array both{&up_, &down_};
-    for (Direction* way : both) way->stream.record(way->start);
-    for (std::uint64_t at = 0; at < total; at += size) {
-      for (const Direction* way : both) way->copy(way->pinned.data(), at, size);
-    }
-    for (Direction* way : both) way->stream.record(way->stop);
-    const double up_ms = up_.stop_ms(), down_ms = down_.stop_ms();
+    const auto both_ms =
+        time_link({up_.leg(up_.pinned.span(), total), down_.leg(down_.pinned.span(), total)}, size);
+    const double up_ms = both_ms[0], down_ms = both_ms[1];
     rates.duplex_upload = shared_rate(static_cast<double>(total), up_ms, down_ms, rates.upload);
     rates.duplex_download = shared_rate(static_cast<double>(total), down_ms, up_ms, rates.download);
     return rates;
@@ -145,16 +132,16 @@ class Prober {
   void time_calls(Profile& profile) {
     const Stream& stream = up_.stream;
     const auto each_call = [&](Work work) {
-      const double ms = host_ms(repeated(std::move(work)));
+      const double ms = wall_ms(repeated(std::move(work)));
       stream.synchronize();
       return latency(ms / calls);
     };
     const Kernel empty = arithmetic(1, 0);
     Event event(device_);
-    profile.copy_call_us = each_call([&] { up_.copy(up_.pinned.data(), 0, 256_KiB); });
+    profile.copy_call_us = each_call([&] { up_.copy(256_KiB); });
     profile.launch_call_us = each_call([&] { stream.launch(empty); });
     profile.event_call_us = each_call([&] { stream.record(event); });
-    profile.allocation_us = latency(host_ms([&] { Buffer<std::byte>(device_, 16_MiB); }) / 2);
+    profile.allocation_us = latency(wall_ms([&] { Buffer<std::byte>(device_, 16_MiB); }) / 2);
   }
 
   void time_device(Profile& profile) {
@@ -165,7 +152,7 @@ class Prober {
 
     constexpr std::uint64_t piece = 256_KiB;
     const double turn_ms = up_.queued_ms(repeated([&] {
-      up_.copy(up_.pinned.data(), 0, piece);
+      up_.copy(piece);
       stream.launch(empty);
       stream.copy({down_.pinned.data(), down_.near.data(), piece});
     })) / calls;
@@ -174,7 +161,7 @@ class Prober {
                              ms_at(piece, profile.download_gb_s);
     profile.handoff_us = latency((turn_ms - copies_ms - kernel_ms) / 3);
 
-    const double round_trip_ms = host_ms(repeated([&] {
+    const double round_trip_ms = wall_ms(repeated([&] {
                                    stream.launch(empty);
                                    stream.synchronize();
                                  })) /
@@ -191,13 +178,11 @@ class Prober {
 
   HostCopyRate host_copy_rate(std::uint32_t threads) {
     const std::uint64_t share = area / threads / 4_KiB * 4_KiB;
-    const double ms = host_ms([&] {
-      std::vector<std::jthread> team;
-      team.reserve(threads);
-      for (std::uint64_t at = 0; team.size() < threads; at += share) {
+    const double ms = wall_ms([&] {
+      parallel_ranges(share * threads, share, [&](std::uint64_t first, std::uint64_t end) {
         // Not the upload's buffer: the link reads lines that a core has written more slowly.
-        team.emplace_back([=, this] { stream_copy(&down_.pinned[at], &pageable_[at], share); });
-      }
+        stream_copy(&down_.pinned[first], &pageable_[first], end - first);
+      });
     });
     return {threads, gb_s(static_cast<double>(share * threads), ms)};
   }
@@ -244,10 +229,10 @@ Probe probe(const Device& device) {
   }
   Prober prober(device);
   // The first round loads the kernel, faults the pages in and wakes the link.
-  double spent_ms = host_ms([&] { prober.round(); });
+  double spent_ms = wall_ms([&] { prober.round(); });
   std::vector<Probe> rounds;
   while (rounds.size() < 3 || spent_ms < 1700) {
-    spent_ms += host_ms([&] { rounds.push_back(prober.round()); });
+    spent_ms += wall_ms([&] { rounds.push_back(prober.round()); });
   }
 
   Probe result = median_of(std::move(rounds));

@@ -158,7 +158,8 @@ void Pipeline::set_cost(On on, Id result, const Cost& per_item) {
   const std::size_t index = index_in(*spec_, result);
   for (StageSpec& stage : spec_->stages) {
     for (const UseSpec& use : stage.uses) {
-      if (use.on != on || use.id.index != index || !use.writes) continue;
+      const bool same_kind = is_slot_copy(on) ? is_slot_copy(use.on) : use.on == on;
+      if (!same_kind || use.id.index != index || !use.writes) continue;
       stage.cost = per_item;
       return;
     }

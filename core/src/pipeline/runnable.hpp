@@ -8,6 +8,7 @@
 #include <sluice/pipeline/team.hpp>
 
 #include "graph/executor.hpp"
+#include "pipeline/runtime_state.hpp"
 
 namespace sluice::detail {
 

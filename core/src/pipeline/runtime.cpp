@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <sluice/error.hpp>
+#include <sluice/model/probe.hpp>
 #include <sluice/pipeline/team.hpp>
 
 #include "pipeline/runnable.hpp"
@@ -24,11 +25,13 @@ std::vector<Device> open_devices(const RuntimeOptions& options) {
 
 }  // namespace
 
-Runtime::Runtime(const RuntimeOptions& options) : Runtime(open_devices(options), options.threads) {
+Runtime::Runtime(const RuntimeOptions& options)
+    : Runtime(open_devices(options), options.threads, options.profile) {
   team_ = options.team;
 }
 
-Runtime::Runtime(std::vector<Device> devices, std::optional<Count> threads) {
+Runtime::Runtime(std::vector<Device> devices, std::optional<Count> threads,
+                 const std::optional<Profile>& profile) {
   if (threads && (*threads == 0 || *threads > most_threads)) {
     throw InputError(
         fmt::format("the runtime cannot have {} threads; make that 1 to {}, or leave it out",
@@ -42,9 +45,12 @@ Runtime::Runtime(std::vector<Device> devices, std::optional<Count> threads) {
   if (!together)
     throw InputError(
         "a runtime's devices must have been opened together; pass what Device::open returned");
+  Profile rates = profile ? *profile : closest_profile(devices.front());
+  rates.check();
   state_ = std::make_shared<detail::RuntimeState>(
       std::move(devices),
-      threads ? std::optional(static_cast<std::uint32_t>(*threads)) : std::nullopt);
+      threads ? std::optional(static_cast<std::uint32_t>(*threads)) : std::nullopt,
+      std::move(rates));
 }
 
 Plan Runtime::prepare(const Pipeline& job, const Schedule& schedule) {
@@ -74,6 +80,8 @@ Result Runtime::run(const TaskGraph& graph, const Schedule& schedule, const RunO
 }
 
 const std::vector<Device>& Runtime::devices() const { return state_->devices(); }
+
+const Profile& Runtime::profile() const { return state_->profile; }
 
 std::uint32_t Runtime::threads() const { return state_->threads(); }
 

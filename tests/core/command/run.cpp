@@ -22,6 +22,13 @@ TEST_CASE_FIXTURE(Files, "run adds two files, and says nothing in a pipe") {
 }
 
 TEST_SUITE("cpu") {
+  TEST_CASE_FIXTURE(Files, "a saved profile changes the plan as its named one does") {
+    output("info --profile t4 --save slow.json");
+    const std::string slow = output("plan add --size 1GiB --profile slow.json");
+    CHECK(slow == output("plan add --size 1GiB --profile t4"));
+    CHECK(slow != output("plan add --size 1GiB"));
+  }
+
   TEST_CASE_FIXTURE(Files, "advice that would gain nothing is not given") {
     const auto pinned_findings = [&](const std::string& job) {
       const std::string text = output("bench " + job + " --size 16MiB");

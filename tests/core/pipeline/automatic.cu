@@ -128,3 +128,18 @@ TEST_CASE_FIXTURE(Fixture, "rebinding keeps a handle unless its chunks change" *
   plan.run();
   CHECK(made == 2);
 }
+
+TEST_CASE("the runtime's profile decides the automatic schedule") {
+  Pipeline job;
+  job.output(job.map("same", Same{}, job.input<float>(unread(256_MiB))), unwritten());
+  const auto chunks = [&](double gb_s) {
+    Profile profile = Profile::named("h200");
+    profile.duplex_upload_gb_s = profile.duplex_download_gb_s = {gb_s};
+    Runtime runtime({.backend = test::backend(), .profile = profile});
+    CHECK(runtime.profile().duplex_upload_gb_s.value == gb_s);
+    return *runtime.prepare(job).summary().chunks;
+  };
+  // On a slow link the fill and the drain cost more, so chunks are smaller.
+  CHECK(chunks(3) > 2 * chunks(48));
+  test::check_error([&] { chunks(0); }, {"duplex_upload_gb_s", "h200"});
+}

@@ -159,7 +159,8 @@ TEST_CASE("zero copy issues no copy and takes no device memory") {
 TEST_CASE("a large map over pinned memory goes the way that its link is faster") {
   const Runtime runtime = test::make_runtime();
   Mixing mixing(runtime, 2_MiB, Memory::pinned);
-  const auto state = std::make_shared<detail::RuntimeState>(runtime.devices(), 2);
+  const auto state =
+      std::make_shared<detail::RuntimeState>(runtime.devices(), 2, runtime.profile());
   const auto layout = [&](const Pipeline& job, const Schedule& schedule = {}) {
     Plan plan(detail::prepare_pipeline(state, job.spec(), schedule));
     mixing.refill();
@@ -185,7 +186,8 @@ TEST_CASE("a large map over pinned memory goes the way that its link is faster")
 TEST_CASE("the link is timed once, and in no recording" * doctest::test_suite("gpu")) {
   const Runtime runtime = test::make_runtime();
   Mixing mixing(runtime, 2_MiB, Memory::pinned);
-  const auto state = std::make_shared<detail::RuntimeState>(runtime.devices(), 2);
+  const auto state =
+      std::make_shared<detail::RuntimeState>(runtime.devices(), 2, runtime.profile());
   Recording recording(runtime.device());
   detail::prepare_pipeline(state, mixing.job.spec(), {});
   CHECK(std::ranges::count(recording.finish().operations, Operation::Kind::upload,

@@ -9,6 +9,7 @@
 #include <utility>
 
 #include <sluice/device/device.hpp>
+#include <sluice/trace/here.hpp>
 
 namespace sluice {
 
@@ -37,7 +38,7 @@ class Buffer {
   /// Throws `OutOfMemory`; also for more managed memory than the device has free, which can hang
   /// a GPU.
   Buffer(const Device& device, Count size, const BufferOptions& options = {},
-         std::source_location where = std::source_location::current())
+         std::source_location where = SLUICE_HERE)
       : memory_(detail::allocate(device, checked_product(size, sizeof(T), options.name), options,
                                  where)),
         size_(size) {}

@@ -6,6 +6,7 @@
 #include <source_location>
 
 #include <sluice/device/device.hpp>
+#include <sluice/trace/here.hpp>
 
 struct CUevent_st;
 
@@ -28,9 +29,9 @@ class Event {
   Event& operator=(Event&&) noexcept = default;
 
   /// Whether the stream has passed it. True if it was never recorded.
-  bool done(std::source_location where = std::source_location::current()) const;
+  bool done(std::source_location where = SLUICE_HERE) const;
   /// Waits until it is done.
-  void synchronize(std::source_location where = std::source_location::current()) const;
+  void synchronize(std::source_location where = SLUICE_HERE) const;
 
   const Device& device() const { return device_; }
   /// On `cuda`, for CUDA's own calls. The event still owns it.

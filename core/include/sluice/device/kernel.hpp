@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <functional>
 #include <string>
+#include <type_traits>
 
 #include <sluice/device/access.hpp>
 #include <sluice/trace/trace.hpp>
@@ -73,6 +74,20 @@ inline unsigned blocks(Count threads, Count block_size) {
 #ifdef __CUDACC__
 namespace detail {
 
+/// Stops where a functor is made into a kernel without the flag that this needs. It is a template
+/// so that a file which makes no such kernel can do without.
+template <class Tag>
+struct NvccFlags {
+#ifdef __CUDACC_RELAXED_CONSTEXPR__
+  static constexpr bool given = true;
+#else
+  // A functor that calls std::max, or indexes a std::span, would silently do nothing.
+  static constexpr bool given = !std::is_class_v<Tag>;
+#endif
+  static_assert(given,
+                "sluice: give nvcc --expt-relaxed-constexpr, which a SLUICE_FN kernel needs");
+};
+
 constexpr unsigned block_size = 256;
 
 template <class F>
@@ -92,15 +107,21 @@ void launch_each(CudaStream stream, std::uint64_t count, const F& f) {
 
 /// A kernel that calls the `SLUICE_FN` functor `f(i)` for each i below `count`, in any order.
 /// It has a GPU body only where nvcc compiles the call.
-template <class F, class = detail::Compiler>
+template <class F, class Compiler = detail::Compiler>
 Kernel each(std::string name, Count count, F f, Accesses accesses = {}, Cost cost = {}) {
   Kernel kernel{.name = std::move(name), .accesses = std::move(accesses), .cost = cost};
-  kernel.on_cpu = [=] {
-    for (std::uint64_t i = 0; i < count; ++i) f(i);
-  };
+  constexpr bool fits = std::is_invocable_v<const F&, std::uint64_t&>;
+  static_assert(
+      fits, "sluice: the functor of each must have a const operator() that takes (std::uint64_t)");
+  if constexpr (fits) {
+    kernel.on_cpu = [=] {
+      for (std::uint64_t i = 0; i < count; ++i) f(i);
+    };
 #ifdef __CUDACC__
-  kernel.on_gpu = [=](CudaStream stream) { detail::launch_each(stream, count, f); };
+    if constexpr (detail::NvccFlags<Compiler>::given)
+      kernel.on_gpu = [=](CudaStream stream) { detail::launch_each(stream, count, f); };
 #endif
+  }
   return kernel;
 }
 

@@ -6,6 +6,7 @@
 
 #include <sluice/device/access.hpp>
 #include <sluice/device/device.hpp>
+#include <sluice/trace/here.hpp>
 
 namespace sluice {
 
@@ -36,6 +37,6 @@ class Recording {
 /// Tells the race checker that the host touches this memory now. Does nothing unless the device is
 /// being recorded.
 void host_access(const Device& device, std::string name, const Accesses& accesses,
-                 std::source_location where = std::source_location::current());
+                 std::source_location where = SLUICE_HERE);
 
 }  // namespace sluice

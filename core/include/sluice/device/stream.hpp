@@ -9,6 +9,7 @@
 #include <sluice/device/device.hpp>
 #include <sluice/device/event.hpp>
 #include <sluice/device/kernel.hpp>
+#include <sluice/trace/here.hpp>
 
 namespace sluice {
 
@@ -49,25 +50,25 @@ class Stream {
   /// `cudaMemcpyAsync`, in whichever direction the ranges lie. With pageable memory it holds the
   /// host. Throws `InputError` if the sizes differ.
   template <Borrowed To, Borrowed From>
-  void copy(To&& to, From&& from, Where where = Where::current()) const {
+  void copy(To&& to, From&& from, Where where = SLUICE_HERE) const {
     detail::check_same_size(bytes_of(to), bytes_of(from));
     copy({.to = std::ranges::data(to), .from = std::ranges::data(from), .bytes = bytes_of(to)},
          where);
   }
   /// The same for bare addresses, or for pitched rows.
-  void copy(const Copy& copy, Where where = Where::current()) const;
+  void copy(const Copy& copy, Where where = SLUICE_HERE) const;
 
   /// Keeps a copy of the kernel until it has run. Throws `InputError` if it has no body for this
   /// backend.
-  void launch(const Kernel& kernel, Where where = Where::current()) const;
+  void launch(const Kernel& kernel, Where where = SLUICE_HERE) const;
 
   /// Places the event after the work so far. This and `wait` throw `InputError` for an event of a
   /// device that was opened apart.
-  void record(Event& event, Where where = Where::current()) const;
+  void record(Event& event, Where where = SLUICE_HERE) const;
   /// Later work waits for the event as it is recorded now; for nothing if it never was.
-  void wait(const Event& event, Where where = Where::current()) const;
+  void wait(const Event& event, Where where = SLUICE_HERE) const;
   /// Waits for the work so far.
-  void synchronize(Where where = Where::current()) const;
+  void synchronize(Where where = SLUICE_HERE) const;
 
   const Device& device() const { return device_; }
   const std::string& name() const { return name_; }

@@ -12,6 +12,7 @@
 #include <sluice/device/stream.hpp>
 #include <sluice/graph/sink.hpp>
 #include <sluice/graph/source.hpp>
+#include <sluice/trace/here.hpp>
 
 namespace sluice {
 
@@ -82,7 +83,7 @@ class TaskGraph {
   /// Between any two kinds of memory; ordinary memory passes through the pinned ring.
   /// Throws `InputError` if the sizes differ.
   template <Borrowed To, Borrowed From>
-  void copy(To&& to, From&& from, TaskOptions options = {}, Where where = Where::current()) {
+  void copy(To&& to, From&& from, TaskOptions options = {}, Where where = SLUICE_HERE) {
     detail::check_same_size(bytes_of(to), bytes_of(from));
     const Copy copy{
         .to = std::ranges::data(to), .from = std::ranges::data(from), .bytes = bytes_of(to)};
@@ -91,7 +92,7 @@ class TaskGraph {
 
   /// Its edges follow from `kernel.accesses`, which must name all that it shares with other tasks.
   template <class Compiler = detail::Compiler>
-  void kernel(Kernel kernel, TaskOptions options = {}, Where where = Where::current()) {
+  void kernel(Kernel kernel, TaskOptions options = {}, Where where = SLUICE_HERE) {
     spec_.nodes.push_back(
         {detail::GraphSpec::KernelTask{std::move(kernel), Compiler::per_thread_default}, options,
          where});
@@ -99,7 +100,7 @@ class TaskGraph {
 
   /// Calls `run` on a worker thread. What it throws ends the run.
   void host(std::string name, Accesses accesses, std::function<void()> run,
-            Where where = Where::current());
+            Where where = SLUICE_HERE);
 
   /// Each is opened once a run. Throws `InputError` if it is not seekable.
   SourceId source(Source source);
@@ -109,14 +110,14 @@ class TaskGraph {
   /// rows lie end to end. Throws `InputError` if it does not fit either side.
   template <Borrowed To>
   void upload(To&& to, SourceId from, const Region& region, TaskOptions options = {},
-              Where where = Where::current()) {
+              Where where = SLUICE_HERE) {
     transfer({true, from.index, region, std::ranges::data(to)}, bytes_of(to), options, where);
   }
 
   /// The reverse of `upload`.
   template <Borrowed From>
   void download(SinkId to, const Region& region, From&& from, TaskOptions options = {},
-                Where where = Where::current()) {
+                Where where = SLUICE_HERE) {
     const void* const data = std::ranges::data(from);
     transfer({false, to.index, region, const_cast<void*>(data)}, bytes_of(from), options, where);
   }

@@ -7,6 +7,7 @@
 #include <span>
 #include <vector>
 
+#include <sluice/model/stopwatch.hpp>
 #include <sluice/units.hpp>
 
 namespace sluice {
@@ -21,9 +22,6 @@ struct Timing {
 
 /// Their median and extremes. Throws `InputError` if there are none.
 Timing summarize(std::vector<double> samples_ms);
-
-/// How long a call takes, by the host's clock.
-double wall_ms(const std::function<void()>& call);
 
 /// Calls each contender once a round, in an order that changes, so that none always follows the
 /// same one. A contender returns its own time, such as `wall_ms(...)`.

@@ -41,8 +41,8 @@ struct Probe {
 /// `OutOfMemory`.
 Probe probe(const Device& device);
 
-/// "h200" on `cpu`. For a GPU, the named profile of its generation, with its own number of copy
-/// engines and multiprocessors. A profile from `probe` is better.
+/// "h200" on `cpu`. For a GPU, the named profile nearest to its generation, adjusted for its link
+/// and its number of copy engines and multiprocessors. A profile from `probe` is better.
 Profile closest_profile(const Device& device);
 
 }  // namespace sluice

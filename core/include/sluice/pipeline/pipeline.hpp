@@ -1,9 +1,11 @@
 #pragma once
 
+#include <concepts>
 #include <cstdint>
 #include <functional>
 #include <memory>
 #include <ranges>
+#include <span>
 #include <string>
 #include <type_traits>
 #include <utility>
@@ -31,6 +33,12 @@ class Pipeline {
   template <Borrowed R>
   Channel<Value<R>> input(R&& values, const ChannelOptions& options = {}) {
     return input<Value<R>>(read_memory(values), options);
+  }
+
+  /// The same for `count` values at `data`.
+  template <class T, std::convertible_to<Count> Number>
+  Channel<T> input(const T* data, Number count, const ChannelOptions& options = {}) {
+    return input(std::span(data, Count(count)), options);
   }
 
   /// From a file or any other `Source`, whose size must be a whole number of items.
@@ -131,9 +139,9 @@ class Pipeline {
   // where nvcc compiles the call.
 
   /// `f(a, b, ...)` for each value of channels of one width.
-  template <class F, class... In, class = detail::Compiler>
-  Channel<std::invoke_result_t<const F&, In...>> map(std::string name, F f, Channel<In>... in) {
-    using Out = std::invoke_result_t<const F&, In...>;
+  template <class F, class... In, class Compiler = detail::Compiler>
+  Channel<detail::MapResult<F, In...>> map(std::string name, F f, Channel<In>... in) {
+    using Out = detail::MapResult<F, In...>;
     using Signature = detail::Signature<Rows<const In>..., Rows<Out>>;
     const Channel<Out> out =
         channel<Out>({.width = common_width(name, detail::specs_of(reads(in)...)), .name = name});
@@ -141,45 +149,65 @@ class Pipeline {
                                   .uses = detail::specs_of(reads(in)..., writes(out)),
                                   .trusted = true,
                                   .elementwise = true});
-    stage->on_cpu = Signature::template body<false>(detail::MapOnCpu<F, Out, In...>{f});
+    constexpr bool fits = std::is_invocable_v<const F&, In...>;
+    detail::check_map_functor<void(In...), fits>();
+    if constexpr (fits) {
+      stage->on_cpu = Signature::template body<false>(detail::MapOnCpu<F, Out, In...>{f});
 #ifdef __CUDACC__
-    stage->on_gpu = Signature::template body<false>(detail::MapOnGpu<F, Out, In...>{f});
+      if constexpr (detail::NvccFlags<Compiler>::given) {
+        stage->on_gpu = Signature::template body<false>(detail::MapOnGpu<F, Out, In...>{f});
+      }
 #endif
+    }
     return out;
   }
 
   /// Merges all values, each cast to `Total`, into one. `merge` must be associative and
   /// commutative.
-  template <class Total, class Merge, class In, class = detail::Compiler>
+  template <class Total, class Merge, class In, class Compiler = detail::Compiler>
   Resident<Total> reduce(std::string name, Total identity, Merge merge, Channel<In> in) {
     using Signature = detail::Signature<Rows<const In>, std::span<Total>>;
     const Resident<Total> total = resident(1, identity);
-    const auto stage =
-        add_stage({.name = std::move(name),
-                   .uses = detail::specs_of(
-                       reads(in), accumulates(total, merge, identity, detail::reduce_blocks)),
-                   .trusted = true});
-    stage->on_cpu = Signature::template body<false>(detail::ReduceOnCpu<Total, Merge, In>{merge});
+    constexpr bool fits = std::is_invocable_v<const Merge&, Total&, Total>;
+    detail::check_merge_functor<Total(Total, Total), fits>();
+    if constexpr (fits) {
+      const auto stage =
+          add_stage({.name = std::move(name),
+                     .uses = detail::specs_of(
+                         reads(in), accumulates(total, merge, identity, detail::reduce_blocks)),
+                     .trusted = true});
+      stage->on_cpu = Signature::template body<false>(detail::ReduceOnCpu<Total, Merge, In>{merge});
 #ifdef __CUDACC__
-    stage->on_gpu =
-        Signature::template body<false>(detail::ReduceOnGpu<Total, Merge, In>{identity, merge});
+      if constexpr (detail::NvccFlags<Compiler>::given) {
+        stage->on_gpu =
+            Signature::template body<false>(detail::ReduceOnGpu<Total, Merge, In>{identity, merge});
+      }
 #endif
+    }
     return total;
   }
 
   /// `for_each(name, accesses..., f)` calls `f(Position, views...)`, in any order, for each value
   /// of the first channel that it writes, or else reads. For a ragged one that means each item.
-  template <class... Arguments, class = detail::Compiler>
+  template <class... Arguments, class Compiler = detail::Compiler>
   auto for_each(std::string name, Arguments&&... arguments) {
     auto [signature, uses, f] = detail::split(std::forward<Arguments>(arguments)...);
     using F = decltype(f);
     const std::uint64_t width = width_for_each(uses);
     const auto stage =
         add_stage({.name = std::move(name), .uses = std::move(uses), .trusted = true});
-    stage->on_cpu = signature.template body<false>(detail::ForEachOnCpu<F>{f, width});
+    using Functor =
+        detail::Parameters<Position, typename decltype(signature)::template Passed<false>>;
+    constexpr bool fits = Functor::template fit_as_variables<const F&>;
+    detail::check_for_each_functor<typename Functor::Wanted, fits>();
+    if constexpr (fits) {
+      stage->on_cpu = signature.template body<false>(detail::ForEachOnCpu<F>{f, width});
 #ifdef __CUDACC__
-    stage->on_gpu = signature.template body<false>(detail::ForEachOnGpu<F>{f, width});
+      if constexpr (detail::NvccFlags<Compiler>::given) {
+        stage->on_gpu = signature.template body<false>(detail::ForEachOnGpu<F>{f, width});
+      }
 #endif
+    }
     return Stage<decltype(signature)>(stage);
   }
 
@@ -229,6 +257,12 @@ class Pipeline {
     static_assert(std::is_same_v<std::ranges::range_reference_t<R>, T&>,
                   "an output is writable memory of its channel's type");
     return output(from, write_memory(values), options);
+  }
+
+  /// The same for room for `count` values at `data`.
+  template <template <class> class Handle, class T, class Stored, std::convertible_to<Count> Number>
+  Output<T> output(Handle<T> from, Stored* data, Number count, const OutputOptions& options = {}) {
+    return output(from, std::span(data, Count(count)), options);
   }
 
   /// To a file, a growing vector or any other `Sink`.

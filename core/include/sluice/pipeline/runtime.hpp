@@ -7,6 +7,7 @@
 
 #include <sluice/device/device.hpp>
 #include <sluice/graph/task_graph.hpp>
+#include <sluice/model/profile.hpp>
 #include <sluice/pipeline/pipeline.hpp>
 #include <sluice/pipeline/plan.hpp>
 
@@ -27,6 +28,9 @@ struct RuntimeOptions {
   /// If set, each job's items are split among its ranks, which all construct, prepare and run in
   /// step. With no `devices`, each takes a GPU by its local rank.
   std::shared_ptr<Team> team{};
+  /// The rates from which automatic schedules are chosen, such as those that `probe` has measured.
+  /// Unset: `closest_profile` of the first device.
+  std::optional<Profile> profile{};
 };
 
 /// The most that `RuntimeOptions::threads` may be.
@@ -36,10 +40,12 @@ constexpr std::uint64_t most_threads = 1024;
 /// Several threads may prepare and run different plans on it at once.
 class Runtime {
  public:
-  /// Throws as `Device::open` does, and `InputError` for a number of threads out of range.
+  /// Throws as `Device::open` does, and `InputError` for a number of threads out of range or a
+  /// profile that fails its `check`.
   explicit Runtime(const RuntimeOptions& options = {});
   /// On devices that were opened together, all of them and in their order; or throws `InputError`.
-  Runtime(std::vector<Device> devices, std::optional<Count> threads);
+  Runtime(std::vector<Device> devices, std::optional<Count> threads,
+          const std::optional<Profile>& profile = {});
 
   /// Settles the schedule and takes the memory, without running anything. The plan keeps a copy of
   /// the job. Throws `InputError` if the job is wrong or cannot fit its budgets, and `OutOfMemory`.
@@ -59,6 +65,8 @@ class Runtime {
   Backend backend() const { return device().backend(); }
   /// The most workers it will start.
   std::uint32_t threads() const;
+  /// The one that automatic schedules are chosen from.
+  const Profile& profile() const;
   /// Null for a process on its own.
   const std::shared_ptr<Team>& team() const { return team_; }
 

@@ -117,10 +117,14 @@ detail::Use<std::span<T>> accumulates(Resident<T> resident, Merge merge = {},
 }
 
 /// A private copy for each slot, in which a stage leaves a few values for a later stage of the same
-/// chunk. It starts as zeros, and then holds what the slot's last chunk left.
+/// chunk. It starts as zeros, and then holds what the slot's last chunk left. The resident gives
+/// only the size, and keeps its values.
 template <class T>
 detail::Use<std::span<T>> per_slot(Resident<T> resident) {
-  return accumulates(resident, [](const T& kept, const T&) { return kept; });
+  return {{.on = detail::On::per_slot,
+           .id = resident.id,
+           .writes = true,
+           .value = detail::to_bytes(T{})}};
 }
 
 /// The stream's own instance. A stage's `on_cpu` body does without, and takes no parameter for it.

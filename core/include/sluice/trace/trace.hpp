@@ -7,6 +7,8 @@
 #include <string_view>
 #include <vector>
 
+#include <sluice/detail/needs_cxx20.hpp>
+
 namespace sluice {
 
 enum class Memory {

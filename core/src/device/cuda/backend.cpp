@@ -14,7 +14,7 @@
 namespace sluice::detail {
 namespace {
 
-constexpr std::align_val_t alignment{256};
+constexpr std::align_val_t pageable_alignment{256};
 constexpr unsigned register_flags = cudaHostRegisterPortable | cudaHostRegisterMapped;
 
 cudaEvent_t native(EventHandle event) { return static_cast<cudaEvent_t>(event.native); }
@@ -60,7 +60,7 @@ class CudaBackend final : public BackendInterface {
     } else if (memory == Memory::managed) {
       check(cudaMallocManaged(&data, bytes), action("managed"));
     } else if (memory == Memory::pageable) {
-      data = ::operator new(bytes, alignment, std::nothrow);
+      data = ::operator new(bytes, pageable_alignment, std::nothrow);
       if (data == nullptr) check(cudaErrorMemoryAllocation, action("ordinary"));
     } else if (pins_huge_pages(device, bytes)) {
       data = map_huge(bytes, devices_[device].numa_node);
@@ -82,7 +82,7 @@ class CudaBackend final : public BackendInterface {
     if (memory == Memory::device || memory == Memory::managed) {
       ignore(cudaFree(data));
     } else if (memory == Memory::pageable) {
-      ::operator delete(data, alignment);
+      ::operator delete(data, pageable_alignment);
     } else if (pins_huge_pages(device, bytes)) {
       ignore(cudaHostUnregister(data));
       unmap_huge(data, bytes);

@@ -42,7 +42,7 @@ void Ring::grow() {
   const RingSize wanted = size_;
   while (pieces_.size() == current_ && current_ < size_.pieces) {
     try {
-      pieces_.push_back(runtime_.on(device_).pinned_pool.take(size_.piece, size_.piece, budget_));
+      pieces_.push_back(execution_.on(device_).pinned_pool.take(size_.piece, size_.piece, budget_));
       label(current_);
     } catch (const OutOfMemory&) {
       if (pieces_.empty() && size_.piece <= smallest_piece) throw;
@@ -51,7 +51,7 @@ void Ring::grow() {
       if (!pieces_.empty()) size_.pieces = pieces_.size();
     }
   }
-  if (size_.bytes() < wanted.bytes() && !runtime_.said_pinning_refused.test_and_set()) {
+  if (size_.bytes() < wanted.bytes() && !execution_.said_pinning_refused.test_and_set()) {
     log(LogLevel::warning,
         fmt::format("the system refused more pinned memory, so the {} has {} instead of {} and may "
                     "be slower",
@@ -60,7 +60,7 @@ void Ring::grow() {
 }
 
 void Ring::label(std::size_t piece) const {
-  if (Recorder* const recorder = runtime_.context().recorder()) {
+  if (Recorder* const recorder = execution_.context().recorder()) {
     recorder->label({fmt::format("{} (piece {})", name_, piece), Memory::pinned,
                      reinterpret_cast<std::uintptr_t>(pieces_[piece]->data()), size_.piece});
   }

@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "graph/runtime_state.hpp"
+#include "graph/execution_state.hpp"
 
 namespace sluice::detail {
 
@@ -21,9 +21,13 @@ struct RingSize {
 /// touch the same bytes get an edge. Pieces are pinned only when they are reached.
 class Ring {
  public:
-  Ring(RuntimeState& runtime, std::uint32_t device, std::string name, RingSize size,
+  Ring(ExecutionState& execution, std::uint32_t device, std::string name, RingSize size,
        std::uint64_t budget)
-      : runtime_(runtime), device_(device), name_(std::move(name)), size_(size), budget_(budget) {}
+      : execution_(execution),
+        device_(device),
+        name_(std::move(name)),
+        size_(size),
+        budget_(budget) {}
 
   /// The next `bytes`, or a whole piece if that is less.
   std::span<std::byte> take(std::uint64_t bytes);
@@ -35,7 +39,7 @@ class Ring {
   void grow();
   void label(std::size_t piece) const;
 
-  RuntimeState& runtime_;
+  ExecutionState& execution_;
   std::uint32_t device_;
   std::string name_;
   RingSize size_;

@@ -42,15 +42,15 @@ void move_bytes(bool inward, bool through_cache, std::span<std::byte> buffer,
 
 }  // namespace
 
-Transfers::Transfers(RuntimeState& runtime, std::uint32_t devices, bool staging, RingSizes sizes,
-                     std::uint64_t pinned_budget)
-    : runtime_(runtime),
+Transfers::Transfers(ExecutionState& execution, std::uint32_t devices, bool staging,
+                     RingSizes sizes, std::uint64_t pinned_budget)
+    : execution_(execution),
       staging_(staging),
-      through_cache_(fills_through_cache(Caches::here(), runtime.threads(),
+      through_cache_(fills_through_cache(Caches::here(), execution.threads(),
                                          sizes.up.bytes() * devices, sizes.backlog * devices)) {
   for (std::uint32_t device = 0; device < devices; ++device) {
-    up_.emplace_back(runtime, device, "upload ring", sizes.up, pinned_budget);
-    down_.emplace_back(runtime, device, "download ring", sizes.down, pinned_budget);
+    up_.emplace_back(execution, device, "upload ring", sizes.up, pinned_budget);
+    down_.emplace_back(execution, device, "download ring", sizes.down, pinned_budget);
   }
 }
 
@@ -112,7 +112,7 @@ void Transfers::submit_host_copy(bool inward, std::span<std::byte> buffer, std::
       : endpoint.writer
           ? 4_MiB
           : std::clamp<std::uint64_t>(round_up(buffer.size() / 16, 32_KiB), 64_KiB, 256_KiB);
-  HostWork work{.workers = &runtime_.on(device).workers,
+  HostWork work{.workers = &execution_.on(device).workers,
                 .kind = endpoint.reader   ? Operation::Kind::source
                         : endpoint.writer ? Operation::Kind::sink
                                           : Operation::Kind::staging,

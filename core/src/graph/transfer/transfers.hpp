@@ -34,7 +34,7 @@ class Transfers {
     StreamId stream;
   };
 
-  Transfers(RuntimeState& runtime, std::uint32_t devices, bool staging, RingSizes sizes,
+  Transfers(ExecutionState& execution, std::uint32_t devices, bool staging, RingSizes sizes,
             std::uint64_t pinned_budget);
 
   void start(Executor& executor);
@@ -48,7 +48,7 @@ class Transfers {
                         std::uint32_t device, const Endpoint& endpoint, const Region& region,
                         const Label& label);
 
-  RuntimeState& runtime_;
+  ExecutionState& execution_;
   bool staging_;
   bool through_cache_;
   std::deque<Ring> up_;

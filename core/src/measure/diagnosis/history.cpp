@@ -1,3 +1,14 @@
+// A trace says when each operation ran, but not why it ran no sooner. `History` works that out.
+//
+// An operation on the device can start only when three things are true: its *needs* have ended,
+// which are the operations that it depends on; the issuer has made its *call*; and its *engine* has
+// finished the operation before. Whichever came last is what it waited for, and `before` returns
+// that. A call waits in turn for the issuer's previous call, or for a *stop*: an operation on the
+// issuer's own lane, such as a wait or an allocation. Asking `before` again and again walks back
+// along the critical path, which is how losses.cpp explains each moment that an engine stood idle.
+//
+// The constructor prepares this in three passes: `find_needs`, `order_engines` and `order_calls`.
+
 #include "measure/diagnosis/history.hpp"
 
 #include <algorithm>
@@ -24,6 +35,8 @@ History::History(Trace timed, const Profile& profile)
   for (const Lane& lane : trace_.lanes) streams_[lane.device] += is_stream(lane.kind);
 }
 
+/// Turns predecessors into needs. A record or a wait does no work, so its own needs take its place.
+/// The issuer's operations are left out, since they hold up calls, which `order_calls` covers.
 void History::find_needs() {
   const auto direct = predecessors(trace_);
   for (OperationId id = 0; id < direct.size(); ++id) {
@@ -32,6 +45,7 @@ void History::find_needs() {
     for (const OperationId other : direct[id]) {
       if (on_issuer(other)) continue;
       const auto kind = trace_.lanes[(*this)[other].lane].kind;
+      // True where only CUDA's rule for the default stream orders the two, and no event does.
       const bool by_default = !on_issuer(id) && (*this)[other].lane != own.lane &&
                               (kind == Lane::Kind::default_stream ||
                                trace_.lanes[own.lane].kind == Lane::Kind::default_stream) &&
@@ -44,7 +58,8 @@ void History::find_needs() {
         needs.push_back({need.id, by_default || need.by_default_stream});
       }
     }
-    // The latest on a stream stands for the others, which keeps a long line of markers cheap.
+    // Of the needs on one stream only the latest is kept, since it ends last. Otherwise the lists
+    // would grow with every record and wait that they pass through.
     std::ranges::sort(needs, {}, [&](const Need& need) {
       return std::tuple((*this)[need.id].lane, ~need.id, need.by_default_stream);
     });
@@ -55,7 +70,9 @@ void History::find_needs() {
   }
 }
 
-/// The event that marks a measured start is recorded before the call and the hand-off.
+/// When an operation can really have started. A measured start is too early: it is the time of an
+/// event that was recorded ahead of the operation, before its call was made and before the engine
+/// of the operation that it follows had handed over.
 double History::earliest_start(OperationId id) const {
   const Operation& own = (*this)[id];
   const bool only_enqueues = !is_pageable_copy(own) && own.call.length() <= longest_call_ms();
@@ -67,6 +84,8 @@ double History::earliest_start(OperationId id) const {
   return ms;
 }
 
+/// Lists each engine's operations in the order in which they ended. A measured interval includes
+/// the time spent queueing for the engine, so each start is moved up to when the engine was free.
 void History::order_engines() {
   for (OperationId id = 0; id < needs_.size(); ++id) {
     if (const auto index = engine(id)) engines_[*index].push_back(id);
@@ -89,6 +108,8 @@ void History::order_engines() {
   }
 }
 
+/// Finds for each operation the issuer's last stop and last call before it, and the chunk that is
+/// issued next. Calls are sorted by time, since the executor may make them out of program order.
 void History::order_calls() {
   std::vector<OperationId> calls;
   std::optional<OperationId> stop;
@@ -122,7 +143,8 @@ bool History::reuses(OperationId id, OperationId other) const {
   const Operation& own = (*this)[id];
   const Operation& earlier = (*this)[other];
   if (own.chunk && earlier.chunk) return own.chunk != earlier.chunk;
-  // With no chunks to go by: data flows from uploads through kernels to downloads.
+  // A trace of plain streams has no chunks. Data flows from uploads through kernels to downloads,
+  // so an edge that points the other way can only be there for the reuse of a stream or a buffer.
   const auto place = [](Kind kind) { return (kind != Kind::upload) + (kind == Kind::download); };
   return engine(id) && engine(other) && place(own.kind) < place(earlier.kind);
 }
@@ -138,9 +160,10 @@ Cause History::cause_of_stop(OperationId id) const {
   const Operation& own = (*this)[id];
   const auto next = neighbours_[id].next_chunk;
   const bool waits = own.kind == Kind::host_wait || own.kind == Kind::device_wait;
-  // A run has ended, and perhaps another begins.
+  // A wait after all work, or just before a chunk 0, is the end of a run.
   if (waits && (id > last_work_ || next == 0U)) return Cause::fill_and_drain;
-  // The planner's own waits have no place in the user's source.
+  // Any other stop is the user's, unless it is a wait with no source line. That one is the
+  // planner's, which waits for a free slot if more chunks follow.
   if (own.kind != Kind::host_wait || own.where.line() != 0) return Cause::blocked_host;
   return next ? Cause::too_few_slots : Cause::fill_and_drain;
 }
@@ -153,6 +176,8 @@ double History::longest_call_ms() const {
   return std::max(0.1, 10 * profile_.launch_call_us * ms_per_us);
 }
 
+/// When the device learnt of an operation: at the end of its call, or at the start of a call that
+/// was still under way when the operation began.
 double History::issued(OperationId id) const {
   const Operation& own = (*this)[id];
   return own.call.end <= own.time.start ? own.call.end : own.call.start;
@@ -170,6 +195,8 @@ double History::queued_from(OperationId id) const {
 bool History::passed_over(OperationId id) const {
   const double ready = queued_from(id);
   if (ready >= (*this)[id].time.start) return false;
+  // Add up the engine's idle time from `ready` to this operation's start: the part before `next`,
+  // which is the first operation to start after `ready`, and the rest from the running totals.
   const OperationId next =
       *std::ranges::upper_bound(engines_[*engine(id)], ready, {},
                                 [&](OperationId other) { return (*this)[other].time.start; });
@@ -185,7 +212,7 @@ Interval History::span(Step step) const {
   if (step.is_call) return {own.call.start, is_pageable_copy(own) ? own.call.start : own.call.end};
   Interval time = own.time;
   if (on_issuer(step.id)) {
-    // Its waiting is the time of what it waited for.
+    // While the issuer waits, the time belongs to what it waits for. Only what is left is its own.
     for (const Need& need : needs_[step.id]) {
       time.start = std::min(time.end, std::max(time.start, (*this)[need.id].time.end));
     }
@@ -193,6 +220,8 @@ Interval History::span(Step step) const {
   return time;
 }
 
+/// Why `id` had to wait for `need`, where another schedule would have spared it that. Unset where
+/// it needs the data, or would have had to queue for the same engine anyway.
 std::optional<Blame> History::blame_for(OperationId id, const Need& need) const {
   const Operation& own = (*this)[id];
   if (on_issuer(id)) {
@@ -212,6 +241,9 @@ std::optional<History::Link> History::before(Step step) const {
   const OperationId id = step.id;
   const Operation& own = (*this)[id];
   const Neighbours& near = neighbours_[id];
+  // Of the candidates below, the last to end wins. It must also rank before `step`: measured times
+  // are
+  // not exact, and without a strict order the walk back could go round in a circle.
   const auto rank = [&](Step s) { return std::tuple(span(s).start, s.id, !s.is_call); };
   const auto own_rank = rank(step);
   std::optional<Link> last;
@@ -221,10 +253,12 @@ std::optional<History::Link> History::before(Step step) const {
 
   for (const Need& need : needs_[id]) {
     const double ended = (*this)[need.id].time.end;
-    // A call waits only for what the ready queue held it for, and that had ended by then.
+    // A call does not wait for the operation's needs, unless the executor held it back for one of
+    // them, which then ended before the call began.
     if (step.is_call && (own.after.empty() || ended > own.call.start)) continue;
     consider({{need.id}, ended, blame_for(id, need)});
   }
+  // Work on the device also waits for its own call, and for its engine.
   if (engine(id) && !step.is_call) {
     consider({{id, true}, issued(id)});
     if (near.on_engine) consider({{*near.on_engine}, (*this)[*near.on_engine].time.end});
@@ -232,9 +266,10 @@ std::optional<History::Link> History::before(Step step) const {
     return last;
   }
 
+  // What is left is a call or work on the host, which waits for the issuer.
   if (near.stop) consider({{*near.stop}, (*this)[*near.stop].time.end});
   if (on_workers(id) && (!last || last->ms + slack_ms() < own.time.start)) {
-    // It was ready, so it waited for a worker.
+    // It started well after it was ready, so it waited for a worker: the one that last became free.
     const auto later = std::ranges::upper_bound(
         pooled_, own.time.start, {}, [&](OperationId other) { return (*this)[other].time.end; });
     if (later != pooled_.begin()) consider({{later[-1]}, (*this)[later[-1]].time.end});

@@ -55,7 +55,8 @@ class History {
   bool takes_state(OperationId id, OperationId other) const;
   /// What it means that the issuer stops at this operation of its own lane.
   Cause cause_of_stop(OperationId id) const;
-  /// When nothing but a hardware queue could hold it from its engine; never, if it shares none.
+  /// The time from which the operation was ready, so that only a shared hardware queue or a busy
+  /// engine could hold it up. Infinite where every stream has a queue of its own.
   double queued_from(OperationId id) const;
   /// Delays up to this are the usual latencies.
   double slack_ms() const;
@@ -81,6 +82,7 @@ class History {
   std::optional<Blame> blame_for(OperationId id, const Need& need) const;
 
   struct Neighbours {
+    /// What came before it: on its engine, among the issuer's calls, and among the issuer's stops.
     std::optional<OperationId> on_engine, call, stop;
     /// How long its engine had been idle, in all, when it started.
     double idle_ms = 0;
@@ -95,7 +97,9 @@ class History {
   std::vector<Neighbours> neighbours_;
   /// The workers' operations, by their ends.
   std::vector<OperationId> pooled_;
+  /// How many streams each device has.
   std::vector<int> streams_;
+  /// The last operation that is neither a marker nor on the issuer.
   OperationId last_work_ = 0;
 };
 

@@ -16,7 +16,7 @@ Reach sum(Reach a, Reach b) { return {a.before + b.before, a.after + b.after}; }
 void check_repeatable(const PipelineAnalysis& analysis, const StageSpec& stage) {
   for (const UseSpec& use : stage.uses) {
     const bool ragged = use.on == On::channel && analysis.spec.channels[use.id.index].ragged;
-    const bool stateful = use.on == On::partial ||
+    const bool stateful = is_slot_copy(use.on) ||
                           (use.on == On::resident && analysis.residents[use.id.index].updated);
     if (ragged || stateful) {
       refuse(stage,

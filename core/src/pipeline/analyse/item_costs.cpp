@@ -2,21 +2,10 @@
 
 #include <algorithm>
 
+#include "model/costs.hpp"
+
 namespace sluice::detail {
 namespace {
-
-struct Rates {
-  /// Each in a millisecond.
-  double link_bytes;
-  double device_bytes;
-  double operations;
-};
-
-Rates rates_of(const DeviceProperties& device) {
-  // The cpu backend plans as the default profile's device would.
-  if (device.architecture >= 90 || device.architecture == 0) return {50e6, 3e9, 30e9};
-  return device.architecture >= 80 ? Rates{25e6, 1e9, 10e9} : Rates{12e6, 0.3e9, 4e9};
-}
 
 double values_per_item(const PipelineAnalysis& analysis, std::size_t index) {
   const ChannelSpec& spec = analysis.spec.channels[index];
@@ -34,7 +23,7 @@ double item_bytes(const PipelineAnalysis& analysis, std::size_t index) {
 }  // namespace
 
 ItemCosts::ItemCosts(const PipelineAnalysis& analysis, const UserMemory& memory,
-                     const DeviceProperties& device) {
+                     const Profile& profile) {
   const PipelineSpec& spec = analysis.spec;
   zero_copy = !spec.stages.empty() && std::ranges::all_of(spec.stages, &StageSpec::elementwise);
   const auto cross = [&](bool upward, std::size_t channel, double bytes,
@@ -68,13 +57,13 @@ ItemCosts::ItemCosts(const PipelineAnalysis& analysis, const UserMemory& memory,
 
   for (std::size_t i = 0; i < spec.residents.size(); ++i) {
     const std::uint64_t bytes = spec.residents[i].initial->size();
-    if (analysis.residents[i].on.device && bytes > most_pinned_state)
+    if (analysis.residents[i].crosses_link() && bytes > most_pinned_state)
       resident_bytes += static_cast<double>(bytes);
   }
 
-  const Rates rates = rates_of(device);
-  up_ms = up / rates.link_bytes;
-  down_ms = down / rates.link_bytes;
+  const bool duplex = up > 0 && down > 0 && profile.copy_engines >= 2;
+  up_ms = ms_at(up, duplex ? profile.duplex_upload_gb_s : profile.upload_gb_s);
+  down_ms = ms_at(down, duplex ? profile.duplex_download_gb_s : profile.download_gb_s);
   bool device_before = false;
   bool host_after_device = false;
   for (const StageSpec& stage : spec.stages) {
@@ -87,16 +76,14 @@ ItemCosts::ItemCosts(const PipelineAnalysis& analysis, const UserMemory& memory,
         cost.bytes += item_bytes(analysis, use.id.index);
     }
     if (stage.kind == StageSpec::Kind::device) {
-      const double ms =
-          cost.ms + std::max(cost.operations / rates.operations, cost.bytes / rates.device_bytes);
+      const double ms = device_ms(cost, profile);
       // Too many chunks cost little and too few a lot, so an unknown kernel counts as a long one.
       kernel_ms +=
           stage.cost || stage.elementwise ? ms : std::max(ms, std::max(up_ms, down_ms) / 4);
       round_trip = round_trip || host_after_device;
       device_before = true;
     } else {
-      // One core.
-      const double ms = cost.ms + std::max(cost.operations / 3e6, cost.bytes / 8e6);
+      const double ms = thread_ms(cost, profile);
       const bool serial = std::ranges::any_of(
           stage.uses, [](const UseSpec& use) { return use.on == On::resident && use.writes; });
       host_ms += ms;
@@ -108,7 +95,7 @@ ItemCosts::ItemCosts(const PipelineAnalysis& analysis, const UserMemory& memory,
   }
   for (const OutputSpec& output : spec.outputs) {
     if (output.on == On::channel && !output.sink.seekable)
-      host_ms += item_bytes(analysis, output.index) / 8e6;
+      host_ms += thread_ms({.bytes = item_bytes(analysis, output.index)}, profile);
   }
 }
 

@@ -1,20 +1,16 @@
 #pragma once
 
 #include <algorithm>
-#include <cstdint>
-#include <optional>
-#include <string>
 
-#include <sluice/pipeline/schedule.hpp>
+#include <sluice/model/profile.hpp>
 
-#include "pipeline/prepare/footprint.hpp"
+#include "pipeline/analyse/user_memory.hpp"
 
 namespace sluice::detail {
 
-/// What one item of a job asks of the machine.
+/// What one item of a job costs, in bytes and in time. The automatic schedule is chosen from these.
 struct ItemCosts {
-  ItemCosts(const PipelineAnalysis& analysis, const UserMemory& memory,
-            const DeviceProperties& device);
+  ItemCosts(const PipelineAnalysis& analysis, const UserMemory& memory, const Profile& profile);
 
   /// Bytes over the link.
   double up = 0;
@@ -29,15 +25,17 @@ struct ItemCosts {
   /// The bytes of the widest channel.
   double widest = 1;
 
-  /// Rough times. They choose a chunk size, which goes with their square root.
+  /// Times at the profile's rates. They may be rough, since the best chunk size goes only with
+  /// their square root.
   double up_ms = 0;
   double down_ms = 0;
   double kernel_ms = 0;
   double host_ms = 0;
-  /// The part of that in stages that several workers can be in at once.
+  /// The part of `host_ms` in stages that several workers can be in at once.
   double parallel_ms = 0;
 
-  /// Tasks for each chunk. Learning a ragged size counts as several.
+  /// The tasks for each chunk, not each item. Learning the size of a ragged channel counts as
+  /// several.
   double tasks = 0;
 
   double slowest_ms() const { return std::max({up_ms, down_ms, kernel_ms, host_ms}); }

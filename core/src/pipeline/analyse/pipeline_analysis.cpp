@@ -64,7 +64,7 @@ void check_use(const StageSpec& stage, const UseSpec& use) {
     refuse(stage, "uses a resource, which belongs to a stream; make it a device stage");
   if (std::max(use.halo.before, use.halo.after) > most_halo)
     refuse(stage, "has a halo of more than 2^32 items; make that data a resident");
-  if ((use.on == On::partial || use.edge == Edge::constant) &&
+  if ((is_slot_copy(use.on) || use.edge == Edge::constant) &&
       use.value.size() > most_pattern_bytes) {
     refuse(stage,
            "has a constant or identity of {} bytes, but the most is {}; use several smaller values",
@@ -109,18 +109,25 @@ void follow_channel(PipelineAnalysis& analysis, std::size_t index, const UseSpec
 
 void follow_resident(PipelineAnalysis& analysis, const StageSpec& stage, const UseSpec& use) {
   ResidentAnalysis& resident = analysis.residents[use.id.index];
-  const bool accumulates = use.on == On::partial;
+  const std::optional<UseSpec>& earlier = resident.slot_copy;
+  const bool in_slots = is_slot_copy(use.on);
   const bool used = resident.on.device || resident.on.host;
-  const bool alike = resident.partial && accumulates && resident.on[side_of(stage)] &&
-                     resident.partial->copies == use.copies && resident.partial->value == use.value;
-  if (used && (accumulates || resident.partial) && !alike) {
+  const bool alike = earlier && in_slots && resident.on[side_of(stage)] &&
+                     earlier->copies == use.copies && earlier->value == use.value;
+  if (used && (in_slots || earlier) && !alike) {
+    if (use.on == On::partial || resident.accumulated()) {
+      refuse(
+          stage,
+          "shares a resident that is accumulated, and so has its value only after the last chunk; "
+          "use updates, or a second pipeline");
+    }
     refuse(stage,
-           "shares a resident that is accumulated, and so has its value only after the last chunk; "
-           "use updates, or a second pipeline");
+           "shares a resident that is used per_slot, which all its stages must do, and all on the "
+           "device or all on the host; use a second resident, or a channel");
   }
   resident.on[side_of(stage)] = true;
-  resident.updated = resident.updated || (use.writes && !accumulates);
-  if (accumulates) resident.partial = use;
+  resident.updated = resident.updated || (use.writes && !in_slots);
+  if (use.on == On::partial || (in_slots && !earlier)) resident.slot_copy = use;
 }
 
 void follow_data(PipelineAnalysis& analysis, Backend backend) {
@@ -138,7 +145,7 @@ void follow_data(PipelineAnalysis& analysis, Backend backend) {
     for (const UseSpec& use : stage.uses) {
       check_use(stage, use);
       if (use.on == On::channel) follow_channel(analysis, i, use);
-      if (use.on == On::resident || use.on == On::partial) follow_resident(analysis, stage, use);
+      if (use.on == On::resident || is_slot_copy(use.on)) follow_resident(analysis, stage, use);
     }
   }
   for (const OutputSpec& output : spec.outputs) {

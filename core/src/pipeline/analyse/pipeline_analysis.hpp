@@ -54,11 +54,20 @@ struct ChannelAnalysis {
   std::uint64_t longest = 0;
 };
 
+/// A resident, or a slot's copy of one, that is larger than this has no pinned buffer of its own,
+/// and goes through the ring.
+constexpr std::uint64_t most_pinned_state = 64_KiB;
+
 struct ResidentAnalysis {
   BySide<bool> on;
   bool updated = false;
-  /// Set if it is accumulated, which happens on one side.
-  std::optional<UseSpec> partial;
+  /// Set if each slot has a copy of its own, which is then on one side only: the access that says
+  /// how the copies start, and how they are merged.
+  std::optional<UseSpec> slot_copy;
+
+  /// Whether the slots' copies are merged into it after the last chunk.
+  bool accumulated() const { return slot_copy && slot_copy->on == On::partial; }
+  bool crosses_link() const { return on.device && (!slot_copy || accumulated()); }
 };
 
 /// What follows from a pipeline whatever its schedule: where its data lies and how far halos reach.

@@ -79,7 +79,7 @@ double zero_copy_gain(const PipelineAnalysis& analysis, const ItemCosts& costs,
       !has_room(schedule.device_memory) || !has_room(schedule.pinned_memory)) {
     return 0;
   }
-  const auto link = link_rates(runtime);
+  const auto link = try_zero_copy(runtime);
   if (!link || costs.kernel_ms > more / link->by_engines) return 0;
   return link->by_kernel / link->by_engines;
 }
@@ -133,7 +133,7 @@ void check(const Schedule& schedule) {
 SettledSchedule settle_schedule(const PipelineAnalysis& analysis, const UserMemory& memory,
                                 const Schedule& schedule, RuntimeState& runtime) {
   check(schedule);
-  const ItemCosts costs(analysis, memory, runtime.devices().front().properties());
+  const ItemCosts costs(analysis, memory, runtime.profile);
   const auto devices = static_cast<std::uint32_t>(runtime.devices().size());
   const std::uint64_t items =
       std::max<std::uint64_t>(analysis.items.value_or(std::uint64_t{1} << 62), 1);

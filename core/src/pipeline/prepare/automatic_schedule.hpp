@@ -4,9 +4,9 @@
 
 #include <sluice/pipeline/schedule.hpp>
 
-#include "graph/runtime_state.hpp"
 #include "pipeline/analyse/user_memory.hpp"
 #include "pipeline/prepare/settled_schedule.hpp"
+#include "pipeline/runtime_state.hpp"
 
 namespace sluice::detail {
 

@@ -36,7 +36,7 @@ std::string heaviest(const PipelineAnalysis& analysis, const Footprint& footprin
     for (const UseSpec& use : stage.uses) {
       if (use.on == On::channel) bytes += footprint.channels[use.id.index].site[side].values.bytes;
       if (use.on == On::resident) bytes += footprint.residents[use.id.index].values[side].bytes;
-      if (use.on == On::partial) bytes += footprint.residents[use.id.index].partial[side].bytes;
+      if (is_slot_copy(use.on)) bytes += footprint.residents[use.id.index].slot_copy[side].bytes;
     }
     if (bytes > most) name = fmt::format(", most of it in {}", title(stage));
     most = std::max(most, bytes);
@@ -107,10 +107,10 @@ class Fitter {
     for (std::size_t i = 0; i < analysis_.residents.size(); ++i) {
       const ResidentAnalysis& resident = analysis_.residents[i];
       const std::uint64_t bytes = analysis_.spec.residents[i].initial->size() *
-                                  (resident.partial ? resident.partial->copies : 1);
-      if (!settled.staging || !resident.on.device || bytes <= most_pinned_state) continue;
-      staged.up += resident.partial ? 0 : bytes;
-      staged.down += resident.partial || resident.updated ? bytes : 0;
+                                  (resident.slot_copy ? resident.slot_copy->copies : 1);
+      if (!settled.staging || !resident.crosses_link() || bytes <= most_pinned_state) continue;
+      staged.up += resident.slot_copy ? 0 : bytes;
+      staged.down += resident.slot_copy || resident.updated ? bytes : 0;
     }
     return size_rings(staged.up, staged.down, budget / settled.devices);
   }

@@ -57,11 +57,13 @@ Footprint::Footprint(const PipelineAnalysis& analysis, const UserMemory& memory,
     const ResidentAnalysis& resident = analysis.residents[i];
     const std::uint64_t size = analysis.spec.residents[i].initial->size();
     if (size <= most_pinned_state) residents[i].values.host = reserve(shared_bytes.host, size);
-    if (resident.partial) {
-      const std::uint64_t partial = times(size, resident.partial->copies);
-      if (resident.on.device) residents[i].partial.device = reserve(slot_bytes.device, partial);
-      if (partial <= most_pinned_state)
-        residents[i].partial.host = reserve(slot_bytes.host, partial);
+    if (resident.slot_copy) {
+      const std::uint64_t copy_bytes = times(size, resident.slot_copy->copies);
+      BySide<Place>& copy = residents[i].slot_copy;
+      if (resident.on.device) copy.device = reserve(slot_bytes.device, copy_bytes);
+      // The host merges partials, so those of the device come down to it.
+      if ((resident.on.host || resident.accumulated()) && copy_bytes <= most_pinned_state)
+        copy.host = reserve(slot_bytes.host, copy_bytes);
     } else if (resident.on.device) {
       residents[i].values.device = reserve(shared_bytes.device, size);
     }

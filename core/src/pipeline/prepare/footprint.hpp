@@ -41,8 +41,8 @@ struct Footprint {
   struct OfResident {
     /// Shared. On the host it is empty where the values are too many to be worth pinning.
     BySide<Place> values;
-    /// In a slot.
-    BySide<Place> partial;
+    /// In a slot: its partial, or its `per_slot` copy.
+    BySide<Place> slot_copy;
   };
 
   std::vector<OfChannel> channels;
@@ -59,7 +59,4 @@ struct Footprint {
 };
 
 constexpr std::uint64_t buffer_alignment = 256;
-/// A resident or partial beyond this goes through the ring, and has no pinned copy.
-constexpr std::uint64_t most_pinned_state = 64_KiB;
-
 }  // namespace sluice::detail

@@ -9,6 +9,7 @@
 #include "graph/transfer/transfers.hpp"
 #include "pipeline/prepare/actions.hpp"
 #include "pipeline/prepare/slots.hpp"
+#include "pipeline/runtime_state.hpp"
 
 namespace sluice::detail {
 

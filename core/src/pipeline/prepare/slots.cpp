@@ -114,8 +114,9 @@ void Slots::label(Recorder& recorder) const {
       }
       for (std::size_t i = 0; i < analysis_.residents.size(); ++i) {
         const auto& resident = footprint_.residents[i];
-        name(fmt::format("partial of resident {} (slot {})", i, slot),
-             in_slot(side, slot, resident.partial[side]));
+        name(fmt::format("{}resident {} (slot {})",
+                         analysis_.residents[i].accumulated() ? "partial of " : "", i, slot),
+             in_slot(side, slot, resident.slot_copy[side]));
         if (slot < settled_.devices)
           name(fmt::format("resident {}", i), shared(side, device_of(slot), resident.values[side]));
       }

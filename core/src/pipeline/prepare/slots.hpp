@@ -9,6 +9,7 @@
 
 #include "graph/placement.hpp"
 #include "pipeline/prepare/footprint.hpp"
+#include "pipeline/runtime_state.hpp"
 
 namespace sluice::detail {
 

@@ -2,10 +2,11 @@
 
 #include <algorithm>
 #include <array>
-#include <chrono>
 
 #include <sluice/error.hpp>
+#include <sluice/model/stopwatch.hpp>
 
+#include "model/link_timer.hpp"
 #include "pipeline/prepare/automatic_schedule.hpp"
 #include "pipeline/small_kernels.hpp"
 
@@ -13,61 +14,58 @@ namespace sluice::detail {
 namespace {
 
 constexpr std::uint64_t each_way = link_scratch_bytes / 2;
-constexpr std::size_t rounds = 5;
+constexpr std::size_t trial_rounds = 5;
 
-double median_rate(std::array<double, rounds> times_ms) {
+double median_rate(std::array<double, trial_rounds> times_ms) {
   std::ranges::sort(times_ms);
-  return each_way / times_ms[rounds / 2];
+  return each_way / times_ms[trial_rounds / 2];
 }
 
-// It calls the backend directly, so that a recording of the user's job holds none of this.
-LinkRates measure(BackendInterface& backend, DeviceState& on) {
+// The kernel is launched through the backend, so that a recording of the user's job holds none of
+// this.
+LinkRates time_both_ways(BackendInterface& backend, DeviceState& on) {
   const Pool::Lease host =
       on.pinned_pool.take(link_scratch_bytes, link_scratch_bytes, default_pinned_budget);
   const Pool::Lease device =
       on.device_pool.take(link_scratch_bytes, link_scratch_bytes, default_device_budget);
-  const StreamHandle up = handle_of(on.stream(0, false, "upload"));
-  const StreamHandle down = handle_of(on.stream(1, false, "download"));
-  std::byte* const from = host->data();
-  std::byte* const to = from + each_way;
-  const Kernel relay = relay_kernel(to, from, each_way);
-
-  const auto time_ms = [&](const auto& issue) {
-    const auto start = std::chrono::steady_clock::now();
-    issue();
-    backend.synchronize(up);
-    backend.synchronize(down);
-    return std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start)
-        .count();
+  const Stream& up = on.stream(0, false, "upload");
+  const Stream& down = on.stream(1, false, "download");
+  const auto from = host->span(0, each_way);
+  const auto to = host->span(each_way, each_way);
+  const std::vector<LinkLeg> legs{{&up, device->span(0, each_way), from, each_way},
+                                  {&down, to, device->span(each_way, each_way), each_way}};
+  const auto kernel_ms = [&](const Kernel& relay) {
+    return wall_ms([&] {
+      backend.launch(handle_of(up), relay);
+      backend.synchronize(handle_of(up));
+    });
   };
+
   try {
     // This loads the kernel, and takes the new pages out of the cache of the core that cleared
     // them.
-    time_ms([&] { backend.launch(up, relay_kernel(from, to, each_way)); });
-    std::array<double, rounds> by_engines{};
-    std::array<double, rounds> by_kernel{};
-    for (std::size_t i = 0; i < rounds; ++i) {
-      by_engines[i] = time_ms([&] {
-        backend.copy(up, {device->data(), from, each_way});
-        backend.copy(down, {to, device->data() + each_way, each_way});
-      });
-      by_kernel[i] = time_ms([&] { backend.launch(up, relay); });
+    kernel_ms(relay_kernel(from.data(), to.data(), each_way));
+    std::array<double, trial_rounds> by_engines{};
+    std::array<double, trial_rounds> by_kernel{};
+    for (std::size_t i = 0; i < trial_rounds; ++i) {
+      by_engines[i] = std::ranges::max(time_link(legs, each_way));
+      by_kernel[i] = kernel_ms(relay_kernel(to.data(), from.data(), each_way));
     }
     return {median_rate(by_engines), median_rate(by_kernel)};
   } catch (const DeviceError&) {
     // The scratch must be idle when it goes back to its pools.
-    time_ms([] {});
+    for (const LinkLeg& leg : legs) backend.synchronize(handle_of(*leg.stream));
     throw;
   }
 }
 
 }  // namespace
 
-std::optional<LinkRates> link_rates(RuntimeState& runtime) {
+std::optional<LinkRates> try_zero_copy(RuntimeState& runtime) {
   const std::lock_guard lock(runtime.link_mutex);
   if (runtime.link || runtime.backend().kind() == Backend::cpu) return runtime.link;
   try {
-    runtime.link = measure(runtime.backend(), runtime.on(0));
+    runtime.link = time_both_ways(runtime.backend(), runtime.on(0));
   } catch (const OutOfMemory&) {
     return {};
   }

@@ -3,15 +3,17 @@
 #include <cstdint>
 #include <optional>
 
-#include "graph/runtime_state.hpp"
+#include "pipeline/runtime_state.hpp"
 
 namespace sluice::detail {
 
-/// What `link_rates` takes from the pinned pool, and from the device pool.
+/// What `try_zero_copy` takes from the pinned pool, and from the device pool.
 constexpr std::uint64_t link_scratch_bytes = 16_MiB;
 
-/// Times the first device's link on scratch buffers, which takes a few milliseconds, once for each
-/// runtime. Gives nothing on the cpu backend, or if there is no memory to spare.
-std::optional<LinkRates> link_rates(RuntimeState& runtime);
+/// Times the first device's link with the copy engines and with a kernel's own loads and stores. A
+/// profile cannot say which is faster, since that differs between hosts of one kind. It takes a few
+/// milliseconds, once for each runtime. Gives nothing on the cpu backend, or if there is no memory
+/// to spare.
+std::optional<LinkRates> try_zero_copy(RuntimeState& runtime);
 
 }  // namespace sluice::detail

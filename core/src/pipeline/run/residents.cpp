@@ -38,7 +38,7 @@ Residents::Residents(PreparedPipeline& plan, Executor& executor)
       const auto pinned = plan.slots.shared(Side::host, 0, plan.footprint.residents[i].values.host);
       std::ranges::copy(initial, pinned.begin());
       state.host = {pinned.data(), Memory::pinned};
-    } else if (resident.updated || resident.partial) {
+    } else if (resident.updated || resident.accumulated()) {
       state.values = initial;
       state.host = {state.values.data()};
     } else {
@@ -52,14 +52,14 @@ std::span<std::byte> Residents::values(std::size_t resident, Side side, std::uin
   return plan_.slots.shared(side, device, plan_.footprint.residents[resident].values.device);
 }
 
-std::span<std::byte> Residents::partial(std::size_t resident, Side side, std::uint64_t slot) {
+std::span<std::byte> Residents::slot_copy(std::size_t resident, Side side, std::uint64_t slot) {
   State& state = states_[resident];
-  const std::uint64_t bytes = state.bytes * plan_.analysis.residents[resident].partial->copies;
+  const std::uint64_t bytes = state.bytes * plan_.analysis.residents[resident].slot_copy->copies;
   if (side == Side::device || bytes <= most_pinned_state) {
-    return plan_.slots.in_slot(side, slot, plan_.footprint.residents[resident].partial[side]);
+    return plan_.slots.in_slot(side, slot, plan_.footprint.residents[resident].slot_copy[side]);
   }
-  state.spilled_partials.resize(bytes * plan_.settled.slots());
-  return std::span(state.spilled_partials).subspan(slot * bytes, bytes);
+  state.unpinned_slot_copies.resize(bytes * plan_.settled.slots());
+  return std::span(state.unpinned_slot_copies).subspan(slot * bytes, bytes);
 }
 
 void Residents::bring(std::size_t resident, Side side, std::uint64_t chunk) {
@@ -74,7 +74,8 @@ void Residents::bring(std::size_t resident, Side side, std::uint64_t chunk) {
   const Region all{.bytes = state.bytes};
   std::byte* const to = values(resident, side, device).data();
   if (side == Side::host) {
-    // Chunk number `holder` is one of that device's, which is all that the route needs.
+    // Chunks are dealt to the devices in turn, so the chunk whose number is `holder` has the
+    // streams of that device.
     plan_.transfers.write(state.host, all,
                           plan_.near(values(resident, Side::device, holder).data(), Side::device,
                                      Role::download, holder),
@@ -91,13 +92,15 @@ void Residents::bring(std::size_t resident, Side side, std::uint64_t chunk) {
 std::span<std::byte> Residents::bind(const UseSpec& use, Side side, std::uint64_t chunk) {
   const std::size_t resident = use.id.index;
   State& state = states_[resident];
-  if (use.on == On::partial) {
+  if (is_slot_copy(use.on)) {
     const std::uint64_t slot = chunk % plan_.settled.slots();
-    const auto bytes = partial(resident, side, slot);
-    if (slot == state.partials) {
-      submit_on(side, fill_kernel("clear partial", bytes.data(), bytes.size(), use.value), chunk,
-                plan_, executor_);
-      ++state.partials;
+    const auto bytes = slot_copy(resident, side, slot);
+    if (slot == state.started_slots) {
+      submit_on(side,
+                fill_kernel(use.on == On::partial ? "clear partial" : "clear slot's copy",
+                            bytes.data(), bytes.size(), use.value),
+                chunk, plan_, executor_);
+      ++state.started_slots;
     }
     return bytes;
   }
@@ -114,19 +117,19 @@ void Residents::merge(std::size_t resident) {
   const auto total = values(resident, Side::host, 0);
   std::vector<std::span<std::byte>> partials;
   Accesses accesses{writes(total)};
-  for (std::uint64_t slot = 0; slot < states_[resident].partials; ++slot) {
-    const auto on_host = partials.emplace_back(partial(resident, Side::host, slot));
+  for (std::uint64_t slot = 0; slot < states_[resident].started_slots; ++slot) {
+    const auto on_host = partials.emplace_back(slot_copy(resident, Side::host, slot));
     accesses.push_back(reads(on_host));
     if (!analysis.on.device) continue;
     const Endpoint& endpoint = partial_endpoints_.emplace_back(
         on_host.data(), on_host.size() <= most_pinned_state ? Memory::pinned : Memory::pageable);
     plan_.transfers.write(endpoint, {.bytes = on_host.size()},
-                          plan_.near(partial(resident, Side::device, slot).data(), Side::device,
+                          plan_.near(slot_copy(resident, Side::device, slot).data(), Side::device,
                                      Role::download, slot),
                           {"partial of " + name_of(resident)});
   }
   const std::uint64_t count = total.size() / plan_.analysis.spec.residents[resident].value.bytes;
-  const auto run = [=, &merge = analysis.partial->merge](std::uint32_t) {
+  const auto run = [=, &merge = analysis.slot_copy->merge](std::uint32_t) {
     for (const auto copies : partials) {
       for (std::uint64_t at = 0; at < copies.size(); at += total.size())
         merge(total.data(), copies.data() + at, count);
@@ -135,11 +138,12 @@ void Residents::merge(std::size_t resident) {
   executor_.submit(
       {{"merge " + name_of(resident)},
        HostWork{.workers = &plan_.runtime.on(0).workers, .run = run, .accesses = accesses}});
-  states_[resident].partials = 0;
+  states_[resident].started_slots = 0;
 }
 
 std::span<std::byte> Residents::gather(std::size_t resident) {
-  if (states_[resident].partials != 0) merge(resident);
+  if (plan_.analysis.residents[resident].accumulated() && states_[resident].started_slots != 0)
+    merge(resident);
   bring(resident, Side::host, 0);
   return values(resident, Side::host, 0);
 }

@@ -20,7 +20,7 @@ class Residents {
  public:
   Residents(PreparedPipeline& plan, Executor& executor);
 
-  /// The resident, or the slot's partial, on that side; copied or initialised first if need be.
+  /// The resident, or the slot's copy of it, on that side; copied or initialised first if need be.
   std::span<std::byte> bind(const UseSpec& use, Side side, std::uint64_t chunk);
 
   /// After the last chunk: the final values on the host, once the tasks submitted so far have
@@ -33,15 +33,15 @@ class Residents {
     std::uint64_t bytes = 0;
     /// Which devices hold the latest values, and last whether the host does.
     std::vector<bool> fresh;
-    /// The slots whose partial has been initialised, which are the first ones.
-    std::uint64_t partials = 0;
+    /// How many slots, counted from the first, have had their copy initialised.
+    std::uint64_t started_slots = 0;
     /// Holds what is too large to pin.
     Bytes values;
-    Bytes spilled_partials;
+    Bytes unpinned_slot_copies;
   };
 
   std::span<std::byte> values(std::size_t resident, Side side, std::uint32_t device);
-  std::span<std::byte> partial(std::size_t resident, Side side, std::uint64_t slot);
+  std::span<std::byte> slot_copy(std::size_t resident, Side side, std::uint64_t slot);
   void bring(std::size_t resident, Side side, std::uint64_t chunk);
   void merge(std::size_t resident);
 

@@ -26,8 +26,23 @@ Result TaskFeeder::run() {
           plan_.analysis.first};
 }
 
-// What needs no result goes first, so the order of tasks does not depend on timing where it need
-// not.
+// A chunk is *open* while its actions are being turned into tasks, *closed* once they all have
+// been, and *retired* once those tasks have ended. Each turn of the loop below does the first of
+// these that it can:
+//
+// 1. Advance an open chunk by an action that needs no result. The oldest chunk goes first, which
+//    gives the depth-first order.
+// 2. Open a chunk, if a slot has no open chunk and at most one closed chunk for each slot is not
+// yet
+//    retired. The slot's last chunk need not have ended: the new tasks touch the same bytes, so the
+//    executor makes them wait.
+// 3. Advance a chunk by an action whose result has come: where the lead ended, or how many values a
+//    ragged channel has. Only this depends on timing, so it comes last, and the order of tasks
+//    repeats from run to run wherever it can.
+//
+// The loop returns as soon as it has submitted a task, so that the executor issues that at once. It
+// also returns where it can do none of the three. That cannot hang: `retire` or `resume` has then
+// asked the executor about a task that is still running, and the executor calls again when it ends.
 bool TaskFeeder::feed() {
   const SettledSchedule& settled = plan_.settled;
   for (const TaskId before = executor_.next_id(); executor_.next_id() == before;) {
@@ -37,7 +52,7 @@ bool TaskFeeder::feed() {
       open_.pop_front();
     }
     OpenChunk* const next = next_ready();
-    // Breadth-first opens a whole round of chunks before it computes any.
+    // Breadth-first swaps steps 1 and 2, until every slot has a chunk whose uploads are submitted.
     const bool opens_first =
         next == nullptr ||
         (settled.layout == Layout::breadth_first && chunks_ % settled.slots() != 0 &&
@@ -54,6 +69,8 @@ bool TaskFeeder::feed() {
     if (resume()) continue;
     if (!open_.empty() || items_ != sources_.length()) return false;
 
+    // The last chunk is closed. Progress is reported as chunks retire, so a caller who watches it
+    // needs them all retired here.
     if (!std::exchange(all_submitted_, true)) {
       sources_.finish();
       copies_.store_residents(residents_);
@@ -63,7 +80,9 @@ bool TaskFeeder::feed() {
   return false;
 }
 
-/// No chunk overtakes another, which keeps state and sinks in order.
+/// The next action of the open chunk at `position`. Null if it has none left, or if the chunk
+/// before has not yet got far enough: no chunk overtakes another, which keeps state and sinks in
+/// order.
 const Action* TaskFeeder::next_action(std::size_t position) const {
   if (open_[position].next_action == plan_.actions.size()) return nullptr;
   const Action& action = plan_.actions[open_[position].next_action];
@@ -92,11 +111,14 @@ bool TaskFeeder::resume() {
   return false;
 }
 
+/// A chunk starts where the one before ends, which in a job with a lead is known only after its
+/// read.
 bool TaskFeeder::may_open() const {
   const bool last_is_sized = open_.empty() || open_.back().end != 0;
   return last_is_sized && open_.size() < plan_.settled.slots() && items_ != sources_.length();
 }
 
+/// Retires the oldest closed chunks until `keep` are left. False if one of them has not ended yet.
 bool TaskFeeder::retire(std::size_t keep) {
   for (; closed_.size() > keep; closed_.pop_front()) {
     if (!executor_.retire(closed_.front().end)) return false;
@@ -118,6 +140,7 @@ void TaskFeeder::open() {
   items_ += chunk.own().size();
 }
 
+/// Performs the chunk's next action. False if that needs a result which has not come yet.
 bool TaskFeeder::advance(OpenChunk& chunk) {
   if (!perform(plan_.actions[chunk.next_action], chunk)) return false;
   if (plan_.actions[chunk.next_action++].kind != Action::Kind::size) return true;

@@ -25,7 +25,9 @@ class TaskFeeder {
  private:
   /// A chunk whose tasks have all been submitted.
   struct Closed {
+    /// Its tasks, and those of all earlier chunks, come before this one.
     TaskId end;
+    /// The run's items up to its end.
     std::uint64_t items;
     std::uint64_t bytes;
   };
@@ -51,7 +53,7 @@ class TaskFeeder {
   std::deque<OpenChunk> open_;
   std::deque<Closed> closed_;
   std::uint64_t chunks_ = 0;
-  /// In the chunks that have been sized.
+  /// The items of all chunks so far whose end is known.
   std::uint64_t items_ = 0;
   bool all_submitted_ = false;
   Progress progress_;

@@ -9,6 +9,7 @@
 #include <type_traits>
 #include <utility>
 
+#include <sluice/pipeline/detail/callables.hpp>
 #include <sluice/pipeline/uses.hpp>
 
 namespace sluice::detail {
@@ -33,8 +34,13 @@ T& view(std::type_identity<T&>, const Chunk&, const Binding& binding) {
   return *static_cast<T*>(binding.data);
 }
 
+/// One access as a tuple of its one parameter; or of none, for a resource that is left out.
 template <bool WithResources, class View>
-auto parameter(const Chunk& chunk, const Binding& binding) {
+using Parameter =
+    std::conditional_t<std::is_reference_v<View> && !WithResources, std::tuple<>, std::tuple<View>>;
+
+template <bool WithResources, class View>
+Parameter<WithResources, View> parameter(const Chunk& chunk, const Binding& binding) {
   if constexpr (std::is_reference_v<View> && !WithResources) {
     return std::tuple<>();
   } else {
@@ -45,19 +51,21 @@ auto parameter(const Chunk& chunk, const Binding& binding) {
 /// The accesses of a stage, which give the parameters of its callables.
 template <class... Views>
 struct Signature {
-  template <bool WithResources, class F>
-  static decltype(auto) call(F& f, Chunk& chunk, [[maybe_unused]] const Binding* bindings) {
-    return [&]<std::size_t... I>(std::index_sequence<I...>) -> decltype(auto) {
-      return std::apply(f, std::tuple_cat(std::tie(chunk),
-                                          parameter<WithResources, Views>(chunk, bindings[I])...));
-    }(std::index_sequence_for<Views...>{});
-  }
+  /// The views that a callable gets, as a `std::tuple`.
+  template <bool WithResources>
+  using Passed = decltype(std::tuple_cat(std::declval<Parameter<WithResources, Views>>()...));
 
   template <bool WithResources, class F>
   static Body body(F f) {
-    return [f = std::move(f)](Chunk& chunk, const Binding* bindings) mutable {
-      call<WithResources>(f, chunk, bindings);
-    };
+    using Stage = Parameters<Chunk&, Passed<WithResources>>;
+    check_stage_callable<typename Stage::Wanted, Stage::template fit<F&>>();
+    if constexpr (Stage::template fit<F&>) {
+      return [f = std::move(f)](Chunk& chunk, const Binding* bindings) mutable {
+        call<WithResources>(f, chunk, bindings, std::index_sequence_for<Views...>{});
+      };
+    } else {
+      return {};
+    }
   }
 
   /// `f` is copied for each run; or, if it takes no arguments, called to make that run's callable.
@@ -76,16 +84,30 @@ struct Signature {
   }
 
  private:
+  // Not a templated lambda: nvcc before 12.8 expands two packs in one of those wrongly.
+  template <bool WithResources, class F, std::size_t... I>
+  static decltype(auto) call(F& f, Chunk& chunk, [[maybe_unused]] const Binding* bindings,
+                             std::index_sequence<I...>) {
+    return std::apply(
+        f, std::tuple_cat(std::tie(chunk), parameter<WithResources, Views>(chunk, bindings[I])...));
+  }
+
   template <bool IsSource, class F>
   static Opened opened(const std::shared_ptr<F>& f) {
-    Opened result{[f](Chunk& chunk, const Binding* bindings) -> std::uint64_t {
-      if constexpr (IsSource) {
-        return Count(call<false>(*f, chunk, bindings));
-      } else {
-        call<false>(*f, chunk, bindings);
-        return 0;
-      }
-    }};
+    using Stage = Parameters<Chunk&, Passed<false>>;
+    check_stage_callable<typename Stage::Wanted, Stage::template fit<F&>>();
+    Opened result;
+    if constexpr (Stage::template fit<F&>) {
+      result.call = [f](Chunk& chunk, const Binding* bindings) -> std::uint64_t {
+        constexpr std::index_sequence_for<Views...> all;
+        if constexpr (IsSource) {
+          return Count(call<false>(*f, chunk, bindings, all));
+        } else {
+          call<false>(*f, chunk, bindings, all);
+          return 0;
+        }
+      };
+    }
     if constexpr (requires { f->finish(); }) result.finish = [f] { f->finish(); };
     return result;
   }

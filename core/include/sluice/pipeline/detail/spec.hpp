@@ -46,7 +46,11 @@ struct Reach {
   bool any() const { return before != 0 || after != 0; }
 };
 
-enum class On { channel, resident, partial, resource };
+/// What an access is to. `partial` and `per_slot` are both to the slot's own copy of a resident,
+/// but only partials are merged into the resident in the end.
+enum class On { channel, resident, partial, per_slot, resource };
+
+constexpr bool is_slot_copy(On on) { return on == On::partial || on == On::per_slot; }
 
 struct UseSpec {
   On on = On::channel;
@@ -54,7 +58,7 @@ struct UseSpec {
   bool writes = false;
   Reach halo{};
   Edge edge = Edge::clamp;
-  /// The edge's constant, or the partial's identity.
+  /// The edge's constant, or the value that a slot's copy starts from.
   Bytes value{};
   std::uint64_t copies = 1;
   std::function<void(void* total, const void* partial, std::uint64_t values)> merge{};

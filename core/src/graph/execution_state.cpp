@@ -1,8 +1,8 @@
-#include "graph/runtime_state.hpp"
+#include "graph/execution_state.hpp"
 
 #include <set>
 
-#include "graph/cores.hpp"
+#include <sluice/graph/parallel.hpp>
 
 namespace sluice::detail {
 
@@ -25,7 +25,7 @@ void DeviceState::give_back(Event event) {
   events_.push_back(std::move(event));
 }
 
-RuntimeState::RuntimeState(std::vector<Device> devices, std::optional<std::uint32_t> threads)
+ExecutionState::ExecutionState(std::vector<Device> devices, std::optional<std::uint32_t> threads)
     : devices_(std::move(devices)) {
   // A worker that loses its core while it holds a part stalls the ring, so the issuer gets its own
   // where there are enough.

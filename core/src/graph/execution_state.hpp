@@ -41,16 +41,10 @@ class DeviceState {
   std::vector<Event> events_;
 };
 
-/// Bytes a millisecond each way, with both directions of a link busy.
-struct LinkRates {
-  double by_engines = 0;
-  double by_kernel = 0;
-};
-
-/// All that a `Runtime` owns. Its plans share it, and may outlive the runtime.
-class RuntimeState {
+/// The streams, events, pools and workers that the runs of one `Runtime` share.
+class ExecutionState {
  public:
-  RuntimeState(std::vector<Device> devices, std::optional<std::uint32_t> threads);
+  ExecutionState(std::vector<Device> devices, std::optional<std::uint32_t> threads);
 
   const std::vector<Device>& devices() const { return devices_; }
   DeviceState& on(std::uint64_t device) { return per_device_[device]; }
@@ -61,9 +55,6 @@ class RuntimeState {
   bool spare_core() const { return spare_core_; }
 
   std::atomic_flag said_pinning_refused;
-  /// Kept by `link_rates`.
-  std::optional<LinkRates> link;
-  std::mutex link_mutex;
 
  private:
   std::vector<Device> devices_;
