@@ -1,3 +1,5 @@
+add_custom_target(examples)
+
 # One program for each file, build/bin/example_NAME, which is also a test. One that needs a GPU exits
 # with 77 where there is none, and is then reported as skipped.
 function(sluice_example name)
@@ -8,6 +10,7 @@ function(sluice_example name)
   add_executable(example_${name} ${name}.cu)
   sluice_own_target(example_${name})
   target_link_libraries(example_${name} PRIVATE sluice::sluice ${arg_LINK})
+  add_dependencies(examples example_${name})
   add_test(NAME example_${name} COMMAND example_${name} ${arg_ARGUMENTS})
   set_tests_properties(example_${name} PROPERTIES SKIP_RETURN_CODE 77 LABELS example)
 endfunction()

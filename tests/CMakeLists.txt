@@ -19,6 +19,9 @@ target_include_directories(sluice_test_support PUBLIC . ${PROJECT_SOURCE_DIR}/co
 target_compile_definitions(sluice_test_support PUBLIC DOCTEST_CONFIG_SUPER_FAST_ASSERTS)
 target_link_libraries(sluice_test_support PUBLIC sluice::sluice doctest::doctest)
 
+# What ctest runs, but for the examples and the lessons.
+add_custom_target(test_programs)
+
 # A ctest entry that needs a GPU, and is reported as skipped where there is none.
 function(sluice_gpu_test name)
   add_test(NAME ${name}.gpu COMMAND ${ARGN})
@@ -37,6 +40,7 @@ function(sluice_test folder)
   add_executable(test_${name} ${sources})
   sluice_own_target(test_${name})
   target_link_libraries(test_${name} PRIVATE sluice_test_support ${arg_LINK})
+  add_dependencies(test_programs test_${name})
   add_test(NAME ${name} COMMAND test_${name})
   if(arg_GPU)
     sluice_gpu_test(${name} test_${name} --gpu)
@@ -73,6 +77,7 @@ endif()
 add_executable(test_exit exit/in_a_static.cu)
 sluice_own_target(test_exit)
 target_link_libraries(test_exit PRIVATE sluice::sluice)
+add_dependencies(test_programs test_exit)
 add_test(NAME exit COMMAND test_exit)
 set_tests_properties(exit PROPERTIES LABELS example)
 
@@ -91,6 +96,7 @@ if(TARGET course_grader AND EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/lessons)
   include(lessons/tests.cmake)
 endif()
 include(docs/tests.cmake)
+include(toolchains/tests.cmake)
 
 # The longest go first, so that no core idles at the end.
 set_tests_properties(properties pipeline PROPERTIES COST 100)

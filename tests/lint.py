@@ -11,6 +11,9 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
+BUILD = ROOT / "build-lint"
+# Reading these takes most of the time for a small file, so clang-tidy gets them precompiled.
+STANDARD_HEADERS = ROOT / "core/src/standard_headers.hpp"
 
 
 def tracked_files() -> list[Path]:
@@ -30,26 +33,36 @@ def toolkit_of(nvcc: str) -> str:
     return os.path.normpath(dry_run.stderr.split("#$ TOP=")[1].splitlines()[0])
 
 
+@functools.cache
+def language_flags(nvcc: str | None) -> list[str]:
+    """For C++, or for the CUDA of that nvcc. It precompiles the standard headers for them."""
+    flags = ["-std=c++20", "-xc++"]
+    if nvcc:
+        toolkit = toolkit_of(nvcc)
+        flags = ["-std=c++20", "-xcuda", "--cuda-host-only", "-nocudalib", "-Wno-unknown-cuda-version"]
+        flags += [f"--cuda-path={toolkit}", "-isystem", f"{toolkit}/include/cccl"]
+    precompiled = str(BUILD / ("cuda.pch" if nvcc else "cxx.pch"))
+    emit = ["-c", "-Xclang", "-emit-pch", "-fpch-instantiate-templates", "-w", "-o", precompiled]
+    subprocess.run(["clang-22", *flags, *emit, STANDARD_HEADERS], check=True)
+    return [*flags, "-include-pch", precompiled]
+
+
 def compile_flags() -> dict[Path, list[str]]:
-    """The include paths and definitions of each file that the build compiles."""
+    """The language, include paths and definitions of each file that the build compiles."""
     flags = {}
-    for entry in json.loads((ROOT / "build/compile_commands.json").read_text()):
+    for entry in json.loads((BUILD / "compile_commands.json").read_text()):
         words = shlex.split(entry["command"].replace("-isystem=", "-isystem "))
         # CMake may hand nvcc its include paths in a file.
         if "--options-file" in words:
-            words += shlex.split((ROOT / "build" / words[words.index("--options-file") + 1]).read_text())
+            words += shlex.split((BUILD / words[words.index("--options-file") + 1]).read_text())
         kept = [
             word
             for before, word in zip([""] + words, words)
             if word.startswith(("-I", "-D", "-isystem")) or before == "-isystem"
         ]
-        if entry["file"].endswith(".cu") and "-DSLUICE_HAS_CUDA=1" in words:
-            toolkit = toolkit_of(next(word for word in words if word.endswith("nvcc")))
-            kept += ["-xcuda", "--cuda-host-only", "-nocudalib", "-Wno-unknown-cuda-version"]
-            kept += [f"--cuda-path={toolkit}", "-isystem", f"{toolkit}/include/cccl"]
-        else:
-            kept.append("-xc++")
-        flags[Path(entry["file"]).resolve()] = kept
+        is_cuda = entry["file"].endswith(".cu") and "-DSLUICE_HAS_CUDA=1" in words
+        nvcc = next(word for word in words if word.endswith("nvcc")) if is_cuda else None
+        flags[Path(entry["file"]).resolve()] = kept + language_flags(nvcc)
     return flags
 
 
@@ -61,7 +74,7 @@ def commands(files: list[Path]) -> list[list[str]]:
         (["clang-format-22", "--dry-run", "--Werror"], with_suffix(".cpp", ".hpp", ".cu", ".cuh")),
         (["shellcheck"], [str(path) for path in files if is_shell(path)]),
         (["flake8", "--max-line-length=110"], with_suffix(".py")),
-        (["mypy", "--strict", "--ignore-missing-imports", "--cache-dir=build/mypy"], with_suffix(".py")),
+        (["mypy", "--strict", "--ignore-missing-imports", "--cache-dir=build-lint"], with_suffix(".py")),
     ]
     result = [tool + names for tool, names in tools if names]
 
@@ -76,7 +89,7 @@ def commands(files: list[Path]) -> list[list[str]]:
         if source.parent.name in ("exercises", "solutions"):
             continue  # tests/lessons includes them.
         options = flags.get(source, fallback)
-        result.append(["clang-tidy-22", "--quiet", str(source), "--", "-std=c++20", *options])
+        result.append(["clang-tidy-22", "--quiet", str(source), "--", *options])
     return result
 
 

@@ -1,4 +1,4 @@
-# What `cmake --install` lays down: the libraries, their headers, the CMake package and the manual.
+# What `cmake --install` lays down: the libraries, their headers, the CMake and pkg-config packages, and the manual.
 
 include(CMakePackageConfigHelpers)
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/sluice)
@@ -35,6 +35,8 @@ write_basic_package_version_file(package/sluice-config-version.cmake COMPATIBILI
 install(FILES ${CMAKE_CURRENT_BINARY_DIR}/package/sluice-config.cmake
               ${CMAKE_CURRENT_BINARY_DIR}/package/sluice-config-version.cmake cmake/cuda_standard.cmake
         DESTINATION ${package_folder})
+
+include(cmake/pkg_config.cmake)
 
 # In a parent project, CMAKE_INSTALL_DOCDIR is the parent's own.
 set(manual_folder ${CMAKE_INSTALL_DATAROOTDIR}/doc/sluice)

@@ -33,15 +33,20 @@ if(SLUICE_HAS_CUDA)
   add_dependencies(lessons lessons_plain_cuda)
 endif()
 
+# All of the grader but the file to grade, so that a failure to build it is not put down to the student.
+add_library(course_grader_main STATIC grader/main.cpp)
+sluice_own_target(course_grader_main)
+target_link_libraries(course_grader_main PUBLIC course_grader PRIVATE nlohmann_json::nlohmann_json)
+
 # The script `course` makes submission.cpp include the file to grade. A warning there is no error.
 set(submission ${CMAKE_CURRENT_BINARY_DIR}/submission.cpp)
 if(NOT EXISTS ${submission})
   file(WRITE ${submission} "#include \"exercises/03_streams.cpp\"\n")
 endif()
-add_executable(grade EXCLUDE_FROM_ALL grader/main.cpp ${submission})
+add_executable(grade EXCLUDE_FROM_ALL ${submission})
 set_source_files_properties(${submission} PROPERTIES COMPILE_OPTIONS "-O1;-Wno-error")
 sluice_own_target(grade)
-target_link_libraries(grade PRIVATE course_grader nlohmann_json::nlohmann_json)
+target_link_libraries(grade PRIVATE course_grader_main)
 
 # Never built, but it gives editors and linters the flags for these files.
 sluice_sources(sources exercises solutions)

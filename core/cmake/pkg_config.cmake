@@ -1,0 +1,42 @@
+# Installs sluice.pc, whose flags are nvcc's: nvcc a.cu $(pkg-config --cflags --libs sluice)
+
+# The library has code only for the architectures that it was built for, so a program gets the same.
+set(pc_architectures)
+if(SLUICE_HAS_CUDA)
+  foreach(architecture IN LISTS CMAKE_CUDA_ARCHITECTURES)
+    if(architecture MATCHES "^(native|all|all-major)$")
+      list(APPEND pc_architectures -arch=${architecture})
+    elseif(architecture MATCHES "^([0-9]+[a-z]?)(-real|-virtual)?$")
+      set(flag --generate-code=arch=compute_${CMAKE_MATCH_1},code=)
+      if(NOT CMAKE_MATCH_2 STREQUAL -virtual)
+        list(APPEND pc_architectures ${flag}sm_${CMAKE_MATCH_1})
+      endif()
+      if(NOT CMAKE_MATCH_2 STREQUAL -real)
+        list(APPEND pc_architectures ${flag}compute_${CMAKE_MATCH_1})
+      endif()
+    endif()
+  endforeach()
+endif()
+list(JOIN pc_architectures " " pc_architectures)
+
+# spdlog and fmt are named here and not under Requires, since spdlog's own flags have -pthread, which nvcc
+# refuses.
+set(pc_libraries)
+foreach(library spdlog fmt)
+  get_target_property(file ${library}::${library} LOCATION)
+  cmake_path(GET file PARENT_PATH folder)
+  if(NOT folder IN_LIST CMAKE_CXX_IMPLICIT_LINK_DIRECTORIES)
+    list(APPEND pc_libraries -L${folder} -Xlinker=-rpath,${folder})
+  endif()
+  list(APPEND pc_libraries -l${library})
+endforeach()
+list(JOIN pc_libraries " " pc_libraries)
+
+# Paths start from the file's own folder, so that the prefix can be moved.
+file(RELATIVE_PATH pc_to_include ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig ${CMAKE_INSTALL_FULL_INCLUDEDIR})
+set(pc_has_cuda 0)
+if(SLUICE_HAS_CUDA)
+  set(pc_has_cuda 1)
+endif()
+configure_file(cmake/sluice.pc.in package/sluice.pc @ONLY)
+install(FILES ${CMAKE_CURRENT_BINARY_DIR}/package/sluice.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
