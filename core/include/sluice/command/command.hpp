@@ -41,7 +41,7 @@ struct Call {
   /// Where results go.
   std::ostream& out;
   Schedule schedule{};
-  /// What `--profile` names; or else the one most like the device.
+  /// The profile that `--profile` names, or else the one most like the device.
   Profile profile{};
   /// Hand these to each run: they draw the progress bar, and stop on Ctrl-C.
   RunOptions run_options{};
@@ -78,19 +78,20 @@ struct Entry {
   /// The inputs for `--size`. Unset: `size` bytes of random values for each of `inputs`, as one
   /// axis of float32, unless `--dtype` or `--shape` says otherwise.
   std::function<std::vector<Input>(const Call&, std::uint64_t size)> generate{};
-  /// The inputs for `call.inputs`; they need not be as many. Unset: each file is one array.
+  /// The inputs for `call.inputs`; there may be more or fewer inputs than files. Unset: each file
+  /// is one array.
   std::function<std::vector<Input>(const Call&)> open{};
   /// If set, `run` without `-o` puts the outputs in ordinary memory and then calls this to write
   /// them to `call.out`. A ragged one is cut to its length.
   std::function<void(const Call&, const Program&, const std::vector<Sink>& outputs)> print{};
-  /// If set, all that `run` does, in place of `run_program`.
+  /// If set, the verb `run` calls this in place of `run_program`.
   std::function<void(const Call&)> run{};
   /// Its kernels, whose occupancy `info` shows.
   std::vector<Launch> kernels{};
 };
 
-/// What `run` does: opens the inputs, creates the outputs, runs the program's steps, and prints.
-/// It throws what they do.
+/// What `run` does: opens the inputs, creates the outputs, runs the program's steps, and prints. It
+/// passes on whatever any of those throws.
 void run_program(const Entry& entry, const Call& call);
 
 /// A whole command.
@@ -100,8 +101,9 @@ struct Tool {
   Formats formats{};
 };
 
-/// Does what `arguments` ask, which do not include the command's name. It throws nothing, and
-/// returns the exit status: 0 done, 1 the run or its check failed, 2 bad usage or bad input.
+/// Carries out a command line, whose `arguments` do not include the command's name. It throws
+/// nothing, and returns the exit status: 0 done, 1 the run or its check failed, 2 bad usage or bad
+/// input.
 int execute(const Tool& tool, const std::vector<std::string>& arguments, std::ostream& out,
             std::ostream& err);
 

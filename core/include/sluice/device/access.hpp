@@ -12,11 +12,11 @@ template <class R>
 concept Contiguous = std::ranges::contiguous_range<R> && std::ranges::sized_range<R> &&
                      std::is_trivially_copyable_v<std::ranges::range_value_t<R>>;
 
-/// One that outlives the call: anything but a temporary that owns its values.
+/// A `Contiguous` range that outlives the call: anything but a temporary that owns its values.
 template <class R>
 concept Borrowed = Contiguous<R> && std::ranges::borrowed_range<R>;
 
-/// Its size in bytes.
+/// The size of a range in bytes.
 template <Contiguous R>
 std::uint64_t bytes_of(const R& range) {
   return std::ranges::size(range) * sizeof(std::ranges::range_value_t<R>);
@@ -31,7 +31,7 @@ struct Access {
 
 using Accesses = std::vector<Access>;
 
-/// Both only name the range: it must last as long as the work that touches it.
+/// `reads` and `writes` only name the range, which must last as long as the work that touches it.
 template <Borrowed R>
 Access reads(R&& range) {
   return {std::ranges::data(range), bytes_of(range), false};

@@ -25,9 +25,11 @@ std::string_view to_string(Backend backend);
 
 struct DeviceOptions {
   /// Unset: what the environment variable SLUICE_BACKEND names; or else `cuda`, or `cpu` with one
-  /// warning where no GPU can be used. `cuda` by name never falls back.
+  /// warning where no GPU can be used. If `cuda` is asked for by name, it never falls back to
+  /// `cpu`.
   std::optional<Backend> backend{};
-  /// CUDA's numbers. One may appear twice. Empty: the calling thread's current device.
+  /// The devices, by CUDA's numbers. A device may appear twice. Empty: the calling thread's current
+  /// device.
   std::vector<int> devices{};
   /// `cpu` only: run the deferred work in a random legal order, drawn from this seed.
   std::optional<std::uint64_t> shuffle{};
@@ -57,7 +59,7 @@ struct MemoryUse {
 };
 
 /// A shared handle to one GPU, or to a device of the `cpu` backend. No call changes the caller's
-/// current CUDA device. One that fails throws `DeviceError`.
+/// current CUDA device. A call that fails throws `DeviceError`.
 class Device {
  public:
   /// The first of `open(options)`.

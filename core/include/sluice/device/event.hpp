@@ -34,7 +34,7 @@ class Event {
   void synchronize(std::source_location where = SLUICE_HERE) const;
 
   const Device& device() const { return device_; }
-  /// On `cuda`, for CUDA's own calls. The event still owns it.
+  /// On `cuda`, for CUDA's own calls. The `Event` still owns the handle.
   CudaEvent handle() const { return static_cast<CudaEvent>(handle_.get()); }
 
  private:

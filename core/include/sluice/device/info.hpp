@@ -37,7 +37,7 @@ struct Launch {
   /// Null where nvcc did not compile it.
   const void* kernel = nullptr;
   Count block_size = 256;
-  /// The dynamic part.
+  /// The dynamic shared memory of each block.
   Count shared_bytes = 0;
 };
 
@@ -53,9 +53,9 @@ struct Occupancy {
   int registers = 0;
   /// Of each block, static and dynamic.
   std::uint64_t shared_bytes = 0;
-  /// Resident on one multiprocessor at once.
+  /// How many blocks one multiprocessor holds at once.
   int blocks = 0;
-  /// Their warps, over the most that it can hold.
+  /// The warps of those blocks, as a share of the most that a multiprocessor can hold.
   double share = 0;
   /// What keeps another block out: "threads", "registers", "shared memory" or "blocks".
   std::string limit{};

@@ -34,7 +34,7 @@ struct Kernel {
   /// Does the work, when the stream reaches it: capture by value.
   std::function<void()> on_cpu{};
   Accesses accesses{};
-  /// With no `bytes`, those of the accesses are taken.
+  /// If `cost.bytes` is 0, the total size of `accesses` is used.
   Cost cost{};
 };
 
@@ -42,8 +42,9 @@ namespace detail {
 
 [[noreturn]] void throw_too_many_blocks(std::uint64_t blocks);
 
-// A template that is built under different compilers or flags would link to either body. Those that
-// care take this tag, so that each gets its own symbol.
+// Some templates have a different body under nvcc than under the host compiler, or under other
+// flags, and the linker would keep either one. Such templates take this tag as a parameter, so that
+// each body gets its own symbol.
 template <bool Nvcc, bool PerThread>
 struct CompilerTag {
   /// Whether a launch that names no stream goes to `cudaStreamPerThread`.
@@ -74,14 +75,15 @@ inline unsigned blocks(Count threads, Count block_size) {
 #ifdef __CUDACC__
 namespace detail {
 
-/// Stops where a functor is made into a kernel without the flag that this needs. It is a template
-/// so that a file which makes no such kernel can do without.
+/// Stops the build where a functor is made into a kernel without `--expt-relaxed-constexpr`. It is
+/// a template so that a file which makes no such kernel does not need the flag.
 template <class Tag>
 struct NvccFlags {
 #ifdef __CUDACC_RELAXED_CONSTEXPR__
   static constexpr bool given = true;
 #else
-  // A functor that calls std::max, or indexes a std::span, would silently do nothing.
+  // Without the flag, a functor that calls std::max, or indexes a std::span, would silently do
+  // nothing.
   static constexpr bool given = !std::is_class_v<Tag>;
 #endif
   static_assert(given,

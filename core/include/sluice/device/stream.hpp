@@ -47,8 +47,8 @@ class Stream {
   /// CUDA's legacy default stream.
   static Stream default_stream(const Device& device);
 
-  /// `cudaMemcpyAsync`, in whichever direction the ranges lie. With pageable memory it holds the
-  /// host. Throws `InputError` if the sizes differ.
+  /// `cudaMemcpyAsync`, in whichever direction the ranges lie. With pageable memory it blocks the
+  /// calling thread. Throws `InputError` if the sizes differ.
   template <Borrowed To, Borrowed From>
   void copy(To&& to, From&& from, Where where = SLUICE_HERE) const {
     detail::check_same_size(bytes_of(to), bytes_of(from));
@@ -63,9 +63,10 @@ class Stream {
   void launch(const Kernel& kernel, Where where = SLUICE_HERE) const;
 
   /// Places the event after the work so far. This and `wait` throw `InputError` for an event of a
-  /// device that was opened apart.
+  /// device that was not opened together with the stream's.
   void record(Event& event, Where where = SLUICE_HERE) const;
-  /// Later work waits for the event as it is recorded now; for nothing if it never was.
+  /// Later work on this stream waits for the event's latest record so far. If the event has never
+  /// been recorded, there is nothing to wait for.
   void wait(const Event& event, Where where = SLUICE_HERE) const;
   /// Waits for the work so far.
   void synchronize(Where where = SLUICE_HERE) const;
@@ -73,7 +74,7 @@ class Stream {
   const Device& device() const { return device_; }
   const std::string& name() const { return name_; }
   Lane::Kind kind() const { return kind_; }
-  /// On `cuda`, for CUDA's own calls. The stream still owns it.
+  /// On `cuda`, for CUDA's own calls. The `Stream` still owns the handle.
   CudaStream handle() const { return handle_.get(); }
 
  private:

@@ -33,16 +33,16 @@ struct Sink {
   void* memory = nullptr;
   /// Called at the start of each run.
   std::function<std::unique_ptr<Writer>()> open{};
-  /// If so, several workers write at once, any range of whole numbers, in any order. If not, one
-  /// thread writes whole items from first to last.
+  /// If true, several workers write at once and in any order, each a range that splits no number
+  /// (no `float`, say). If false, one thread writes whole items from first to last.
   bool seekable = true;
   /// If set, it is told after each successful run how many bytes were written.
   std::function<void(std::uint64_t)> written{};
-  /// If set, the memory that its writer will overwrite or free, which an input must then keep out
-  /// of.
+  /// If set, returns the memory that the writer will overwrite or free, so that an input which
+  /// overlaps that memory can be refused.
   std::function<std::span<const std::byte>()> replaces{};
-  /// Set if several processes can each write a part. Each calls it before `open`, with the same
-  /// fresh `key`. One is the `owner`, which opens first and finishes last.
+  /// Set if several processes can each write a part. Each process calls it before `open`, all with
+  /// the same fresh `key`. One process is the `owner`, which opens first and finishes last.
   std::function<void(std::uint64_t key, bool owner)> join{};
 };
 

@@ -26,8 +26,8 @@ struct Source {
   const void* memory = nullptr;
   /// Called at the start of each run.
   std::function<std::unique_ptr<Reader>()> open{};
-  /// If so, several workers read at once, any range of whole numbers, in any order. If not, one
-  /// thread reads whole items from first to last.
+  /// If true, several workers read at once and in any order, each a range that splits no number (no
+  /// `float`, say). If false, one thread reads whole items from first to last.
   bool seekable = true;
   /// Whether a second run reads the same bytes.
   bool replayable = true;

@@ -4,8 +4,9 @@
 
 namespace sluice {
 
-/// Within a host task, or a call that a run makes to a `Source`, a `Sink` or what they open: stops
-/// when that run fails or is cancelled. Whatever blocks there must watch it.
+/// A token that stops when the current run fails or is cancelled. Ask for it within a host task, or
+/// within a call that a run makes to a `Source`, `Sink`, `Reader` or `Writer`. Code that blocks
+/// there must watch the token.
 std::stop_token task_stop_token();
 
 }  // namespace sluice

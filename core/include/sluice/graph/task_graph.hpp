@@ -90,7 +90,8 @@ class TaskGraph {
     spec_.nodes.push_back({detail::GraphSpec::CopyTask{copy}, options, where});
   }
 
-  /// Its edges follow from `kernel.accesses`, which must name all that it shares with other tasks.
+  /// The task's dependencies follow from `kernel.accesses`, which must name all the memory that the
+  /// kernel shares with other tasks.
   template <class Compiler = detail::Compiler>
   void kernel(Kernel kernel, TaskOptions options = {}, Where where = SLUICE_HERE) {
     spec_.nodes.push_back(
@@ -102,7 +103,7 @@ class TaskGraph {
   void host(std::string name, Accesses accesses, std::function<void()> run,
             Where where = SLUICE_HERE);
 
-  /// Each is opened once a run. Throws `InputError` if it is not seekable.
+  /// A source or sink is opened once for each run. Throws `InputError` if it is not seekable.
   SourceId source(Source source);
   SinkId sink(Sink sink);
 

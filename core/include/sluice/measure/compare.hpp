@@ -19,11 +19,12 @@ struct Setting {
   /// The GPU; or, where times are simulated, the profile.
   std::string device{};
   bool simulated = false;
-  /// Timed runs of each; 1 where they are simulated, since those repeat exactly.
+  /// The timed runs of each schedule; 1 where times are simulated, since a simulation repeats
+  /// exactly.
   std::uint64_t repeat = 0;
   /// What results were checked against: "reference" or "baseline".
   std::string expected{};
-  /// The largest that was allowed in any output.
+  /// The largest tolerance that was allowed in any output.
   double tolerance = 0;
 };
 
@@ -37,7 +38,7 @@ struct Comparison {
     std::string mismatch{};
     /// One for each step that is a plan.
     std::vector<PlanSummary> plans{};
-    /// Of a run that is not among the timed ones.
+    /// From an extra run, which is not among the timed ones.
     Trace trace{};
     /// Of the pageable rows: the first run on a new `Runtime`, with planning and allocation.
     std::optional<double> first_run_ms{};
@@ -45,7 +46,8 @@ struct Comparison {
     bool verified() const { return mismatch.empty(); }
   };
 
-  /// The larger of its two parts. A schedule that copies beats it only by noise.
+  /// The least time that the job can take: the larger of `kernels_ms` and `link_ms`. A schedule
+  /// that copies beats it only by noise.
   struct Floor {
     Timing time{};
     double kernels_ms = 0;
@@ -56,7 +58,7 @@ struct Comparison {
   Setting setting{};
   std::uint64_t upload_bytes = 0;
   std::uint64_t download_bytes = 0;
-  /// Without the pinned ones, and with a warning that says why, where pinning was refused.
+  /// Where pinning was refused, the pinned rows are left out and a warning says why.
   std::vector<Row> rows{};
   Floor floor{};
 
@@ -71,11 +73,11 @@ struct Comparison {
   /// Rows that were left out, differences that the noise exceeds, and time that is not counted.
   std::vector<std::string> warnings{};
 
-  /// Whether every row is.
+  /// Whether every row is verified.
   bool verified() const;
   /// Throws `InputError` if there is no such row.
   const Row& row(std::string_view name) const;
-  /// The job's bytes, both ways together, in that time.
+  /// The rate, in GB/s, of moving the job's uploads and downloads together in `ms`.
   double gb_s(double ms) const;
 };
 

@@ -54,12 +54,13 @@ struct EngineUse {
 };
 
 struct Diagnosis {
-  /// Whether the trace's times were.
+  /// Whether the trace's times were simulated.
   bool simulated = false;
   double total_ms = 0;
   double floor_ms = 0;
   std::vector<EngineUse> engines{};
-  /// The operations that each waited for the one before, up to the last to end.
+  /// A chain of operations, each of which waited for the one before. It leads to the last operation
+  /// to end.
   std::vector<OperationId> critical_path{};
   /// The causes that cost at least 5% of the run (15% for the fill and drain), dearest first.
   std::vector<Finding> findings{};
@@ -67,7 +68,8 @@ struct Diagnosis {
   double other_ms = 0;
   /// The most that overlap can gain over copies and kernels that take turns.
   double best_speedup = 1;
-  /// "upload", "compute", "download" or "copy", where that keeps `best_speedup` below 1.2.
+  /// Set where one engine has so much of the work that `best_speedup` is below 1.2: "upload",
+  /// "compute", "download" or "copy".
   std::optional<std::string> dominant_engine{};
   /// Operations that came after the trace was full, and so are not counted.
   std::uint64_t dropped = 0;

@@ -14,9 +14,10 @@ struct SweepOptions {
   MeasureOptions measure{};
   /// `pinned` or `pageable`. Unset: the kind that the first input is in.
   std::optional<Memory> memory{};
-  /// In items. Empty: those that give 4 to 1024 chunks, and the automatic one.
+  /// The chunk sizes to try, in items. Empty: sizes that give 4 to 1024 chunks, and the automatic
+  /// size.
   std::vector<std::uint64_t> chunks{};
-  /// Each is the depth too.
+  /// The stream counts to try. Each is used as the depth too.
   std::vector<std::uint64_t> streams{1, 2, 4, 8};
 };
 
@@ -26,7 +27,7 @@ struct Sweep {
     Schedule schedule{};
     /// Unset where the schedule was refused, as by a budget.
     std::optional<Timing> time{};
-    /// The model's, from a trace of this schedule and the kernels' times in the baseline.
+    /// The model's time, from a trace of this schedule and the kernels' times in the baseline.
     double predicted_ms = 0;
     /// Why it was refused, or where its result is wrong.
     std::string problem{};
@@ -44,12 +45,13 @@ struct Sweep {
   /// `points[chunk][streams]`, with a last column for `engines`.
   std::vector<std::vector<Point>> points{};
   Point baseline{};
-  /// With its choices filled in.
+  /// The automatic schedule, with its choices filled in.
   Point automatic{};
 
   /// Whether all that ran gave the expected result.
   bool verified() const;
-  /// The fastest with that result, the baseline and the automatic one included.
+  /// The fastest point that gave the expected result. The baseline and the automatic schedule count
+  /// too.
   const Point& best() const;
 };
 
@@ -57,15 +59,15 @@ struct Sweep {
 Sweep sweep(Runtime& runtime, const Workload& workload, const SweepOptions& options = {});
 
 struct TuneOptions {
-  /// What its schedule sets stays as it is.
+  /// The fields that `measure.schedule` sets are not tuned.
   MeasureOptions measure{};
   /// As in `SweepOptions`.
   std::optional<Memory> memory{};
 };
 
-/// A short search from the automatic schedule, which is left only for one that is clearly faster.
-/// On `cpu` it searches the model's times. Throws as `compare` does, and `Error` if a schedule
-/// gives a wrong result.
+/// A short search that starts from the automatic schedule, and moves only to a schedule that is
+/// clearly faster. On `cpu` it searches the model's times. Throws as `compare` does, and `Error` if
+/// a schedule gives a wrong result.
 Schedule tune(Runtime& runtime, const Workload& workload, const TuneOptions& options = {});
 
 }  // namespace sluice

@@ -23,8 +23,8 @@ struct Timing {
 /// Their median and extremes. Throws `InputError` if there are none.
 Timing summarize(std::vector<double> samples_ms);
 
-/// Calls each contender once a round, in an order that changes, so that none always follows the
-/// same one. A contender returns its own time, such as `wall_ms(...)`.
+/// Calls each contender once a round, in an order that changes, so that no contender always runs
+/// after the same rival. A contender returns its own time, such as `wall_ms(...)`.
 std::vector<Timing> interleave(const std::vector<std::function<double()>>& contenders,
                                Count rounds);
 
@@ -35,12 +35,13 @@ struct Ratio {
   };
 
   double median = 0;
-  /// It holds the true median at least 95% of the time, however the ratios are distributed. That
-  /// takes six pairs.
+  /// Holds the true median at least 95% of the time, however the ratios are distributed. Unset with
+  /// fewer than six pairs.
   std::optional<Bounds> interval{};
 };
 
-/// Of `over[i] / under[i]`. Throws `InputError` unless there are equally many, and at least one.
+/// The median of `over[i] / under[i]`, with its interval. Throws `InputError` unless both spans
+/// have the same size, of at least one.
 Ratio ratio_of_pairs(std::span<const double> over, std::span<const double> under);
 
 }  // namespace sluice

@@ -29,10 +29,10 @@ struct Workload {
 struct MeasureOptions {
   /// Of the overlapped runs. The baselines take only its budgets.
   Schedule schedule{};
-  /// Timed runs of each. Unset: as many as fit in about two seconds, within limits.
+  /// The timed runs of each schedule. Unset: as many as fit in about two seconds, within limits.
   std::optional<Count> repeat{};
-  /// It gives the times on `cpu`, and the predictions. Unset: the runtime's, which is the one that
-  /// chooses the automatic schedules in any case.
+  /// Gives the times on `cpu`, and the predictions. Unset: the runtime's profile. Automatic
+  /// schedules are always chosen from the runtime's profile, whatever this one is.
   std::optional<Profile> profile{};
   /// As `Program::tolerance`, which is the default. A pipeline must give the same bits, except in
   /// floating-point totals: 1e-3 for `float` and 1e-9 for `double`.

@@ -38,7 +38,8 @@ struct Profile {
   Figure copy_latency_us{3};
   /// With one, uploads and downloads take turns. More than two add nothing.
   Figure copy_engines{2};
-  /// Streams beyond these share a queue, in which none passes an operation that is waiting.
+  /// The hardware queues. With more streams than queues, streams share a queue, in which no
+  /// operation can pass one that is waiting.
   Figure queues{8};
 
   /// The rates at which a kernel's `Cost` is charged.
@@ -56,14 +57,15 @@ struct Profile {
   Figure launch_call_us{6};
   Figure event_call_us{0.4};
   Figure allocation_us{100};
-  /// What pinned memory adds to its allocation.
+  /// The extra time that an allocation takes if the memory is pinned.
   Figure pin_ms_per_gib{470};
 
   /// Host copies by one thread, and by all together.
   Figure thread_copy_gb_s{5};
   Figure host_copy_gb_s{10};
   Figure thread_giga_operations_s{3};
-  /// Shared by the links of all devices and by host copies, which cross it twice.
+  /// The bandwidth of the host's memory, which the links of all devices and the host copies share.
+  /// A host copy counts twice, since it reads and writes.
   Figure host_memory_gb_s{60};
 
   /// Every figure, under the name of its field.

@@ -10,9 +10,10 @@ namespace sluice {
 /// Throws `InputError` for a malformed trace or profile.
 Trace simulate(Trace trace, const Profile& profile);
 
-/// `trace`, in which each kernel, host task, source and sink costs what those of its name took in
-/// `timed`, scaled by the bytes it touches. Other names keep their declared cost. `timed` should
-/// be a synchronous run, where nothing queued. Throws `InputError` if it has no times.
+/// Returns `trace` with new costs. Each kernel, host task, source and sink costs what the
+/// operations of the same name took in `timed`, scaled by the bytes that it touches. Other names
+/// keep their declared cost. `timed` should be a synchronous run, where nothing queued. Throws
+/// `InputError` if `timed` has no times.
 Trace with_measured_costs(Trace trace, const Trace& timed);
 
 }  // namespace sluice

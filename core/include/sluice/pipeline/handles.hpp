@@ -68,8 +68,8 @@ struct OutputOptions {
 };
 
 struct RaggedOptions {
-  /// The most values an item has. A stage's output is held to it on average over each chunk; for a
-  /// source it is the longest record that must fit.
+  /// The most values an item has. For a stage's output the limit applies to the average over each
+  /// chunk. For a source it is the longest record that must fit.
   Count most = 1;
   /// For a source: the usual length of a record, from which chunks are sized.
   Count typical = 256;

@@ -78,7 +78,7 @@ class Pipeline {
 
   // What lies between stages.
 
-  /// One stage or source must write it.
+  /// A dense channel. Exactly one stage or source must write it.
   template <class T>
   Channel<T> channel(const ChannelOptions& options = {}) {
     return {add_channel(detail::value_type<T>, options)};
@@ -90,8 +90,8 @@ class Pipeline {
     return {add_ragged(detail::value_type<T>, options, {})};
   }
 
-  /// One with room for `options.most` values for each value of `other`, as a filter of records
-  /// needs.
+  /// A ragged channel with room for `options.most` values for each value of `other`, as a filter of
+  /// records needs.
   template <class T, class U>
   Ragged<T> ragged(Ragged<U> other, const RaggedOptions& options = {}) {
     return {add_ragged(detail::value_type<T>, options, other.id)};
@@ -110,8 +110,9 @@ class Pipeline {
     return {add_resident(detail::value_type<T>, detail::repeat_bytes(&value, sizeof(T), size))};
   }
 
-  /// Device memory for a stage's temporaries. `bytes` is a number, or a function of the most items
-  /// in a chunk that is called only on `cuda` and never shrinks as they grow.
+  /// Device memory for a stage's temporaries. `bytes` is a number, or a function that maps the most
+  /// items in a chunk to a size. Such a function is called only on `cuda`, and must not give fewer
+  /// bytes for more items.
   template <class Size>
   Scratch scratch(Size bytes) {
     return resource("scratch", std::move(bytes),
@@ -188,7 +189,8 @@ class Pipeline {
   }
 
   /// `for_each(name, accesses..., f)` calls `f(Position, views...)`, in any order, for each value
-  /// of the first channel that it writes, or else reads. For a ragged one that means each item.
+  /// of the first channel that the stage writes; if it writes none, of the first that it reads. If
+  /// that channel is ragged, `f` is called once for each item.
   template <class... Arguments, class Compiler = detail::Compiler>
   auto for_each(std::string name, Arguments&&... arguments) {
     auto [signature, uses, f] = detail::split(std::forward<Arguments>(arguments)...);
@@ -250,8 +252,9 @@ class Pipeline {
 
   // Outputs, of a `Channel`, a `Ragged` channel's values, or a `Resident` after the last chunk.
 
-  /// Borrows memory of any kind. It may be an input's own if that is read with no halo. Its size
-  /// must match, where the length is known; if not, `Result::values` tells how much was used.
+  /// Borrows memory of any kind. It may be the memory of an input that is read with no halo. Where
+  /// the output's length is known, the memory must have that size; otherwise `Result::values` tells
+  /// how much was used.
   template <template <class> class Handle, class T, Borrowed R>
   Output<T> output(Handle<T> from, R&& values, const OutputOptions& options = {}) {
     static_assert(std::is_same_v<std::ranges::range_reference_t<R>, T&>,

@@ -24,7 +24,7 @@ struct Progress {
   std::uint64_t items = 0;
   /// Unset while the length is unknown.
   std::optional<std::uint64_t> total{};
-  /// What those items took over the link, both ways.
+  /// The bytes that have crossed the link for those items, both ways together.
   std::uint64_t bytes = 0;
 };
 
@@ -57,7 +57,7 @@ struct Result {
 struct PlanSummary {
   /// With every choice filled in, so that it gives the same plan again.
   Schedule schedule{};
-  /// Why the choices that were left open fell so.
+  /// Why Sluice chose as it did, where the schedule left a choice open.
   std::string reason{};
   /// Unset where only a run can tell.
   std::optional<std::uint64_t> items{};
@@ -69,7 +69,8 @@ struct PlanSummary {
   std::uint64_t pinned_bytes = 0;
   /// What happens to each chunk, in order.
   std::vector<std::string> steps{};
-  /// A task graph: its tasks count as items, its steps tally them, and its buffers are not counted.
+  /// True for a task graph. Then `items` is the number of tasks, `steps` counts the tasks of each
+  /// kind, and `device_bytes` leaves out the graph's own buffers.
   bool is_graph = false;
 };
 
@@ -114,8 +115,8 @@ class Plan {
   PlanSummary summary() const;
 
   // Rebinding. Lengths may change; they are checked together at the next run, which plans again.
-  // Each borrows as the call that made the handle did, and throws `InputError` for a handle of
-  // another pipeline.
+  // Each `bind` borrows or copies its data as the call that made the handle did, and throws
+  // `InputError` for a handle of another pipeline.
 
   template <class T>
   void bind(Channel<T> input, Source source) {

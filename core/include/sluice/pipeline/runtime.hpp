@@ -23,7 +23,8 @@ struct RuntimeOptions {
   std::optional<Backend> backend{};
   std::vector<int> devices{};
   std::optional<std::uint64_t> shuffle{};
-  /// Workers, for staging and host stages. Unset: as many as the process has cores for.
+  /// Workers, for staging and host stages. Unset: one for each core that the process may use, less
+  /// one for the issuing thread where there are more than four.
   std::optional<Count> threads{};
   /// If set, each job's items are split among its ranks, which all construct, prepare and run in
   /// step. With no `devices`, each takes a GPU by its local rank.
@@ -43,7 +44,8 @@ class Runtime {
   /// Throws as `Device::open` does, and `InputError` for a number of threads out of range or a
   /// profile that fails its `check`.
   explicit Runtime(const RuntimeOptions& options = {});
-  /// On devices that were opened together, all of them and in their order; or throws `InputError`.
+  /// `devices` must be all that one call of `Device::open` returned, in the same order. Otherwise
+  /// this throws `InputError`.
   Runtime(std::vector<Device> devices, std::optional<Count> threads,
           const std::optional<Profile>& profile = {});
 

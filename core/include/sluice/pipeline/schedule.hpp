@@ -15,8 +15,8 @@ struct Schedule {
   std::optional<Count> chunk{};
   /// Slots on each device: the chunks that can be in flight.
   std::optional<Count> depth{};
-  /// The streams that kernels run on. Alone it implies `depth_first`. It defaults to the depth
-  /// there and under `breadth_first`, and to 1 under `engines`.
+  /// The streams that kernels run on. If set with no `layout`, it implies `depth_first`. It
+  /// defaults to the depth under `depth_first` and `breadth_first`, and to 1 under `engines`.
   std::optional<Count> streams{};
   std::optional<Layout> layout{};
   /// A hard limit on all that the plan holds on each device. Unset, it keeps to 1 GiB if it can.
@@ -25,7 +25,8 @@ struct Schedule {
   std::optional<Count> pinned_memory{};
   /// Whether ordinary memory passes through the pinned ring, or goes to CUDA as it is.
   std::optional<bool> staging{};
-  /// Whether the first and last chunks are smaller, which shortens the fill and the drain.
+  /// Whether the first and last chunks are smaller, which shortens the times at a run's start and
+  /// end in which nothing overlaps (the fill and the drain).
   std::optional<bool> ramp{};
 
   bool operator==(const Schedule&) const = default;

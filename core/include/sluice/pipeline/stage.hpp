@@ -45,9 +45,10 @@ class Stage {
     return *this;
   }
 
-  /// For a kernel that was written for whole images and clamps at its own first row. It is shown
-  /// the chunk and its halo as one image, and an output as high, of which the halo's rows are
-  /// dropped. At the job's ends the image ends too, so the kernel's own edge rule holds.
+  /// For a kernel that was written for whole images and clamps at its own first row. The kernel
+  /// sees the chunk and its halo as one image, and writes an output of the same height, from which
+  /// the halo's rows are then dropped. At the job's ends the image ends too, so the kernel's own
+  /// edge rule holds.
   Stage whole_image() {
     stage_->whole_image = true;
     return *this;
@@ -62,8 +63,8 @@ class SourceStage {
  public:
   explicit SourceStage(detail::StageRef stage) : stage_(stage) {}
 
-  /// Its length, where that is known. Delivering fewer is then an error, and it is asked for no
-  /// more.
+  /// Declares the source's length. Delivering fewer items is then an error, and the source is never
+  /// asked for more.
   SourceStage items(Count items) {
     stage_->items = items;
     return *this;

@@ -24,14 +24,16 @@ class Team {
   Team& operator=(const Team&) = delete;
   virtual ~Team() = default;
 
-  /// Calls `part` on each rank, and returns the bytes that each returned, in rank order. If it
-  /// throws on any, all throw the error of the lowest such rank, and runs within it stop at their
-  /// next chunk. Put around whatever may fail on one rank alone, or the others wait for ever.
+  /// Calls `part` on each rank, and returns the bytes that each returned, in rank order. If `part`
+  /// throws on any rank, all ranks throw the error of the lowest such rank, and runs within `part`
+  /// stop at their next chunk. Wrap in it whatever may fail on one rank alone, or the other ranks
+  /// will wait for ever.
   std::vector<std::string> gather(const std::function<std::string()>& part);
   /// The same with nothing to return.
   void together(const std::function<void()>& part);
 
-  /// Whether another rank has entered the next exchange with an alarm. It does not block.
+  /// Whether another rank has raised an alarm: it has failed, and is waiting in the next `exchange`
+  /// with `alarm` set. It does not block.
   virtual bool alarmed() = 0;
 
   const Place place;
@@ -41,7 +43,8 @@ class Team {
   virtual std::vector<std::string> exchange(const std::string& mine, bool alarm) = 0;
 
  private:
-  /// The error that the last exchange threw on all ranks, which needs no second one.
+  /// The error that the last exchange threw on all ranks, so that an enclosing `gather` can pass it
+  /// on without another exchange.
   std::string agreed_;
 };
 

@@ -85,8 +85,9 @@ detail::Use<std::span<T>> updates(Resident<T> resident) {
   return {{.on = detail::On::resident, .id = resident.id, .writes = true}};
 }
 
-/// State that is a running total: the stage merges into it, value by value, something that depends
-/// on no state. The ranks of a `Team` then find their totals at once, and need not take turns.
+/// State that is a running total: the stage merges a contribution into it, value by value, and that
+/// contribution depends on no state. The ranks of a `Team` can then find their totals at the same
+/// time, and need not take turns.
 template <class T, class Merge>
 detail::Use<std::span<T>> updates(Resident<T> resident, Merge merge,
                                   std::type_identity_t<T> identity = {}) {
@@ -102,9 +103,9 @@ detail::Use<std::span<T>> writes(Resident<T> resident) {
   return updates(resident);
 }
 
-/// A private partial for each slot, which starts as `identity` and which the stage adds to. After
-/// the last chunk the host merges them into the resident, value by value and in a fixed order. With
-/// `copies`, the span holds that many partials end to end, such as one for each block.
+/// A private partial result for each slot, which starts as `identity` and which the stage adds to.
+/// After the last chunk the host merges them into the resident, value by value and in a fixed
+/// order. With `copies`, the span holds that many partials end to end, such as one for each block.
 template <class T, class Merge = std::plus<T>>
 detail::Use<std::span<T>> accumulates(Resident<T> resident, Merge merge = {},
                                       std::type_identity_t<T> identity = {}, Count copies = 1) {
@@ -127,7 +128,8 @@ detail::Use<std::span<T>> per_slot(Resident<T> resident) {
            .value = detail::to_bytes(T{})}};
 }
 
-/// The stream's own instance. A stage's `on_cpu` body does without, and takes no parameter for it.
+/// The instance of the resource that belongs to the chunk's stream. A stage's `on_cpu` body gets
+/// none, and takes no parameter for it.
 template <class T>
 detail::Use<T&> uses(Resource<T> resource) {
   return {{.on = detail::On::resource, .id = resource.id, .writes = true}};

@@ -55,9 +55,9 @@ namespace detail {
 
 /// A chunk of a ragged channel: the values of `items()` records, end to end.
 ///
-/// Whoever writes one sets `*total()`, even where that is more than `capacity()`, and writes no
-/// value past the capacity. It fills the other offsets only if a reader will ask for single
-/// records.
+/// The stage or source that writes the channel sets `*total()`, even where the total is more than
+/// `capacity()`, and writes no value past the capacity. It need fill the other offsets only if a
+/// reader will ask for single records.
 template <class T>
 class Records {
  public:
@@ -96,7 +96,8 @@ class Records {
   }
 
  private:
-  /// Clamped, since later stages run before the host learns of an overflow.
+  /// Where a record starts. It is clamped to the capacity, since later stages run before the host
+  /// learns of an overflow.
   SLUICE_FN std::uint64_t position(std::uint64_t item) const {
     return std::min(offsets_[item] - offsets_[0], capacity_);
   }

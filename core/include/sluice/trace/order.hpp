@@ -7,7 +7,7 @@
 
 namespace sluice {
 
-/// As against the issuer, a thread or the workers.
+/// Whether a lane is a stream, and not the issuer, a thread or the workers.
 constexpr bool is_stream(Lane::Kind kind) {
   return kind == Lane::Kind::non_blocking_stream || kind == Lane::Kind::blocking_stream ||
          kind == Lane::Kind::default_stream;
@@ -40,11 +40,12 @@ class HappensBefore {
     return seen_by_issuer_[first] <= second;
   }
 
-  /// From this operation on, the issuer knows that it has ended.
+  /// For each operation, the id of the first operation to be issued once the issuer knows that this
+  /// one has ended. From then on this one is *settled*.
   std::vector<OperationId> seen_by_issuer_;
-  /// The operations are split into chains, each totally ordered.
+  /// For each operation, its *chain*: a group of operations in which each follows the one before.
   std::vector<std::uint32_t> chain_;
-  /// The latest unsettled ancestor on each chain, sorted by chain.
+  /// For each operation, its latest unsettled ancestor on each chain, sorted by chain.
   std::vector<std::vector<OperationId>> clock_;
 };
 

@@ -25,21 +25,21 @@ struct Race {
   };
 
   Hazard hazard = Hazard::read_after_write;
-  /// In program order. The wait that is missing is one of `later`'s lane for `earlier`.
+  /// In program order. To cure the race, the lane of `later` must wait for `earlier`.
   Side earlier{};
   Side later{};
   /// Empty where the memory has no name; `offset` is then its address.
   std::string buffer{};
   std::uint64_t offset = 0;
   std::uint64_t bytes = 0;
-  /// A wait on `later`'s lane that seems meant for this, but whose event had not been recorded or
-  /// was recorded before `earlier`.
+  /// A wait on `later`'s lane that seems meant to order the two, but whose event had not been
+  /// recorded or was recorded before `earlier`.
   std::optional<Side> early_wait{};
 };
 
 /// The races of a trace, in the program order of their later operation; none if and only if every
-/// conflict is ordered. A byte's access is held against its last write and the reads since, so
-/// mending one race can bring an older one to light. Times are ignored. Throws
+/// conflict is ordered. Each access is checked only against the last write of its bytes and the
+/// reads since then, so mending one race can bring an older one to light. Times are ignored. Throws
 /// `InputError` for a malformed trace.
 std::vector<Race> find_races(const Trace& trace);
 

@@ -132,8 +132,10 @@ struct Operation {
   /// It carries state from chunk to chunk, so it never overlaps itself.
   bool serial = false;
   std::vector<TracedAccess> accesses{};
-  /// Earlier operations that must have ended. Unless this is a `wait` or on the issuer, the ready
-  /// queue held it back until then (and with it the rest of its stream) while the issuer went on.
+  /// Earlier operations that must have ended. A `wait` makes its stream wait for them, and an
+  /// operation on the issuer's lane blocks the issuer. Any other operation was held back in the
+  /// executor's ready queue until they had ended, and the rest of its stream with it, while the
+  /// issuer went on.
   std::vector<OperationId> after{};
   std::source_location where{};
 

@@ -34,7 +34,8 @@ T& view(std::type_identity<T&>, const Chunk&, const Binding& binding) {
   return *static_cast<T*>(binding.data);
 }
 
-/// One access as a tuple of its one parameter; or of none, for a resource that is left out.
+/// The parameter that one access gives a callable, as a tuple. The tuple is empty for a resource,
+/// where resources are left out.
 template <bool WithResources, class View>
 using Parameter =
     std::conditional_t<std::is_reference_v<View> && !WithResources, std::tuple<>, std::tuple<View>>;

@@ -67,7 +67,8 @@ struct UseSpec {
 /// Where one use lies for one chunk.
 struct Binding {
   void* data = nullptr;
-  /// Values: of an item in a dense channel, and otherwise of the whole.
+  /// A number of values: those of one item for a dense channel, the capacity of a ragged channel,
+  /// or all those of a resident.
   std::uint64_t size = 0;
   std::uint64_t* offsets = nullptr;
 };
@@ -94,12 +95,13 @@ struct StageSpec {
   std::optional<Cost> cost{};
   std::uint64_t granule = 1;
   bool whole_image = false;
-  /// Sluice's own launch: it is on the right stream and takes any alignment.
+  /// Sluice itself launches the kernel, so it is known to use the right stream and to accept any
+  /// alignment.
   bool trusted = false;
   /// It touches each value once and in order, so it can work on pinned memory across the link.
   bool elementwise = false;
   bool per_thread_default = false;
-  /// Of a source.
+  /// A source's length, where that is known.
   std::optional<std::uint64_t> items{};
   bool replayable = false;
 };
@@ -144,7 +146,7 @@ struct OutputSpec {
   std::uint64_t pitch = 0;
 };
 
-/// One of `of` nearly equal runs of a job's items.
+/// A job's items are cut into `of` consecutive parts of nearly equal length. This is part `index`.
 struct Share {
   std::uint32_t index = 0;
   std::uint32_t of = 1;
