@@ -23,8 +23,8 @@ class Console {
         name_(std::move(name)),
         columns_(columns) {}
 
-  /// A terminal gets it at once. A log gets it in `finish`, unless the input was bad, so that the
-  /// cause is then the only line.
+  /// On a terminal the note is shown at once. Otherwise it is kept until `finish`, which drops it
+  /// if the input was bad, so that the error is then the only line.
   void note(std::string_view text);
   /// Draws the bar, on a terminal only.
   void progress(const Progress& progress);

@@ -21,7 +21,8 @@ void dispatch(const Tool& tool, const Request& request, Console& console) {
   if (request.verb == Verb::bench) return bench(request, call, console.width());
   if (request.verb == Verb::sweep) return sweep(request, call);
   if (request.verb == Verb::plan) return plan(request, call);
-  // Standard output is where these write by default.
+  // An entry with its own `print` or `run` writes to standard output by default, so `-o -` changes
+  // nothing.
   if ((entry.print || entry.run) && request.outputs == std::vector<std::string>{"-"})
     call.outputs.clear();
   entry.run ? entry.run(call) : run_program(entry, call);
@@ -30,7 +31,8 @@ void dispatch(const Tool& tool, const Request& request, Console& console) {
 }  // namespace
 
 int execute(const Tool& tool, const std::vector<std::string>& arguments, Console& console) {
-  // A report is written outside any run, and its pipe may stall.
+  // A report is written outside any run, and its pipe may stall. This lets Ctrl-C stop that wait
+  // too.
   const detail::StopScope scope(console.stop);
   const auto work = [&] {
     if (const auto request = parse(tool, arguments, console.out)) dispatch(tool, *request, console);

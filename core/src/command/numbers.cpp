@@ -60,7 +60,8 @@ std::vector<std::uint64_t> parse_counts(std::string_view flag, std::string_view 
 std::vector<std::uint64_t> parse_shape(std::string_view flag, std::string text) {
   std::ranges::replace(text, 'x', ',');
   auto shape = parse_counts(flag, text, 0, most_size);
-  // An axis of 0 hides the others from the array's size, but not from an item's or an output's.
+  // An axis of length 0 makes the array empty, but an item or an output can still be as large as
+  // the other axes multiplied. So it counts as 1 here.
   std::uint64_t room = most_size;
   for (const std::uint64_t length : shape) room /= std::max<std::uint64_t>(length, 1);
   if (room == 0) refuse(flag, text, "smaller: its lengths multiply to more than 2^48");

@@ -21,7 +21,8 @@ class Interrupts {
  public:
   Interrupts() {
     ::sem_init(&posted, 0, 0);
-    // A handler may not run a stop's callbacks, so a thread does.
+    // A signal handler may not run the callbacks of a stop token, so it wakes a thread that
+    // requests the stop.
     watcher_ = std::jthread([this] {
       while (::sem_wait(&posted) != 0) {
       }
@@ -87,7 +88,7 @@ int main(const Tool& tool, int argc, const char* const* argv) {
     console.team = world;
     return execute(tool, {argv + std::min(argc, 1), argv + argc}, console);
   }();
-  // A shell leaves its loop only if the command dies of the signal.
+  // A shell breaks out of a loop of commands only if the command dies of the signal.
   if (Interrupts::caught != 0 && status != 0) std::raise(Interrupts::caught);
   return status;
 }

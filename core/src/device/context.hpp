@@ -11,7 +11,8 @@
 
 namespace sluice::detail {
 
-/// What devices that were opened together share: the backend, the books on memory, the recorder.
+/// What devices that were opened together share: the backend, the record of allocations, and the
+/// recorder.
 class Context {
  public:
   explicit Context(std::unique_ptr<BackendInterface> backend) : backend_(std::move(backend)) {}

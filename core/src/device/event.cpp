@@ -26,7 +26,8 @@ Event::Event(const Device& device, EventOptions options)
 
 bool Event::done(std::source_location where) const {
   if (!device_.context().backend().done(detail::handle_of(*this))) return false;
-  // The host now knows what a wait would have told it.
+  // The host has seen that the event is done, which orders its later work as a wait would. So the
+  // trace gets a wait.
   detail::call_on_host(
       device_.context(), [&](detail::Recorder&) { return waited_for(*this, operation(), where); },
       [] {});

@@ -26,7 +26,7 @@ void* map_huge(std::uint64_t bytes, std::optional<int> numa_node) {
   if (padding != 0) ::munmap(mapped, padding);
   ::munmap(data + bytes, huge_page - padding);
 
-  // Both are wishes: the memory works without them.
+  // Huge pages and the NUMA node are only hints: the memory works if either is refused.
   ::madvise(data, bytes, MADV_HUGEPAGE);
   if (numa_node && *numa_node < 63) {
     const std::uint64_t nodes = std::uint64_t{1} << *numa_node;

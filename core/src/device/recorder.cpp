@@ -137,7 +137,8 @@ void Recorder::resolve_oldest() {
   auto& idle = idle_events_[start.device];
   idle.push_back(end);
   if (offset > 1000) {
-    // CUDA gives a float, which loses microseconds far from the base.
+    // CUDA gives elapsed times as floats, which lose microseconds over long spans. So move the base
+    // up to this operation.
     idle.push_back(base.event);
     base = {start, begin};
   } else if (start.native != base.event.native) {

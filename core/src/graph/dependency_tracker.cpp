@@ -14,7 +14,8 @@ std::vector<TaskId> DependencyTracker::add(TaskId task, const Accesses& accesses
     std::erase_if(uses_, [&](const Use& old) {
       if (old.end <= now.begin || now.end <= old.begin || !(old.writes || now.writes)) return false;
       if (old.task != task) earlier.push_back(old.task);
-      // Whoever would clash with a use that this write covers follows the write, and so the use.
+      // An old use that this write covers can be forgotten. Any later task that would clash with it
+      // clashes with this write too, and this write already follows the old use.
       return now.writes && now.begin <= old.begin && old.end <= now.end;
     });
     uses_.push_back(now);

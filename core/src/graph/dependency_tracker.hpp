@@ -25,7 +25,7 @@ class DependencyTracker {
     bool writes;
   };
 
-  /// A window of tasks has few, so a scan beats a tree.
+  /// Only the tasks in flight have uses here. Those are few, so a scan beats a tree.
   std::vector<Use> uses_;
 };
 

@@ -27,8 +27,8 @@ void DeviceState::give_back(Event event) {
 
 ExecutionState::ExecutionState(std::vector<Device> devices, std::optional<std::uint32_t> threads)
     : devices_(std::move(devices)) {
-  // A worker that loses its core while it holds a part stalls the ring, so the issuer gets its own
-  // where there are enough.
+  // A worker that loses its core while it holds a part stalls the ring, so one core is left to the
+  // issuer where there are enough.
   const std::uint32_t cores = usable_cores();
   threads_ = threads.value_or(cores > 4 ? cores - 1 : cores);
   spare_core_ = threads_ < cores;

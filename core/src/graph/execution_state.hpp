@@ -24,13 +24,13 @@ class DeviceState {
         device_pool(on, Memory::device),
         pinned_pool(on, Memory::pinned) {}
 
-  /// The name counts only the first time.
+  /// `name` is used only by the call that creates the stream.
   const Stream& stream(std::uint32_t index, bool blocking, const std::string& name);
   Event take_event();
   void give_back(Event event);
 
   const Device device;
-  /// Those on its NUMA node.
+  /// The workers on the device's NUMA node.
   Workers& workers;
   Pool device_pool;
   Pool pinned_pool;

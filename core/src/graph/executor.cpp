@@ -82,7 +82,10 @@ TaskId Executor::submit(Task task) {
     }
   }
 
-  // Latest first, since only a later task can imply the edge from an earlier one.
+  // Turn the earlier tasks into edges, less those that other edges imply. The new task starts with
+  // the clock of its stream, and merges in the clock of each task that it gets an edge from. A task
+  // that the clock already covers needs no edge. `earlier` has the latest task first, since only a
+  // later task can imply the edge from an earlier one.
   if (added.stream) added.clock = queues_[*added.stream].clock;
   added.clock.resize(queues_.size());
   std::vector<OperationId> traced_waits;
@@ -153,7 +156,8 @@ bool Executor::retire(TaskId end) {
 
 bool Executor::ready(TaskId id) {
   const auto issued = [&](TaskId other) { return other < first_ || node(other).issued; };
-  // A wait takes its event as it is then, so the record must have been issued.
+  // A stream waits for the record that an event has at the time of the call, so the task that
+  // records the event must have been issued first.
   return node(id).holds == 0 && std::ranges::all_of(node(id).waits, issued);
 }
 
@@ -208,7 +212,9 @@ void Executor::launch(Node& task) {
       }
     };
   }
-  // The per-thread stream ignores blocking streams, but both take turns with the legacy stream.
+  // A launch that forgets its stream may go to the per-thread default stream, which is not ordered
+  // with blocking streams. Both take turns with the legacy default stream, so a record on that one
+  // before and after the launch orders them.
   const auto fence = [&] {
     if (!work.per_thread_default) return;
     backend_.record(handle_of(Stream::default_stream(stream.device())), handle_of(*task.event));

@@ -15,8 +15,8 @@
 
 namespace sluice::detail {
 
-/// Carries out one run. The thread that calls `run` is the issuer, and the only one to call the
-/// rest.
+/// Carries out one run. The thread that calls `run` is the issuer, and the only one that may call
+/// the other members.
 ///
 /// An edge within a stream is the stream's order, and an edge between streams is an event. Any edge
 /// to or from a host task holds the later task back until the issuer has seen the earlier one end.
@@ -30,7 +30,7 @@ class Executor {
   TaskId submit(Task task);
   TaskId next_id() const { return first_ + nodes_.size(); }
 
-  /// Whether a task has ended. If not, the feed is called again when it has.
+  /// Whether a task has ended. If not, `run` calls its `feed` again when the task has ended.
   bool ended(TaskId id);
   /// The same for all tasks before `end`, which are then forgotten.
   bool retire(TaskId end);
@@ -44,7 +44,8 @@ class Executor {
  private:
   class HostJob;
 
-  /// For each stream, the tasks on it before this id are known to come first.
+  /// A vector clock, with a task id for each stream. That stream's tasks with lower ids are known
+  /// to end first.
   using Clock = std::vector<TaskId>;
 
   struct Node {
@@ -53,7 +54,8 @@ class Executor {
     Clock clock;
     /// Tasks on other streams, whose events it waits for.
     std::vector<TaskId> waits;
-    /// How many tasks the issuer must still see end.
+    /// How many earlier tasks the issuer must still see end before this one may be issued or
+    /// started. Each of those lists this task in its `held`.
     std::uint32_t holds = 0;
     std::vector<TaskId> held;
     std::optional<Event> event;

@@ -7,7 +7,8 @@
 namespace sluice::detail {
 
 void Inbox::post(TaskId ended) {
-  // Notified under the lock: the issuer may destroy this as soon as it has the last mail.
+  // Notified under the lock: the issuer may destroy the inbox as soon as it has taken the last
+  // task.
   const std::lock_guard lock(mutex_);
   ended_.push_back(ended);
   has_mail_.store(true, std::memory_order_relaxed);

@@ -91,7 +91,8 @@ RingSizes PlacedGraph::find_routes(const Options& options) {
     const TaskId id = routes_.size();
     const auto earlier = edges.add(id, touched_by(node));
     edges.forget(id - std::min(id, batch_size * batches_in_flight));
-    // Reusing a buffer that has been downloaded starts a new chain.
+    // A task continues the chain of the latest task that it depends on and that no other task has
+    // continued. A download is never continued, so reusing its buffer starts a new chain.
     const auto parent = std::ranges::find_if(earlier, [&](TaskId task) {
       return !continued[task] && routes_[task].role != Role::download;
     });
@@ -142,7 +143,8 @@ std::vector<std::uint64_t> PlacedGraph::run(
     endpoints.sources.push_back(open(source, kind_of(execution_.backend(), source)));
   for (const Sink& sink : spec_.sinks) {
     endpoints.sinks.push_back(open(sink, kind_of(execution_.backend(), sink)));
-    // Above all real addresses, and 256 TiB apart.
+    // Made-up addresses, so that writes to the same bytes of a sink get edges. They lie above all
+    // real addresses, and 256 TiB apart for each sink.
     const std::uintptr_t unmapped = (std::uintptr_t{1} << 60) + (endpoints.sinks.size() << 48);
     endpoints.sinks.back().stand_in = std::bit_cast<const std::byte*>(unmapped);
   }
@@ -162,7 +164,8 @@ std::vector<std::uint64_t> PlacedGraph::run(
       if (!executor.retire(batches.front().end)) return false;
       progress(batches.front().tasks, batches.front().bytes);
     }
-    // An empty copy submits nothing, and the executor would wait for it.
+    // Go on until a task has been submitted. An empty copy submits none, and the executor would
+    // then wait with nothing to wait for.
     for (const TaskId before = executor.next_id();
          next < tasks() && executor.next_id() == before;) {
       submit(next, endpoints, executor);

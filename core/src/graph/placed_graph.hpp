@@ -40,10 +40,12 @@ class PlacedGraph {
   struct Route {
     /// Unset for a host task.
     std::optional<Role> role;
-    /// Tasks that follow from each other share one, and with it a stream where those go by chunk.
+    /// A chain is a line of tasks that each depend on the one before. It takes the place of a
+    /// chunk, and so has one stream under the layouts that give each chunk a stream.
     std::uint64_t chain = 0;
     std::uint64_t bytes = 0;
-    /// Of a copy: its far side, and whether the near side is on the device.
+    /// A copy's two sides, as `Transfers` takes them. The far side is the target of a download, and
+    /// the source of any other copy. The near side is the other one.
     Endpoint far{};
     bool near_on_device = true;
   };

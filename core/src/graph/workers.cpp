@@ -32,7 +32,8 @@ void Workers::push(std::shared_ptr<Job> job) {
   has_jobs_.store(true, std::memory_order_relaxed);
 }
 
-// One at a time: each worker that finds work left recruits more, which keeps the issuer free.
+// Wakes or starts at most one worker. Each worker that finds work left recruits more, so the issuer
+// does not spend its time on waking them all.
 void Workers::recruit() {
   if (spinning_ != 0 || stopping_) return;
   if (sleeping_ > waking_) {

@@ -33,8 +33,8 @@ class Workers {
     std::atomic<std::uint32_t> left_;
   };
 
-  /// With `spin`, a worker looks for more work for a moment before it sleeps. That needs a core
-  /// each.
+  /// With `spin`, a worker looks for more work for a moment before it sleeps. That needs a core for
+  /// each worker.
   Workers(std::uint32_t size, bool spin, std::optional<int> numa_node = {})
       : size_(size), spin_(spin), numa_node_(numa_node) {}
   ~Workers();

@@ -17,7 +17,7 @@ namespace {
 using namespace detail;
 using Row = Comparison::Row;
 
-/// The fewest that give a 95% interval.
+/// The fewest rounds that give a 95% interval.
 constexpr std::uint64_t least_rounds = 6;
 
 struct Contender {
@@ -26,7 +26,8 @@ struct Contender {
   Steps steps;
 };
 
-/// On a runtime whose pools are empty and whose workers have not started.
+/// The time to prepare and run once, on a new runtime whose pools are empty and whose workers have
+/// not started.
 double first_run_ms(WorkloadRunner& runner, const Schedule& schedule) {
   const Ports ports = runner.ports(Memory::pageable);
   std::optional<Runtime> runtime;

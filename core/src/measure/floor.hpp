@@ -18,7 +18,7 @@ struct Totals {
   double kernels_ms = 0;
 };
 
-/// The runtime's devices, less those that name a GPU again.
+/// The runtime's devices, with each GPU only once.
 std::vector<Device> distinct_devices(const Runtime& runtime);
 
 /// The link's part of the floor: as many bytes as a job moves, copied both ways at once between

@@ -62,7 +62,8 @@ Replay of_pipeline(Runtime& runtime, PipelineSpec spec, const MeasureOptions& op
   for (std::size_t i = 0; i < spec.inputs.size(); ++i) {
     const Source& source = spec.inputs[i].source;
     check_replayable(spec.channels[spec.inputs[i].channel].name, source.replayable);
-    // Nothing writes to it once the outputs are private, and uploading it is no part of the job.
+    // An input in device memory gets no private copy. Nothing writes to it once the outputs are
+    // private, and uploading a copy would be no part of the job.
     if (is_on_device(runtime, source)) continue;
     copied.push_back(i);
     replay.inputs.push_back(source);

@@ -16,8 +16,10 @@ double median_of(const std::vector<double>& sorted) {
   return std::midpoint(sorted[(sorted.size() - 1) / 2], sorted[sorted.size() / 2]);
 }
 
-/// Each of n samples lies below the true median as a coin falls heads. This is the largest k for
-/// which fewer than k heads have a chance of at most 2.5%.
+/// The k for which the k-th smallest and k-th largest samples bound the true median at least 95% of
+/// the time; 0 if there is none. Each sample lies below the median with a chance of one half, like
+/// a coin falling heads. So this is the largest k for which the chance of fewer than k heads is at
+/// most 2.5%.
 std::size_t rank_of_bound(std::size_t samples) {
   const auto n = static_cast<double>(samples);
   double log_chance = -n * std::log(2.0);

@@ -13,10 +13,11 @@ namespace sluice::detail {
 /// might not fit the device.
 class Trials {
  public:
-  /// Borrows the rig, and gives it its expected result.
+  /// Borrows `runner`, and has it compute the expected result.
   Trials(WorkloadRunner& runner, Memory memory);
 
-  /// What `schedule` comes to in the program's first plan, with the job's items.
+  /// The summary of the program's first plan under `schedule`, with `items` always set to the job's
+  /// length.
   PlanSummary settle(const Schedule& schedule);
 
   /// Verifies, predicts and times the points, in turns. Returns the number of timed rounds.

@@ -33,7 +33,7 @@ std::vector<Schedule> other_layouts(const Schedule& from) {
   return others;
 }
 
-/// `schedule`, with what `fixed` sets.
+/// `schedule`, overridden by each field that `fixed` sets.
 Schedule under(Schedule schedule, const Schedule& fixed) {
   const auto keep = [&](auto... field) {
     ((schedule.*field = fixed.*field ? fixed.*field : schedule.*field), ...);

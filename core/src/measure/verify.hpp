@@ -14,8 +14,8 @@ namespace sluice::detail {
 constexpr std::byte expected_poison{0xfe};
 constexpr std::byte actual_poison{0x7e};
 
-/// What a thread takes at a time when memory is filled, copied or compared. It is whole values of
-/// any type.
+/// What a thread takes at a time when memory is filled, copied or compared. It is a multiple of
+/// every type's size.
 constexpr std::uint64_t range_bytes = 4_MiB;
 
 void fill(std::span<std::byte> bytes, std::byte value);

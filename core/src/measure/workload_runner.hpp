@@ -35,14 +35,15 @@ class WorkloadRunner {
 
   /// Takes the expected result from the reference, or else from `baseline`.
   void expect(Steps& baseline, Memory memory);
-  /// Poisons the outputs, calls `action`, and says where they then differ from what is expected.
+  /// Fills the outputs with `actual_poison`, calls `action`, and says where they then differ from
+  /// what is expected.
   std::string check(Memory memory, const Action& action);
 
   /// With measured or simulated times.
   Trace trace(const Action& action) const;
   /// Measured with no recording, or simulated.
   double time(const Action& action) const;
-  /// The timed rounds to take, if one takes that long.
+  /// How many rounds to time, if each takes `round_ms`.
   std::uint64_t rounds(double round_ms, std::uint64_t least) const;
 
  private:

@@ -15,7 +15,7 @@ struct ByteFlow {
   double bytes = 0;
   std::uint32_t device = 0;
   bool pageable = false;
-  /// The caller's name for it.
+  /// The number by which the caller knows this flow.
   std::size_t owner = 0;
 };
 

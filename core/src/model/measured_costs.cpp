@@ -16,7 +16,7 @@ bool runs_user_code(const Operation& operation) {
          operation.kind == Kind::source || operation.kind == Kind::sink;
 }
 
-/// At least 1, so that operations that declare nothing cost the same each.
+/// At least 1, so that operations that declare no bytes all cost the same.
 double bytes_touched(const Operation& operation) {
   std::uint64_t bytes = 0;
   for (const TracedAccess& access : operation.accesses) bytes += access.bytes;

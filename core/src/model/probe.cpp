@@ -70,7 +70,8 @@ struct Direction {
     return elapsed_ms(start, stop);
   }
 
-  /// Behind a long copy all calls are made before the first runs, so that only the device is timed.
+  /// Queues `work` behind a long copy. All of its calls are then made before the first of them
+  /// runs, so only the device is timed.
   double queued_ms(const Work& work) {
     copy(area);
     return device_ms(work);
@@ -180,7 +181,8 @@ class Prober {
     const std::uint64_t share = area / threads / 4_KiB * 4_KiB;
     const double ms = wall_ms([&] {
       parallel_ranges(share * threads, share, [&](std::uint64_t first, std::uint64_t end) {
-        // Not the upload's buffer: the link reads lines that a core has written more slowly.
+        // Copy into the download's buffer. In the upload's, this would spoil the next measurement:
+        // the link is slower to read cache lines that a core has written.
         stream_copy(&down_.pinned[first], &pageable_[first], end - first);
       });
     });

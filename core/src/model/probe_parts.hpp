@@ -11,11 +11,12 @@ namespace sluice::detail {
 /// writes `*never_written`, but the compiler cannot know that.
 Kernel arithmetic_kernel(std::uint64_t threads, std::uint32_t steps, float* never_written);
 
-/// Sets the link's figures to the line, a latency plus bytes over a rate, through two sizes.
+/// Fits a copy's time, as a latency plus its bytes over a rate, to the measurements at two sizes,
+/// and sets the link's figures from that.
 void fit_link(Profile& profile, const CopyRates& small, const CopyRates& large);
 
-/// The rate of one of two equal transfers that began together, while both ran. If it outlasted
-/// the other, it then went at `alone_gb_s`.
+/// The rate of one of two equal transfers that began together, while both ran. If it outlasted the
+/// other, its remaining bytes are taken to have moved at `alone_gb_s`.
 double shared_rate(double bytes, double own_ms, double other_ms, double alone_gb_s);
 
 }  // namespace sluice::detail

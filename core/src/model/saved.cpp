@@ -19,7 +19,7 @@ Json parse(const Source& file) {
   }
   std::string text(file.bytes, '\0');
   file.open()->read(0, std::as_writable_bytes(std::span(text)));
-  // Copying or printing a value recurses.
+  // Copying or printing a value recurses, so deep nesting could overflow the stack.
   const auto shallow = [](int depth, Json::parse_event_t, Json&) {
     if (depth > most_nesting)
       throw InputError("its values are nested too deeply; use a file that Sluice saved");

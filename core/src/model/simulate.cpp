@@ -46,9 +46,10 @@ class Simulation {
   };
   struct State {
     std::vector<Edge> edges;
-    /// What must happen before its call: at least, that the program reaches it.
+    /// How many things must still happen before the operation's call. One is that the program
+    /// reaches it.
     int before_call = 1;
-    /// And before it starts: at least, the call.
+    /// How many must still happen before it starts. One is its call.
     int before_start = 1;
     int pieces = 0;
   };

@@ -27,7 +27,8 @@ class MpiTeam final : public Team {
  public:
   explicit MpiTeam(MPI_Comm communicator) : Team(place_in(communicator)) {
     MPI_Comm_dup(communicator, &communicator_);
-    // Ranks that cannot talk cannot agree to stop. So no call below returns an error.
+    // Ranks that cannot talk cannot agree to stop, so a failure in MPI aborts them all. No call
+    // below then needs its result checked.
     MPI_Comm_set_errhandler(communicator_, MPI_ERRORS_ARE_FATAL);
   }
 

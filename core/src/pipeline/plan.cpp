@@ -15,7 +15,7 @@ namespace {
 
 using namespace detail;
 
-/// The sole use of a plan, for a run or a change.
+/// Exclusive use of a plan while this lives, for a run or a change.
 class Claim {
  public:
   explicit Claim(std::shared_ptr<Runnable> runnable) : runnable_(std::move(runnable)) {

@@ -30,7 +30,7 @@ Json write(Count count) { return std::uint64_t{count}; }
 Json write(Layout layout) { return to_string(layout); }
 Json write(bool flag) { return flag; }
 
-/// Each returns what it expected, if the value is not that.
+/// Each `read` returns null on success, and otherwise the words for what it expected.
 const char* read(const Json& value, std::optional<Count>& count) {
   if (!value.is_number_unsigned()) return "a whole number";
   count = value.get<std::uint64_t>();

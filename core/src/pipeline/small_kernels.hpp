@@ -16,7 +16,8 @@ constexpr std::size_t most_pattern_bytes = 256;
 /// Repeats `pattern` over `bytes`.
 Kernel fill_kernel(std::string name, std::byte* to, std::uint64_t bytes, const Bytes& pattern);
 
-/// Items of a job of `items`, which may lie beyond its ends. Item `first` is at `data`.
+/// A buffer that holds items `first` up to `end`, with item `first` at `data`. The job has `items`
+/// items, and the window may reach beyond either end of it.
 struct Window {
   std::byte* data;
   std::int64_t first;

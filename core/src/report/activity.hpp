@@ -49,7 +49,8 @@ inline constexpr std::array<Style, 10> styles{{
 constexpr std::size_t index_of(Activity activity) { return static_cast<std::size_t>(activity); }
 constexpr const Style& style_of(Activity activity) { return styles[index_of(activity)]; }
 
-/// None for what only orders other work: a record, a wait, or the planner's window advancing.
+/// None for what only orders other work: a record, a wait, or the planner's own wait for earlier
+/// chunks.
 std::optional<Activity> activity_of(const Operation& operation);
 
 /// Its name, or its activity's where it has none.

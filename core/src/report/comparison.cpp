@@ -104,7 +104,7 @@ Page page_of(const Comparison& comparison) {
   page.notes.insert(page.notes.begin(), report::title(comparison.setting));
   for (const auto& fact : facts_of(comparison).rows) page.notes.push_back(fact[0] + ": " + fact[1]);
   for (const auto& row : comparison.rows) {
-    // It is so long that it would squeeze the others into a corner.
+    // The pageable baseline is so long that it would squeeze the others into a corner.
     if (row.name == "sync-pageable" && comparison.overlap_speedup) continue;
     page.traces.push_back({row.name, row.trace});
   }

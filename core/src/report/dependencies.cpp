@@ -44,7 +44,8 @@ std::vector<std::vector<Dependency>> dependencies_of(const Trace& trace) {
   std::vector<std::vector<Dependency>> edges(before.size());
   for (OperationId id = 0; id < before.size(); ++id) {
     const Operation& operation = trace.operations[id];
-    // The planner's window would tie every task to all those of an earlier chunk.
+    // The planner's own wait for earlier chunks is left out, since it would tie every task to all
+    // those of an earlier chunk.
     if (operation.kind == Operation::Kind::host_wait && !shown(id)) continue;
     for (const OperationId from : before[id]) {
       const Dependency::Kind kind = kind_of(trace, from, operation);

@@ -14,7 +14,7 @@ struct Dependency {
     /// They are neighbours on a lane.
     order,
     event,
-    /// The host held it back, or is one of the two.
+    /// The host held the later operation back, or one of the two runs on the host.
     host,
     /// One is on the default stream, with which blocking streams take turns.
     implicit,
@@ -26,7 +26,7 @@ struct Dependency {
   bool operator==(const Dependency&) const = default;
 };
 
-/// By `Edge::Kind`.
+/// By `Dependency::Kind`.
 inline constexpr std::array<std::string_view, 4> dependency_names{"stream order", "event", "host",
                                                                   "default stream"};
 

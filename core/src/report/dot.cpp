@@ -16,7 +16,7 @@ using namespace report;
 /// Graphviz refuses a very long string, and a long name would make the graph unreadable.
 std::string label_of(std::string_view text) { return dot_text(shortened(text, 80)); }
 
-/// By `Edge::Kind`. They differ in shape too, for print.
+/// By `Dependency::Kind`. They differ in shape too, for print.
 constexpr std::array edge_styles{
     R"(color="#8a94a3", weight=8)",
     R"(color="#1f6fd0", style=dashed)",

@@ -33,7 +33,8 @@ Character take(std::string_view& text) {
   return character;
 }
 
-/// Also what breaks a line, reverses the text after it, or is barred from XML.
+/// Besides the control characters, this counts any character that breaks a line, reverses the text
+/// after it, or is barred from XML.
 bool is_control(char32_t c) {
   return c < 0x20 || (c >= 0x7f && c <= 0x9f) || (c >= 0x2028 && c <= 0x202e) ||
          (c >= 0x2066 && c <= 0x2069) || c == 0xfffe || c == 0xffff;
@@ -64,7 +65,8 @@ std::string printable(std::string_view text) {
 }
 
 std::size_t width_of(std::string_view text) {
-  // fmt pads by display width, of which it gives no other account. No text is wider than its bytes.
+  // fmt knows a text's display width, but shows it only by how much it pads. So pad the text to its
+  // size in bytes, which is never less than its width, and subtract the padding.
   return text.size() - (fmt::formatted_size("{:<{}}", text, text.size()) - text.size());
 }
 

@@ -40,8 +40,9 @@ struct Grid {
   }
 };
 
-/// Gives each cell that is at least half busy the glyph of what fills most of it. Among bars
-/// narrower than a cell the rounding is carried on, or a row that is 51% busy would look full.
+/// Gives each cell that is at least half busy the glyph of what fills most of it. For bars narrower
+/// than a cell, each cell's rounding error is carried to the next, or a row that is 51% busy would
+/// look full.
 std::string fill(const Track& bars, const Grid& grid) {
   std::vector<Cover> covers(grid.cells);
   std::vector<bool> crowded(grid.cells);
@@ -65,7 +66,7 @@ std::string fill(const Track& bars, const Grid& grid) {
   return line;
 }
 
-/// Shows what `fill` lost: work in a mostly idle cell, and an activity that is crowded out of all.
+/// Shows what `fill` lost: work in a mostly idle cell, and an activity that got no cell at all.
 void show_brief_work(std::string& line, const Track& bars, const Grid& grid) {
   for (const Bar& bar : bars) {
     char& cell = line[grid.middle(bar)];
@@ -78,7 +79,8 @@ void show_brief_work(std::string& line, const Track& bars, const Grid& grid) {
   }
 }
 
-/// Starts a bar that has room with its chunk's number, or parts it from a neighbour of its kind.
+/// Marks where each bar starts, if it has room: with its chunk's number, or with a `|` that parts
+/// it from a neighbour of the same kind.
 void mark_starts(std::string& line, const Track& bars, const Grid& grid, const Trace& trace) {
   for (const Bar& bar : bars) {
     const std::size_t first = grid.border(bar.time.start);

@@ -107,7 +107,8 @@ std::vector<Row> rows_of(const Trace& trace, By by) {
   const auto labels = lane_labels(trace);
   const bool several = has_several_devices(trace);
 
-  // Sorted by: on a device, which device, is an engine, the lane or activity.
+  // The key sorts the rows: whether a row is on a device, which device, whether it is an engine,
+  // and then its lane or activity.
   std::map<std::tuple<bool, std::uint32_t, bool, std::size_t>, RowBuilder> builders;
   for (const Bar& bar : bars_of(trace)) {
     const std::size_t lane =

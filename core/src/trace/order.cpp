@@ -131,8 +131,8 @@ HappensBefore::HappensBefore(const Trace& trace)
   std::vector<OperationId> found;
   for (OperationId id = 0; id < before.size(); ++id) {
     if (holds_issuer(trace, held, id)) {
-      // Settle it and its ancestors. Each is settled only once, so all these walks together are
-      // linear.
+      // Settle this operation and its ancestors. Each is settled only once, so all these walks
+      // together are linear.
       seen_by_issuer_[id] = id + 1;
       for (found = before[id]; !found.empty();) {
         const OperationId ancestor = found.back();

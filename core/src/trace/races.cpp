@@ -12,7 +12,8 @@
 namespace sluice {
 namespace {
 
-/// What a run of bytes has seen. It reaches to the next key of the map.
+/// The last write of a run of bytes, and the reads since. The run goes from its key in `memory_` up
+/// to the next key.
 struct History {
   std::optional<OperationId> writer;
   std::vector<OperationId> readers;
@@ -73,8 +74,9 @@ class Checker {
     }
   }
 
-  /// A later read stands for those that it follows. Pruning only when the vector is about to grow
-  /// keeps the cost constant also where no read follows another.
+  /// A read replaces the earlier reads that it is ordered after, since a write that follows it
+  /// follows them too. Pruning only when the vector is about to grow keeps the cost constant also
+  /// where no read follows another.
   void add_reader(std::vector<OperationId>& readers, OperationId id) const {
     if (readers.size() == readers.capacity()) {
       std::erase_if(readers, [&](OperationId other) { return ordered_(other, id); });

@@ -34,7 +34,7 @@ class Queues {
   Point push(Queue* queue, std::function<void()> work, Point after);
 
   void run_until(const Point& point);
-  /// Lets some time pass, and says whether that was enough.
+  /// Runs some of the pending work, and says whether `point` has been reached.
   bool poll(const Point& point);
   void drain(Queue* queue);
   void drain(std::uint32_t device);

@@ -241,7 +241,8 @@ class CudaBackend final : public BackendInterface {
     return gpus_[device].registers && bytes >= huge_page;
   }
 
-  /// Systems refuse to pin under several names.
+  /// Systems report a refusal to pin with several error codes. This turns each into "out of
+  /// memory".
   static cudaError_t as_refusal(cudaError_t status) {
     const bool refused = status == cudaErrorOperatingSystem || status == cudaErrorNotSupported ||
                          status == cudaErrorInvalidValue;

@@ -3,7 +3,8 @@
 namespace sluice::detail {
 namespace {
 
-// CUDA learns of this file's kernel when its statics are made, which may be after a user's.
+// CUDA learns of this file's kernel when the file's statics are constructed. A user's static may
+// open a device before that, and `find_code` then skips its check.
 volatile bool registered = false;
 [[gnu::constructor]] void note_registration() { registered = true; }
 

@@ -43,7 +43,7 @@ const Driver& driver() {
   return instance;
 }
 
-/// Those after which CUDA says that the process must be relaunched.
+/// The errors after which CUDA says that the process must be relaunched.
 bool is_sticky(cudaError_t status) {
   // Older toolkits have no names for these: a contained error, leaked tensor memory, a client that
   // MPS ended, and an external device's fault.
@@ -83,7 +83,7 @@ std::optional<int> numa_node_of(const cudaDeviceProp& gpu) {
 
 void check(cudaError_t status, std::string_view action) {
   if (status == cudaSuccess) return;
-  // Or the caller's next cudaGetLastError would report it again.
+  // Clear the error, or the caller's next cudaGetLastError would report it again.
   cudaGetLastError();
   const auto message = fmt::format("{} failed: {} ({})", action, cudaGetErrorString(status),
                                    cudaGetErrorName(status));

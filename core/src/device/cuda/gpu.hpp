@@ -23,7 +23,7 @@ struct Gpu {
   CUcontext context = nullptr;
   /// Whether kernels can use registered memory by its host address.
   bool registers = false;
-  /// Of a copy by rows.
+  /// The largest pitch that CUDA takes in a copy by rows.
   std::uint64_t most_pitch = 0;
 };
 

@@ -86,7 +86,7 @@ Occupancy gpu_occupancy(const Device& device, const Launch& launch) {
   result.share = static_cast<double>(result.blocks * warps) / most_warps;
 
   // CUDA gives the count but not its reason. A warp's registers come in units of 256, from one of
-  // four equal files.
+  // four equal register files.
   const int warp_registers = std::max((kernel.numRegs * gpu.warpSize + 255) / 256, 1) * 256;
   const int by_registers = gpu.regsPerMultiprocessor / 4 / warp_registers * 4 / warps;
   result.limit = result.blocks >= most_warps / warps               ? "threads"

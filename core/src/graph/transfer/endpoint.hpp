@@ -19,7 +19,8 @@ struct Endpoint {
   std::unique_ptr<Reader> reader{};
   std::unique_ptr<Writer> writer{};
   bool seekable = true;
-  /// Addresses that stand for a writer's bytes, where writes to them may overlap and need edges.
+  /// A writer has no memory from which edges could follow. Where its writes may overlap, they
+  /// declare their accesses at made-up addresses that start here.
   const std::byte* stand_in = nullptr;
 };
 

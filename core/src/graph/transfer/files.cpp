@@ -139,7 +139,8 @@ class FileWriter final : public Writer {
 
   void finish(std::uint64_t /*bytes*/) override {
     if (!regular_) {
-      // A reader that has yet to come must still see the end.
+      // If nothing was written, the pipe may not be open yet. Wait for a reader and open it, so
+      // that the reader sees the end of the file.
       if (file_.number < 0) wait_for_pipe();
       return;
     }
@@ -166,7 +167,8 @@ class FileWriter final : public Writer {
     return file_.number >= 0;
   }
 
-  /// A blocking call would keep a cancelled run waiting for the reader.
+  /// Waits until the pipe can be written. It polls, since a blocking call would keep a cancelled
+  /// run waiting for the pipe's reader.
   void wait_for_pipe() {
     constexpr int patience_ms = 50;
     while (!task_stop_token().stop_requested()) {

@@ -18,9 +18,9 @@ constexpr std::size_t line = 64;
 constexpr std::size_t page = 4096;
 constexpr std::size_t block = 4 * page;
 
-/// Where the copy of `bytes` goes on after `done` of them: two lines from each page of a block in
-/// turn. The hardware prefetches within each page, so this keeps more of one core's reads in
-/// flight.
+/// The offset of the next cache line to copy, once `done` of `bytes` have been copied. Within a
+/// block of four pages, the copy takes two lines from each page in turn. The hardware prefetches
+/// within each page, so this keeps more of one core's reads in flight.
 constexpr std::size_t next_line(std::size_t done, std::size_t bytes) {
   if (done / block == bytes / block) return done;
   const std::size_t pair = done % block / (2 * line);
@@ -72,7 +72,7 @@ Caches Caches::here() {
   const auto size = [](int name) {
     return static_cast<std::uint64_t>(std::max(::sysconf(name), 0L));
   };
-  // Read once: in a virtual machine the question traps to the host.
+  // Read once: in a virtual machine the query traps to the hypervisor, which is slow.
   static const Caches caches{size(_SC_LEVEL2_CACHE_SIZE), size(_SC_LEVEL3_CACHE_SIZE)};
   return caches;
 }

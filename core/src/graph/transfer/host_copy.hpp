@@ -17,11 +17,14 @@ struct Caches {
   static Caches here();
 };
 
-/// Whether `threads` should fill upload rings of `ring_bytes` with ordinary stores instead. Those
-/// are slower for each core, but a ring that stays in the last-level cache costs no memory
-/// bandwidth, which is what limits many cores. It shares that cache with the data on its way in,
-/// so it needs ample room. A GPU is slow to read what is still in a core's own cache, so the
-/// workers must be a `backlog` ahead that pushes it out.
+/// Whether `threads` workers should fill upload rings of `ring_bytes` with ordinary stores, and not
+/// with `stream_copy`.
+///
+/// Ordinary stores are slower for each core. But many cores together are limited by memory
+/// bandwidth, and a ring that stays in the last-level cache uses none. That takes two things. The
+/// cache must have ample room, since the ring shares it with the data that is being read. And the
+/// `backlog`, the bytes by which the workers are ahead of the uploads, must be enough to push the
+/// data out of each core's own cache, from which a GPU is slow to read.
 bool fills_through_cache(Caches caches, std::uint32_t threads, std::uint64_t ring_bytes,
                          std::uint64_t backlog);
 

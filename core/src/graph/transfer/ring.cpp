@@ -23,7 +23,8 @@ std::span<std::byte> Ring::take(std::uint64_t bytes) {
     ++current_;
     used_ = 0;
   }
-  // A ring that was not expected to be needed still gets a piece: memory can be unpinned.
+  // A ring that was not expected to be needed still gets a piece, since the user may have unpinned
+  // memory after the plan was made.
   size_.pieces = std::max<std::uint64_t>(size_.pieces, 1);
   if (current_ == pieces_.size() && current_ < size_.pieces) grow();
   current_ %= pieces_.size();
@@ -46,7 +47,8 @@ void Ring::grow() {
       label(current_);
     } catch (const OutOfMemory&) {
       if (pieces_.empty() && size_.piece <= smallest_piece) throw;
-      // Small first pieces leave some for the other direction's ring.
+      // Pinning was refused. With no piece yet, try much smaller ones, which leaves some pinned
+      // memory for the other direction's ring. Otherwise make do with the pieces so far.
       if (pieces_.empty()) size_.piece = std::max(smallest_piece, size_.piece / 8);
       if (!pieces_.empty()) size_.pieces = pieces_.size();
     }
@@ -78,10 +80,11 @@ RingSizes size_rings(std::uint64_t up_bytes, std::uint64_t down_bytes, std::uint
   while (sizes.bytes() > budget) {
     RingSize& larger = sizes.up.bytes() >= sizes.down.bytes() ? sizes.up : sizes.down;
     if (larger.bytes() == smallest_piece) break;
-    // Four pieces keep filling and copying apart; below that, smaller pieces do better than fewer.
+    // With four pieces, the workers and the link can each have their own; below that, smaller
+    // pieces do better than fewer.
     (larger.pieces > 4 || larger.piece == smallest_piece) ? --larger.pieces : larger.piece /= 2;
   }
-  // The workers take several laps to get a whole ring ahead of the link.
+  // The workers go round the ring several times before they are a whole ring ahead of the link.
   sizes.backlog = std::min(sizes.up.bytes(), up_bytes / 8);
   return sizes;
 }

@@ -32,7 +32,7 @@ class Ring {
   /// The next `bytes`, or a whole piece if that is less.
   std::span<std::byte> take(std::uint64_t bytes);
 
-  /// Starts a run, so that it reaches the same pieces as the last.
+  /// Goes back to the first piece at the start of a run, so that each run uses the same pieces.
   void rewind();
 
  private:
@@ -59,8 +59,8 @@ struct RingSizes {
   std::uint64_t bytes() const { return up.bytes() + down.bytes(); }
 };
 
-/// The rings for staging that many bytes each way within `budget`. They pass it only where it is
-/// less than a minimal piece each.
+/// The rings for staging that many bytes each way within `budget`. They exceed the budget only if
+/// it cannot hold one piece of the smallest size for each ring.
 RingSizes size_rings(std::uint64_t up_bytes, std::uint64_t down_bytes, std::uint64_t budget);
 
 }  // namespace sluice::detail

@@ -10,7 +10,7 @@
 namespace sluice::detail {
 namespace {
 
-/// Where byte `position` of a region's rows, laid end to endpoint, is in its source or sink.
+/// Where byte `position` of a region's rows, laid end to end, is in its source or sink.
 std::uint64_t locate(const Region& region, std::uint64_t position) {
   if (region.pitch == 0) return region.offset + position;
   return region.offset + position / region.bytes * region.pitch + position % region.bytes;
@@ -104,8 +104,9 @@ void Transfers::transfer(bool inward, const Near& near, const Endpoint& endpoint
 void Transfers::submit_host_copy(bool inward, std::span<std::byte> buffer, std::uint64_t position,
                                  std::uint32_t device, const Endpoint& endpoint,
                                  const Region& region, const Label& label) {
-  // All workers share one piece, so the ring need not grow with their number. Calls into a file
-  // cost more, and writers to one file queue for its lock.
+  // The copy is cut into parts so that all workers can share one piece, and the ring need not grow
+  // with their number. A file gets larger parts: each call costs more, and writers to one file
+  // queue for its lock.
   const std::uint64_t part =
       !endpoint.seekable ? buffer.size()
       : endpoint.reader  ? 1_MiB

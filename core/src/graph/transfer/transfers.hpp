@@ -26,7 +26,7 @@ inline bool is_staged(Memory kind, bool staging) {
 /// CUDA can reach the memory, and otherwise a host task and a copy for each piece of the ring.
 class Transfers {
  public:
-  /// The buffer's side. It holds the region's rows end to endpoint.
+  /// The near side of a transfer: the buffer, which holds the region's rows end to end.
   struct Near {
     void* data;
     bool on_device;

@@ -12,7 +12,7 @@ using Kind = Operation::Kind;
 
 struct Words {
   std::string_view name;
-  /// {0} is the operation at fault, and {1} the factor.
+  /// {0} is the operation at fault, and {1} the factor by which to change the chunk size.
   std::string_view text;
   std::string_view advice;
 };

@@ -51,8 +51,9 @@ struct Resizing {
   double gain_ms = 0;
 };
 
-/// With k times as many chunks, the ends of a run take 1/k as long and the overheads k times as
-/// long. Where another k is better, the size is at fault; if not, both are the price of chunking.
+/// With k times as many chunks, the idle time at a run's ends is divided by k, and the overheads of
+/// the chunks are multiplied by k. If some k other than 1 lowers their sum, the chunk size is at
+/// fault. If not, both losses are the price of chunking, and count as fill and drain.
 Resizing judge_chunk_size(Losses& losses, const Profile& profile) {
   Loss& ends = losses.by_cause[Cause::fill_and_drain];
   Loss& overheads = losses.by_cause[Cause::chunks_too_small];
@@ -94,7 +95,9 @@ std::vector<Finding> find_causes(const History& history, const Trace& replay,
     const bool of_size = cause == Cause::chunks_too_small || cause == Cause::chunks_too_large;
     double gain_ms = of_size ? resizing.gain_ms
                              : replay_ms - ms_without({cause, loss.operation}, replay, history);
-    // What a stage does inside its call is no operation, so the replay has left it out already.
+    // An allocation or a wait inside a stage's own call is not an operation of the trace, so the
+    // replay lacks it already. Its cost shows as the time by which the run is longer than the
+    // replay.
     if (cause == Cause::blocked_host) gain_ms += std::clamp(run.total_ms - replay_ms, 0.0, loss.ms);
     // Every run ends by waiting for its last slots and staging its totals, which nothing can cure.
     const bool may_be_the_end = cause == Cause::slow_staging || cause == Cause::too_few_slots;

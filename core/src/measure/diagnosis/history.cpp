@@ -162,8 +162,8 @@ Cause History::cause_of_stop(OperationId id) const {
   const bool waits = own.kind == Kind::host_wait || own.kind == Kind::device_wait;
   // A wait after all work, or just before a chunk 0, is the end of a run.
   if (waits && (id > last_work_ || next == 0U)) return Cause::fill_and_drain;
-  // Any other stop is the user's, unless it is a wait with no source line. That one is the
-  // planner's, which waits for a free slot if more chunks follow.
+  // A wait with no source line is the planner's, which is waiting for a free slot if more chunks
+  // follow. Any other stop is the user's.
   if (own.kind != Kind::host_wait || own.where.line() != 0) return Cause::blocked_host;
   return next ? Cause::too_few_slots : Cause::fill_and_drain;
 }
@@ -242,8 +242,7 @@ std::optional<History::Link> History::before(Step step) const {
   const Operation& own = (*this)[id];
   const Neighbours& near = neighbours_[id];
   // Of the candidates below, the last to end wins. It must also rank before `step`: measured times
-  // are
-  // not exact, and without a strict order the walk back could go round in a circle.
+  // are not exact, and without a strict order the walk back could go round in a circle.
   const auto rank = [&](Step s) { return std::tuple(span(s).start, s.id, !s.is_call); };
   const auto own_rank = rank(step);
   std::optional<Link> last;

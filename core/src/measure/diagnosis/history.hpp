@@ -18,7 +18,7 @@ struct Blame {
 /// A timed trace, read for what each operation waited for.
 class History {
  public:
-  /// An operation's run or its call.
+  /// Either the time in which an operation ran, or the call that issued it.
   struct Step {
     OperationId id = 0;
     bool is_call = false;
@@ -32,7 +32,8 @@ class History {
     std::optional<Blame> blame{};
   };
 
-  /// A predecessor that does work: records and waits are seen through.
+  /// An operation that another depends on, and that does work. A record or a wait is replaced by
+  /// its own needs.
   struct Need {
     OperationId id = 0;
     bool by_default_stream = false;
@@ -53,7 +54,8 @@ class History {
   /// Whether `id` waits for `other` only to take over its stream or buffers.
   bool reuses(OperationId id, OperationId other) const;
   bool takes_state(OperationId id, OperationId other) const;
-  /// What it means that the issuer stops at this operation of its own lane.
+  /// The cause to blame for a *stop*: an operation on the issuer's own lane, such as a wait or an
+  /// allocation.
   Cause cause_of_stop(OperationId id) const;
   /// The time from which the operation was ready, so that only a shared hardware queue or a busy
   /// engine could hold it up. Infinite where every stream has a queue of its own.
@@ -64,7 +66,7 @@ class History {
   double longest_call_ms() const;
 
   Interval span(Step step) const;
-  /// The last thing that `step` waited for. Following it always ends.
+  /// The last thing that `step` waited for. A walk back by repeated calls always ends.
   std::optional<Link> before(Step step) const;
 
  private:

@@ -35,8 +35,13 @@ class Accounts {
 
   /// Follows what `step` waited for, back through a time in which the busiest engine stood idle.
   void charge_gap(Interval gap, History::Step step, bool at_an_end) {
-    // Ordinary work on other engines is not at fault: what kept it from overlapping is, and that
-    // may lie a little before the gap.
+    // The walk goes back step by step, and moves `gap.end` back with it. A step that is at fault by
+    // its own length is charged at once. The rest of the time goes to `reason`, the cause that the
+    // walk finds for the waiting.
+    //
+    // Ordinary work on other engines is not at fault. The fault lies with whatever kept that work
+    // from overlapping, which may come a little before the gap. So the walk goes on for a few steps
+    // beyond the gap's start.
     constexpr int most_steps_beyond = 16;
     std::optional<Blame> reason;
     const auto suspect = [&](const std::optional<Blame>& blame) {
@@ -75,7 +80,8 @@ class Accounts {
       if (reason || (!step.is_call && history_.engine(step.id) == busiest_)) break;
       ++beyond;
     }
-    // The planner's window is no name to show.
+    // Name the operation that was kept waiting, since the planner's own wait for a slot means
+    // nothing to the user.
     if (reason && reason->cause == Cause::too_few_slots) reason->operation = waiting;
     charge(reason.value_or(Blame{Cause::chunks_too_small, waiting}), latencies);
     if (!reason && at_an_end) reason = {Cause::fill_and_drain, waiting};
@@ -184,7 +190,8 @@ Losses split_losses(const History& history, double floor_ms) {
   }
   charge_gap_from(whole.start);
 
-  // The floor can be longer than any engine's work: a link is slower in both directions at once.
+  // Scale the losses down to the time over the floor. They can add up to more, since the floor can
+  // be longer than any engine's work: a link is slower when both directions are busy.
   Losses losses{accounts.by_cause(), busiest->size()};
   double sum = 0;
   for (const auto& entry : losses.by_cause) sum += entry.second.ms;

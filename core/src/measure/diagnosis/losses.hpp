@@ -8,13 +8,15 @@ namespace sluice::detail {
 
 struct Loss {
   double ms = 0;
-  /// An operation of the name that lost the most.
+  /// Losses are added up by the operations' names. This is an operation with the name that lost the
+  /// most.
   OperationId operation = 0;
 };
 
 struct Losses {
-  /// They add up to at most the time over the floor. Here `fill_and_drain` is all that shrinks
-  /// with the chunks and `chunks_too_small` all that grows with their number, whatever their size.
+  /// The losses add up to at most the time over the floor. Two causes are provisional until
+  /// `judge_chunk_size` has weighed them: `fill_and_drain` holds all the time that smaller chunks
+  /// would shorten, and `chunks_too_small` all the time that grows with the number of chunks.
   std::map<Cause, Loss> by_cause;
   /// How many operations the busiest engine ran.
   std::size_t operations = 0;

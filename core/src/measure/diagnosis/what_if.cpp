@@ -10,7 +10,7 @@ namespace {
 
 using Kind = Operation::Kind;
 
-/// Keeps its place, and so every id.
+/// Makes the operation do nothing. It stays in the trace, so that no id changes.
 void erase(Operation& operation) { operation = {.kind = Kind::host_access}; }
 
 /// Gives each engine a stream, and keeps only the edges along which data or state flows.

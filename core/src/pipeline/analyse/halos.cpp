@@ -12,7 +12,8 @@ Reach widest(Reach a, Reach b) {
 }
 Reach sum(Reach a, Reach b) { return {a.before + b.before, a.after + b.after}; }
 
-/// A halo is computed again in each slot, which a stage can bear only if its items are independent.
+/// Neighbouring chunks each compute the items of a halo, so the stage sees those items twice. That
+/// is right only for a stage that is neither stateful nor ragged.
 void check_repeatable(const PipelineAnalysis& analysis, const StageSpec& stage) {
   for (const UseSpec& use : stage.uses) {
     const bool ragged = use.on == On::channel && analysis.spec.channels[use.id.index].ragged;
@@ -48,7 +49,8 @@ void add_up_halos(PipelineAnalysis& analysis) {
       if (use.on != On::channel) continue;
       ChannelAnalysis& channel = analysis.channels[use.id.index];
       Reach halo = stage.whole_image ? Reach{} : use.halo;
-      // A mirror takes its items from the other side.
+      // At the job's ends `reflect` fills the halo on one side with items from the other side, so
+      // both sides need the wider of the two halos.
       if (use.edge == Edge::reflect) halo = widest(halo, {halo.after, halo.before});
       if (!use.writes) channel.need = widest(channel.need, sum(reach, halo));
       channel.room = use.writes ? reach : channel.need;

@@ -77,7 +77,8 @@ ItemCosts::ItemCosts(const PipelineAnalysis& analysis, const UserMemory& memory,
     }
     if (stage.kind == StageSpec::Kind::device) {
       const double ms = device_ms(cost, profile);
-      // Too many chunks cost little and too few a lot, so an unknown kernel counts as a long one.
+      // Too many chunks cost little and too few a lot, so a kernel with no declared cost counts as
+      // at least a quarter of the slower copy.
       kernel_ms +=
           stage.cost || stage.elementwise ? ms : std::max(ms, std::max(up_ms, down_ms) / 4);
       round_trip = round_trip || host_after_device;

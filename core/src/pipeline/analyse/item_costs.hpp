@@ -15,7 +15,8 @@ struct ItemCosts {
   /// Bytes over the link.
   double up = 0;
   double down = 0;
-  /// Of those, what lies in ordinary memory, and what can only go through the ring.
+  /// The parts of `up` and `down` that lie in ordinary memory (`pageable_`), and that must go
+  /// through the ring whatever the schedule, as files do (`ring_`).
   double pageable_up = 0;
   double pageable_down = 0;
   double ring_up = 0;

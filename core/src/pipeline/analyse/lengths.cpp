@@ -9,7 +9,7 @@
 namespace sluice::detail {
 namespace {
 
-/// The last row needs no padding.
+/// How many rows `bytes` hold; unset if they end within a row. The last row needs no padding.
 std::optional<std::uint64_t> whole_rows(std::uint64_t bytes, std::uint64_t row,
                                         std::uint64_t pitch) {
   if (pitch == 0) pitch = row;

@@ -198,7 +198,8 @@ void choose_lead(PipelineAnalysis& analysis) {
     }
   }
   // The lead reads ahead by the widest halo. Otherwise a stage could not know whether the items
-  // after a chunk are still to come, or are beyond the job and up to its edge rule.
+  // after a chunk are still to come, or lie beyond the job's end, where the stage's edge rule
+  // supplies them.
   analysis.reach[*analysis.lead].after = analysis.halo.after;
   for (const UseSpec& use : spec.stages[*analysis.lead].uses)
     analysis.channels[use.id.index].room.after = analysis.halo.after;

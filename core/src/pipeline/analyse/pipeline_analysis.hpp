@@ -61,8 +61,8 @@ constexpr std::uint64_t most_pinned_state = 64_KiB;
 struct ResidentAnalysis {
   BySide<bool> on;
   bool updated = false;
-  /// Set if each slot has a copy of its own, which is then on one side only: the access that says
-  /// how the copies start, and how they are merged.
+  /// Set if each slot has its own copy of the resident. This is the access that says how the copies
+  /// start and how they are merged. Stages use such copies on one side only.
   std::optional<UseSpec> slot_copy;
 
   /// Whether the slots' copies are merged into it after the last chunk.
@@ -87,8 +87,8 @@ struct PipelineAnalysis {
   /// The items to run, which begin at `first`. Unset if only the lead can tell.
   std::optional<std::uint64_t> items;
   std::uint64_t first = 0;
-  /// The items of the whole job, beyond which edge rules apply. It is more than `items` only for a
-  /// share.
+  /// The items of the whole job, beyond which edge rules apply. It is more than `items` only where
+  /// this rank runs a share of the job.
   std::optional<std::uint64_t> length;
   /// The source that decides where chunks end, because its own length or that of its records is
   /// unknown. The other sources deliver what they are told to.

@@ -8,7 +8,7 @@
 
 namespace sluice::detail {
 
-/// `why` goes on from the stage's title.
+/// Throws an `InputError` whose message is the stage's title followed by `why`.
 template <class... Args>
 [[noreturn]] void refuse(const StageSpec& stage, fmt::format_string<Args...> why, Args&&... args) {
   throw InputError(title(stage) + ' ' + fmt::format(why, std::forward<Args>(args)...));

@@ -39,7 +39,8 @@ bool overlap(const Area& a, const Area& b) {
   if (a.begin > b.begin) return overlap(b, a);
   if (b.bytes == 0 || a.begin + a.bytes <= b.begin) return false;
   if (a.pitch == 0 || a.pitch != b.pitch) return true;
-  // Two bands of columns of one image.
+  // With the same pitch, the two may be bands of columns of one image, and overlap only if those
+  // columns do.
   const std::uint64_t column = (b.begin - a.begin) % a.pitch;
   return column < a.row || column + b.row > a.pitch;
 }
@@ -115,7 +116,7 @@ std::byte* UserMemory::in_place(const PipelineAnalysis& analysis, std::size_t in
     if (!reachable(inputs[*channel.input], input.source.memory, input.pitch)) return nullptr;
     return static_cast<std::byte*>(const_cast<void*>(input.source.memory));
   }
-  // With a lead, the output may turn out too short.
+  // An output is not written in place in a job with a lead, since it may turn out too short.
   if (analysis.lead || (channel.on.device && channel.on.host) || channel.readers != 1)
     return nullptr;
   for (std::size_t i = 0; i < outputs.size(); ++i) {

@@ -31,7 +31,8 @@ class UserMemory {
   void check_overlaps(const PipelineAnalysis& analysis);
 
   BackendInterface& backend_;
-  /// Channels whose input is an output too. Only a copy keeps the two apart.
+  /// The channels of an input and an output that share their memory. Neither is used in place,
+  /// since only a copy keeps the two apart.
   std::vector<bool> shared_;
 };
 

@@ -23,7 +23,8 @@ class Lister {
     pass_ = Role::download;
     store_outputs();
     apply(StageSpec::Kind::sink, StageSpec::Kind::sink);
-    // An overflow is an error even where the values never leave the device.
+    // Count every ragged channel, since an overflow is an error even where the values never leave
+    // the device.
     for (std::size_t i = 0; i < analysis.channels.size(); ++i) count(i);
     for (std::size_t i = 0; i < analysis.residents.size(); ++i) {
       if (analysis.residents[i].updated) hold_state(i);
@@ -99,7 +100,8 @@ class Lister {
     }
   }
 
-  /// State belongs to one chunk from the first stage that uses it to the last.
+  /// A chunk holds carried state from the first stage that uses it to the last. So each of those
+  /// stages waits until the chunk before has been through the last of them.
   void hold_state(std::size_t resident) {
     const auto uses_it = [&](const UseSpec& use) {
       return use.on == On::resident && use.id.index == resident;

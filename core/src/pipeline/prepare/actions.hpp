@@ -33,10 +33,13 @@ struct Action {
   Side side;
   /// The pass of the breadth-first layout that it belongs to.
   Role pass;
-  /// The action that the chunk before must have done: this one, or the last to share its state.
+  /// The index of the action that the previous chunk must have done before this chunk does this
+  /// one. That is this same action, or for a stage that uses carried state, the last stage to use
+  /// that state.
   std::size_t follows;
 
-  /// Whether it needs a result, so that what follows it cannot be planned yet.
+  /// Whether it needs the result of a task, so that the chunk's later actions must wait for that
+  /// task.
   bool waits() const { return kind == Kind::size || kind == Kind::count; }
 };
 

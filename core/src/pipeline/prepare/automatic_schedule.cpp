@@ -19,16 +19,20 @@ namespace {
 
 /// What one more chunk costs, in the gaps between its copies.
 constexpr double chunk_overhead_ms = 0.006;
-/// Below this, waking workers costs more than the driver's own slow staging.
+/// For a job with fewer bytes in ordinary memory, waking the workers costs more than the driver's
+/// own slow staging.
 constexpr double least_staged_bytes = 2_MiB;
-/// Up to this, a kernel's own loads and stores beat the copy engines on any link.
+/// For a job that moves up to this many bytes, a kernel's own loads and stores beat the copy
+/// engines on any link.
 constexpr double most_zero_copy_bytes = 8_MiB;
-/// Of the widest channel, with no copy. A run reports progress and stops only between chunks.
+/// The most bytes of the widest channel in a zero-copy chunk. A run reports progress and stops only
+/// between chunks.
 constexpr double most_launch_bytes = 1_GiB;
-/// Of the widest channel. Larger chunks gain nothing, and take longer to allocate.
+/// The most bytes of the widest channel in a chunk that is copied. Larger chunks gain nothing, and
+/// take longer to allocate.
 constexpr double most_chunk_bytes = 32_MiB;
 
-/// Of a job of unknown length, or with work on the host, whose buffers must be pinned.
+/// The same for a job of unknown length or with work on the host, whose buffers must be pinned.
 constexpr double host_chunk_bytes = 4_MiB;
 
 /// Shorter chunks leave their engine waiting for the issuer.
@@ -38,8 +42,9 @@ std::uint64_t whole(double value) {
   return static_cast<std::uint64_t>(std::clamp(value, 1.0, 0x1p62));
 }
 
-/// With n chunks a job takes its slowest engine's time, a share 1/n of the others' for the fill and
-/// the drain, and n overheads. That is least where the last two are equal.
+/// The chunk size, in items. With n chunks a job's time has three terms: the time of its slowest
+/// engine; 1/n of the other engines' time, for the fill and the drain; and n times the overhead of
+/// a chunk. The sum is least where the last two terms are equal.
 std::uint64_t best_chunk(const PipelineAnalysis& analysis, const ItemCosts& costs,
                          std::uint32_t devices, std::uint32_t threads) {
   const double most = (costs.host_ms > 0 ? host_chunk_bytes : most_chunk_bytes) / costs.widest;
@@ -49,7 +54,8 @@ std::uint64_t best_chunk(const PipelineAnalysis& analysis, const ItemCosts& cost
   const double items = std::ceil(static_cast<double>(*analysis.items) / devices);
   const double slowest = costs.slowest_ms();
   const double others = costs.up_ms + costs.down_ms + costs.kernel_ms + costs.host_ms - slowest;
-  // Workers share a host stage only chunk by chunk.
+  // A host stage gives each worker a whole chunk, so there must be enough chunks to keep all
+  // workers busy.
   const double for_workers =
       std::min(4.0 * threads / devices, items * costs.parallel_ms / (4 * least_chunk_ms(costs)));
   const double chunks = std::min(
@@ -66,7 +72,7 @@ std::uint64_t best_chunk(const PipelineAnalysis& analysis, const ItemCosts& cost
 }
 
 /// How many times faster than the copy engines a kernel would carry the job's bytes; 0 where that
-/// cannot help. Hosts with the same GPU differ, so only their link can tell.
+/// cannot help. Hosts with the same GPU differ, so the link has to be timed.
 double zero_copy_gain(const PipelineAnalysis& analysis, const ItemCosts& costs,
                       const Schedule& schedule, RuntimeState& runtime) {
   const auto [less, more] = std::minmax(costs.up, costs.down);
@@ -153,7 +159,8 @@ SettledSchedule settle_schedule(const PipelineAnalysis& analysis, const UserMemo
   settled.chunk = round_up(std::min(most, items), analysis.granule);
   settled.devices = sync ? 1 : devices;
 
-  // A second compute stream starts each kernel under the tail of the one before.
+  // With a second compute stream, each kernel can start while the last blocks of the one before are
+  // still running.
   const bool two_kernels =
       !schedule.layout && costs.heavy_kernels() && analysis.spec.resources.empty();
   settled.streams = by_chunk(settled.layout)

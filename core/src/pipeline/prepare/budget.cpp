@@ -12,7 +12,7 @@
 namespace sluice::detail {
 namespace {
 
-/// The memory that the machine has to give. Asking is slow, so it is not asked for a small job.
+/// The memory that the machine has to give. The query is slow, so it is skipped for a small job.
 std::uint64_t available(RuntimeState& runtime, Side side) {
   if (side == Side::host) return physical_memory() / 4;
   std::uint64_t least = Sink::unlimited;
@@ -72,8 +72,8 @@ class Fitter {
       settled.chunk = std::min({settled.chunk, most_for(settled.rings.up, staged_.up),
                                 most_for(settled.rings.down, staged_.down)});
     }
-    // Tasks are submitted at most two chunks ahead for each slot, which bounds what can be waiting
-    // in the ring.
+    // Tasks are submitted at most two chunks ahead for each slot. No more than the bytes of that
+    // window of chunks can be waiting in the ring.
     const std::uint64_t windows = analysis_.items.value_or(0) / settled.chunk / (2 * settled.depth);
     settled.rings.backlog =
         std::min(settled.rings.backlog, staged_.up / std::max<std::uint64_t>(windows, 1));
@@ -128,9 +128,8 @@ class Fitter {
       budget_[side] = given_[side].value_or(defaults[side]);
       if (given_[side] || wanted_bytes[side] <= defaults[side] / 4) continue;
       // A default budget is raised in two cases. The sync layout, or a chunk size that the user
-      // set,
-      // gets all the memory that it wants. A job whose one item or resident is huge gets the memory
-      // for that, and half a default budget more, so that it can still overlap.
+      // set, gets all the memory that it wants. A job whose one item or resident is huge gets the
+      // memory for that, and half a default budget more, so that it can still overlap.
       const std::uint64_t must =
           schedule_.layout == Layout::sync || schedule_.chunk
               ? wanted_bytes[side]

@@ -10,7 +10,8 @@ std::uint64_t chunk_end(const PipelineAnalysis& analysis, const SettledSchedule&
   const std::uint64_t left = *analysis.items - done;
   std::uint64_t size = settled.chunk;
   if (settled.ramp) {
-    // On the way up, a chunk about doubles the items done. On the way down, it halves those left.
+    // At the job's start, each chunk about doubles the items done so far. At its end, each chunk
+    // takes half of the items that are left.
     const std::uint64_t least = settled.least_chunk;
     const std::uint64_t ramped =
         std::min(done / settled.devices, left / 2 / settled.devices) / least * least;

@@ -21,7 +21,8 @@ struct Footprint {
             const SettledSchedule& settled, Backend backend);
 
   struct Site {
-    /// The user's memory, in which case there is no buffer.
+    /// Set if stages work on the user's memory where it lies. The channel then has no buffer on
+    /// this side.
     std::byte* in_place = nullptr;
     /// In a slot. The chunk's first own item is `first_item_offset` bytes in, after room for the
     /// halo, and is aligned.
@@ -32,14 +33,15 @@ struct Footprint {
 
   struct OfChannel {
     BySide<Site> site;
-    /// For a ragged channel: the values that a slot holds, and where the device publishes their
-    /// number.
+    /// For a ragged channel: the values that a slot holds, and the pinned word to which the device
+    /// writes how many there are.
     std::uint64_t capacity = 0;
     Place total;
   };
 
   struct OfResident {
-    /// Shared. On the host it is empty where the values are too many to be worth pinning.
+    /// The values that all chunks share. On the host it is empty where the values are too many to
+    /// be worth pinning.
     BySide<Place> values;
     /// In a slot: its partial, or its `per_slot` copy.
     BySide<Place> slot_copy;
@@ -47,9 +49,9 @@ struct Footprint {
 
   std::vector<OfChannel> channels;
   std::vector<OfResident> residents;
-  /// For each resource, the first stream's; those of the others follow.
+  /// For each resource, the first stream's workspace. The other streams' workspaces follow it.
   std::vector<Place> workspaces;
-  /// The most that a stage is asked for.
+  /// The most items, halo included, that one call of a stage gets.
   std::uint64_t most_items = 0;
 
   BySide<std::uint64_t> shared_bytes;

@@ -52,7 +52,7 @@ void Slots::make_resources(const Placement& placement, BackendInterface& backend
           on_devices_.resources.push_back(analysis_.spec.resources[i].make(
               {stream, footprint_.most_items, shared(Side::device, device, workspace)}));
         };
-        // As a launch, so that the stream's device is current.
+        // The resource is made inside a launch, so that the stream's device is current.
         const auto stream = handle_of(placement[placement.stream(Role::compute, device, turn)]);
         naming_errors({analysis_.spec.resources[i].name},
                       [&] { backend.launch(stream, {.on_gpu = make}); });

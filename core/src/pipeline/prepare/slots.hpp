@@ -13,16 +13,17 @@
 
 namespace sluice::detail {
 
-/// A plan's memory, and the library handles that work in it. Chunk k has slot k modulo their
-/// number.
+/// A plan's memory, and the library handles that work in it. Chunk k uses slot k modulo the number
+/// of slots.
 class Slots {
  public:
   /// The device memory and the handles in it. Making a handle is slow and synchronises, so a plan
-  /// that is prepared again after `bind` takes these over, if it would make the same.
+  /// that is prepared again after `bind` takes these over, if it needs the same sizes and streams.
   struct OnDevices {
     std::vector<std::uint64_t> made_for;
     std::vector<Pool::Lease> blocks;
-    /// By device, then stream, then resource. They go before the memory that they work in.
+    /// By device, then stream, then resource. Declared last, so that they are destroyed before the
+    /// memory that they work in.
     std::vector<std::shared_ptr<void>> resources;
   };
 
@@ -37,7 +38,7 @@ class Slots {
   std::uint32_t device_of(std::uint64_t chunk) const {
     return static_cast<std::uint32_t>(chunk % settled_.devices);
   }
-  /// How many chunks its device had before it.
+  /// How many earlier chunks went to this chunk's device.
   std::uint64_t turn_of(std::uint64_t chunk) const { return chunk / settled_.devices; }
 
   std::span<std::byte> in_slot(Side side, std::uint64_t chunk, Place place) const;

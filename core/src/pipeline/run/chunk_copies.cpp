@@ -83,7 +83,8 @@ void ChunkCopies::move(std::size_t channel, Side to, OpenChunk& chunk) {
     chunk.bytes += bytes;
   };
   if (spec.ragged) {
-    // An output takes only the values, and the offsets can outweigh them.
+    // The offsets are copied only if a stage or sink there reads them. An output takes only the
+    // values, and the offsets can be larger than those.
     if (plan_.analysis.channels[channel].viewed[to]) {
       copy([&](Side side) { return slots.offsets(channel, side, chunk.index); },
            (chunk.own().size() + 1) * sizeof(std::uint64_t));
@@ -112,7 +113,8 @@ void ChunkCopies::store(std::size_t index, Side side, OpenChunk& chunk) {
   const std::span bytes(from, region.bytes * region.rows);
   state.bytes = region.offset + extent(region);
   if (state.bytes > output.sink.bytes) {
-    // A job that is known to end goes on, so that the error can name the whole size.
+    // The output is too small. A job of known length still runs to its end, so that the error can
+    // name the whole size.
     if (plan_.analysis.items) return;
     throw_overflow(index, false);
   }

@@ -33,7 +33,7 @@ class ChunkCopies {
   struct Output {
     std::string name;
     Endpoint endpoint;
-    /// What it has been given, or would have been had it the room.
+    /// The bytes written so far, including any that it had no room for.
     std::uint64_t bytes = 0;
   };
 

@@ -31,7 +31,7 @@ class Residents {
   struct State {
     Endpoint host;
     std::uint64_t bytes = 0;
-    /// Which devices hold the latest values, and last whether the host does.
+    /// One flag for each device and a last one for the host: whether it holds the latest values.
     std::vector<bool> fresh;
     /// How many slots, counted from the first, have had their copy initialised.
     std::uint64_t started_slots = 0;

@@ -25,8 +25,9 @@ struct Sources::Request {
   std::uint64_t chunk;
   std::uint64_t first;
   std::uint64_t previous_first;
-  /// Items from `carry` up to `next` come from the slot before. The source then delivers up to
-  /// `least` or further, but not past `most`.
+  /// Positions in the job. The items from `carry` up to `next` were delivered earlier, and are
+  /// copied from the previous chunk's slot. The source then delivers from `next` on: at least up to
+  /// `least`, and at most up to `most`.
   std::uint64_t carry;
   std::uint64_t next;
   std::uint64_t least;

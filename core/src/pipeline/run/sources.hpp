@@ -43,7 +43,8 @@ class Sources {
   std::map<std::size_t, State> states_;
   std::optional<std::uint64_t> length_;
 
-  /// The lead's read that is under way, and what it found; its thread writes the last two.
+  /// The lead's read that is under way, the item at which that read stopped, and whether the lead
+  /// has run out. The lead's thread writes the last two.
   TaskId lead_task_ = 0;
   std::uint64_t lead_end_ = 0;
   bool lead_dry_ = false;

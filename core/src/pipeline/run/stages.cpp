@@ -74,7 +74,8 @@ void Stages::bind_dense(const UseSpec& use, const OpenChunk& chunk, Call& call) 
   };
   const Span touched = call.stage.whole_image ? call.items : call.items.widened(use.halo);
 
-  // Filled just before each stage, since two readers may have different rules.
+  // The part of the halo that lies beyond the job's ends is filled just before each stage, since
+  // two readers of one channel may have different edge rules.
   const auto items = static_cast<std::int64_t>(chunk.known_length);
   const Span held = chunk.own().widened(plan_.analysis.channels[channel].need);
   for (const Span beyond : {Span{touched.first, 0}, Span{items, touched.end}}) {

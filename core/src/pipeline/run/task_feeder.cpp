@@ -32,10 +32,9 @@ Result TaskFeeder::run() {
 //
 // 1. Advance an open chunk by an action that needs no result. The oldest chunk goes first, which
 //    gives the depth-first order.
-// 2. Open a chunk, if a slot has no open chunk and at most one closed chunk for each slot is not
-// yet
-//    retired. The slot's last chunk need not have ended: the new tasks touch the same bytes, so the
-//    executor makes them wait.
+// 2. Open a chunk, if there are fewer open chunks than slots, and no more closed chunks than slots
+//    are still to be retired. The slot's last chunk need not have ended: the new tasks touch the
+//    same bytes, so the executor makes them wait.
 // 3. Advance a chunk by an action whose result has come: where the lead ended, or how many values a
 //    ragged channel has. Only this depends on timing, so it comes last, and the order of tasks
 //    repeats from run to run wherever it can.
@@ -111,8 +110,8 @@ bool TaskFeeder::resume() {
   return false;
 }
 
-/// A chunk starts where the one before ends, which in a job with a lead is known only after its
-/// read.
+/// A chunk starts where the previous one ends. In a job with a lead, that is known only once the
+/// lead has been read for the previous chunk.
 bool TaskFeeder::may_open() const {
   const bool last_is_sized = open_.empty() || open_.back().end != 0;
   return last_is_sized && open_.size() < plan_.settled.slots() && items_ != sources_.length();
@@ -146,7 +145,7 @@ bool TaskFeeder::advance(OpenChunk& chunk) {
   if (plan_.actions[chunk.next_action++].kind != Action::Kind::size) return true;
   items_ = chunk.end;
   if (chunk.end == chunk.first) {
-    // The lead had ended with the chunk before.
+    // The lead had no more items, so this chunk is empty and is dropped.
     open_.pop_back();
     --chunks_;
   }

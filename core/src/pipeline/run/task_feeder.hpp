@@ -25,14 +25,14 @@ class TaskFeeder {
  private:
   /// A chunk whose tasks have all been submitted.
   struct Closed {
-    /// Its tasks, and those of all earlier chunks, come before this one.
+    /// The tasks of this chunk and of all earlier ones have ids below this.
     TaskId end;
     /// The run's items up to its end.
     std::uint64_t items;
     std::uint64_t bytes;
   };
 
-  /// Submits the next tasks that can be known, and says whether that was all.
+  /// Submits the next tasks that can be known, and returns true once the run has no more.
   bool feed();
   const Action* next_action(std::size_t position) const;
   OpenChunk* next_ready();

@@ -14,7 +14,7 @@ namespace sluice::detail {
 /// may be finished before all ranks have succeeded.
 class JointOutputs {
  public:
-  /// Takes over `output`, and gives it a sink that only writes.
+  /// Takes over `output`, and gives it a sink that writes but does not finish.
   void adopt(OutputSpec& output, std::uint64_t bytes);
 
   /// All ranks call it together.

@@ -11,7 +11,8 @@
 namespace sluice::detail {
 
 /// The residents whose values pass between ranks: carried state, and those that are outputs. A
-/// rank's *ends* are all their values after its run, end to end.
+/// rank's *ends* are the values that all of these residents have after its run, joined into one
+/// string of bytes.
 class JointResidents {
  public:
   explicit JointResidents(const PipelineAnalysis& analysis);
@@ -24,12 +25,15 @@ class JointResidents {
   /// Whether all of that state is running totals.
   bool only_totals() const;
 
-  /// Starts the next run from nothing, so that its ends are what its own items add.
+  /// Makes the next run start each total from its identity, so that the run's ends are just what
+  /// this rank's items add.
   void start_empty();
-  /// Starts it where the ranks before this one stop. `before` is the ends of each: of a run from
-  /// nothing if `only_totals`, and otherwise of its real run.
+  /// Makes the next run start from the state that the ranks before this one leave. `before` has the
+  /// ends of each of those ranks: from its run after `start_empty` if `only_totals`, and otherwise
+  /// from its real run.
   void start_after(std::span<const std::string> before);
-  /// Starts it from the whole job's results, given the ends of every rank's real run.
+  /// Makes the next run start from the whole job's results, given the ends of every rank's real
+  /// run.
   void start_at_end(std::span<const std::string> all);
 
  private:
@@ -38,7 +42,8 @@ class JointResidents {
     std::uint64_t value_bytes;
     std::shared_ptr<const Bytes> initial;
     bool updated;
-    /// The access that says how to merge it, if all that write it do.
+    /// The access that says how to merge the resident. Unset unless every access that writes it has
+    /// a merge.
     std::optional<UseSpec> merged;
     /// Its place in a rank's ends.
     std::size_t offset;

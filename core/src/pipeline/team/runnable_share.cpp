@@ -25,7 +25,8 @@ struct Parts {
   JointResidents residents;
   JointOutputs outputs;
   std::vector<std::uint64_t> output_bytes;
-  /// Finds what this rank's items add to running totals. No rank needs the last one's.
+  /// Finds what this rank's items add to running totals. The last rank has no survey, since no rank
+  /// comes after it.
   std::optional<Plan> survey;
   std::optional<Plan> share;
   /// Has no items, and so only writes the merged residents to their outputs.
@@ -140,7 +141,8 @@ class RunnableShare final : public Runnable {
         try {
           if (mine) result = plan->run(options);
         } catch (...) {
-          // At once: if another rank has been killed, the exchange never ends.
+          // Discard the outputs before the exchange: if another rank has been killed, the exchange
+          // never ends.
           parts_->outputs.discard();
           throw;
         }

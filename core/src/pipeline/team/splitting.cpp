@@ -62,7 +62,8 @@ PipelineSpec without_outputs(PipelineSpec job) {
   std::uint64_t granule = 1;
   for (; std::ranges::none_of(job.stages.back().uses, updates); job.stages.pop_back())
     granule = std::lcm(granule, job.stages.back().granule);
-  // The shares must stay those of the whole job.
+  // Keep the granule of the stages that were dropped, so that the items are split among the ranks
+  // as they are in the whole job.
   job.stages.back().granule = std::lcm(granule, job.stages.back().granule);
   job.outputs.clear();
   return job;

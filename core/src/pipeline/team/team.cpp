@@ -11,8 +11,8 @@
 namespace sluice {
 namespace {
 
-/// The first byte of what a rank sends. A cancellation ranks below any error, which may be its
-/// cause.
+/// The first byte of what a rank sends. Any error is reported in preference to a cancellation,
+/// since the error may have caused it.
 enum Outcome : char { done, cancelled, error, bad_input, device_error, out_of_memory, device_lost };
 
 std::string message(Outcome outcome, std::string_view text = {}) {
@@ -59,7 +59,8 @@ std::string attempt(const std::function<std::string()>& part) {
 std::vector<std::string> Team::gather(const std::function<std::string()>& part) {
   agreed_.clear();
   const std::string mine = attempt(part);
-  // A gather within `part` has told every rank already, and all are on their way out.
+  // If the error came from a gather nested in `part`, every rank has it already and is throwing it
+  // too, so no exchange is needed.
   if (mine[0] != done && !agreed_.empty() && mine.find(agreed_, 1) != std::string::npos)
     raise(mine[0], mine.substr(1));
 
