@@ -6,7 +6,7 @@
 namespace sluice::pipelines {
 namespace {
 
-/// One chunk's records, and the scratch that lies beside B's letters.
+/// One chunk's records, and scratch with one byte for each letter of B.
 struct Pairs {
   Records<const char> a;
   Records<const char> b;
@@ -27,7 +27,8 @@ constexpr unsigned all_lanes = 0xffffffff;
 /// Enough to fill a large GPU.
 constexpr std::uint64_t most_warps = 8192;
 
-/// A chunk has too few such pairs to keep a GPU busy with a thread for each.
+/// Long pairs get a warp each, since a chunk has too few of them to keep a GPU busy with one thread
+/// each.
 __device__ bool is_long(const Pairs& pairs, std::uint64_t pair) {
   return pairs.a[pair].size() > 1024 || pairs.b[pair].size() > 1024;
 }
@@ -47,7 +48,8 @@ __device__ std::uint64_t warp_edit_distance(Letters a, Letters b, std::uint8_t* 
     Delta delta = 0;
     for (std::uint64_t step = 0; step < b.size() + warp_size - 1; ++step) {
       delta = __shfl_up_sync(all_lanes, delta, 1);
-      // Before a lane's first column this wraps, and so lies past the end.
+      // Until a lane reaches its first column, the subtraction wraps round, so the test below skips
+      // the step.
       const std::uint64_t column = step - lane;
       if (column < b.size()) {
         if (lane == 0) delta = first == 0 ? rises : Delta{deltas[column]};

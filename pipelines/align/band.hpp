@@ -12,7 +12,7 @@ namespace sluice::pipelines {
 
 using Letters = std::span<const char>;
 
-/// A cell less its left neighbour: one of these two bits, or neither.
+/// A cell less its left neighbour: `rises` for 1, `falls` for -1, or 0.
 using Delta = std::uint32_t;
 constexpr Delta rises = 1;
 constexpr Delta falls = 2;
@@ -36,7 +36,8 @@ class Band {
     }
   }
 
-  /// Moves to the next column, given the delta above the band. Returns that of its last row.
+  /// Moves to the next column, given the delta above the band. Returns the delta of the band's last
+  /// row.
   SLUICE_FN Delta advance(std::uint32_t letter, Delta above) {
     std::uint64_t equal = ~std::uint64_t{0};
     for (int bit = 0; bit < 8; ++bit)
@@ -62,8 +63,8 @@ class Band {
   }
 
  private:
-  /// Bit k of each row's letter. They stand in for the usual table of matches by letter, which
-  /// would not fit in registers.
+  /// Plane k has bit k of each row's letter. The planes stand in for the usual table of matches by
+  /// letter, which would not fit in registers.
   std::uint64_t planes_[8]{};
   /// The rows whose cell is one more, and one less, than the cell above.
   std::uint64_t up_ = ~std::uint64_t{0};
@@ -75,7 +76,8 @@ class Band {
 /// has a byte for each letter of `b`, and carries a strip's last row to the next.
 SLUICE_FN inline std::uint64_t edit_distance(Letters a, Letters b, std::uint8_t* deltas) {
   constexpr std::uint64_t strip = 3 * Band::height;
-  // The last column starts at the length of `b`, and each band adds to it.
+  // The distance is the last column's bottom cell. That column's top cell is the length of `b`, and
+  // each band adds its growth.
   auto distance = static_cast<std::int64_t>(b.size());
   for (std::uint64_t first = 0; first < a.size(); first += strip) {
     Band top(a, first);

@@ -14,7 +14,8 @@ constexpr std::uint64_t read_length = 150;
 /// The records' offsets are held in memory, even for `plan`.
 constexpr std::uint64_t most_generated = 64_GiB;
 
-/// Reads of DNA. Of B's letters, one in 32 is drawn anew, and each read has lost one.
+/// Reads of DNA. B is a copy of A in which one letter in 32 is drawn anew, and each read has lost
+/// one letter.
 std::vector<Input> generate(const Call& call, std::uint64_t size) {
   if (call.raw.shape) throw InputError("align's records have no --shape; give --size");
   if (size > most_generated)

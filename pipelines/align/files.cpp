@@ -23,7 +23,8 @@ Ragged<char> room_for(Pipeline& job, std::uint64_t length, std::uint64_t& most,
   return job.ragged<char>({.most = most, .typical = typical, .name = std::move(name)});
 }
 
-/// Returns 0, which ends the run, also at a pair that is too long for an empty chunk.
+/// Fills a chunk, and returns the number of pairs. That is 0, which ends the run, at the end of the
+/// files and at a pair that is too long for an empty chunk.
 std::uint64_t fill(PairReader& pairs, Records<char> a, Records<char> b, Records<char> names) {
   std::uint64_t item = 0;
   const auto put = [&](Records<char> into, std::string_view record) {
@@ -55,8 +56,8 @@ void align_files(const std::filesystem::path& a, const std::filesystem::path& b,
     written += text.size();
   };
 
-  // A stream does not tell its longest record. One that outgrows the chunks ends the run, and the
-  // next run starts from it, with chunks that hold it.
+  // The longest record is not known beforehand. A record that outgrows the chunks ends the run, and
+  // the next run starts from it, with chunks that hold it.
   for (std::uint64_t most_a = 1, most_b = 1, most_names = 1; !pairs.done();) {
     join_names(pairs, text);
     Pipeline job;

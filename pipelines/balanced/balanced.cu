@@ -8,7 +8,8 @@
 namespace sluice::pipelines {
 namespace {
 
-/// A GPU multiplies integers at half its rate for floats, which is what a `Cost` counts.
+/// A `Cost` counts operations at the rate for floats, and a GPU multiplies integers at half that
+/// rate.
 constexpr double operations_per_step = 2;
 
 struct Iterate {

@@ -13,7 +13,8 @@ namespace sluice::pipelines {
 /// enters the window and takes off the one that leaves it.
 template <class T>
 class BoxFilter {
-  /// The column sums in a row of the usual tile, those beside it included, and its rows.
+  /// The usual tile has `usual_rows` rows of `usual_span` column sums. Those include the columns on
+  /// either side of the tile that its windows reach.
   static constexpr int usual_span = 512;
   static constexpr int usual_rows = 15;
   static constexpr int capacity = (usual_span + 1) * usual_rows;
@@ -58,7 +59,8 @@ class BoxFilter {
       }
     });
 
-    // A thread slides along part of a row: at least a window's length, which pays for its start.
+    // A thread slides along part of a row: at least a window's length, since starting the sum costs
+    // a whole window.
     const int run = std::max(window_, 31);
     const auto area = static_cast<std::uint32_t>(window_ * window_);
     phase((tile.columns + run - 1) / run * tile.rows, [&](int i) {

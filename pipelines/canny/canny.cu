@@ -108,7 +108,8 @@ Steps prepare(const Array& array, const CannyOptions& options, Runtime& runtime,
   const auto planes = std::make_shared<Planes>(runtime.device(), raster.rows, words,
                                                pin ? Memory::pinned : Memory::pageable);
 
-  // A chunk's pixels are numbered in 32 bits. Only these two ask for so many.
+  // A chunk's pixels are numbered in 32 bits. Only a chunk size that the user set, or the sync
+  // layout, can ask for a chunk with more pixels than that.
   const std::uint64_t most_rows = most_nodes / (words * word_bits);
   if (raster.rows > most_rows && (schedule.chunk || schedule.layout == Layout::sync))
     schedule.chunk = std::min<std::uint64_t>(schedule.chunk.value_or(most_rows), most_rows);

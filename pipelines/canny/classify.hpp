@@ -100,7 +100,8 @@ struct Classify {
             falling - rising + 2 * (centre[pitch] - centre[-pitch])};
   }
 
-  /// Whether it tops its two neighbours along the gradient. The uneven ties are OpenCV's.
+  /// Whether the magnitude at `m` is above its two neighbours along the gradient. Ties are broken
+  /// as in OpenCV, hence the mix of > and >=.
   static SLUICE_FN bool is_peak(const std::uint16_t* m, Gradient gradient) {
     constexpr int tan_22_5 = 13573;  // In units of 2^-15.
     const int x = size(gradient.dx);

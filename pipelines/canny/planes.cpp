@@ -11,8 +11,8 @@ Planes::Planes(const Device& device, std::uint64_t rows, std::uint64_t words, Me
       bits_(device, 2 * rows * words, {.memory = memory, .name = "bit planes"}),
       seams_(rows) {}
 
-/// Makes edges of the weak pixels in `row` that touch `from`. Whichever thread sets a bit follows
-/// it.
+/// Makes edges of the weak pixels in `row` that touch `from`. The thread that sets a pixel's bit
+/// adds the pixel to its `pending`, so only one thread goes on from there.
 void Planes::spread(const Bits& from, std::uint64_t row, std::vector<Bits>& pending) const {
   const auto claim = [&](std::uint64_t word, Word touched) {
     if (touched == 0 || word >= words_) return;
@@ -42,7 +42,8 @@ void Planes::join(std::uint64_t part, std::uint64_t parts) const {
     }
   };
 
-  // Seams are dealt in turn, since the small chunks lie together.
+  // Seams are dealt to the parts in turn, and not by ranges of rows, since the seams of the small
+  // first and last chunks lie close together.
   std::uint64_t seam = 0;
   for (std::uint64_t row = 1; row < rows_; ++row) {
     if (seams_[row] == 0 || seam++ % parts != part) continue;

@@ -7,7 +7,8 @@
 
 namespace sluice::pipelines {
 
-/// An array seen as an image. One axis is a column, and all axes past the second are channels.
+/// An array seen as an image. An array of one axis is a single column, and all axes past the second
+/// are channels.
 struct Raster {
   explicit Raster(const Array& array);
 

@@ -13,7 +13,8 @@ namespace sluice::io {
 
 struct ArrayFile {
   Array array{};
-  /// Gives native-endian values in C order. Damage that only a run meets is an `InputError` then.
+  /// Gives native-endian values in C order. Damage that shows only while a run reads the file makes
+  /// that run throw `InputError`.
   Source source{};
   /// Read from an image format: uint8 or uint16, rows by columns, and a third axis for grey and
   /// alpha (2), RGB (3) or RGBA (4).

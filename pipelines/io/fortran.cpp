@@ -19,8 +19,9 @@ constexpr uint64_t window_bytes = 256_KiB;
 /// Reading through a gap this short is cheaper than another system call.
 constexpr uint64_t short_gap_bytes = 4_KiB;
 
-/// Values that are consecutive in C order: one index on each axis before some axis, a range on that
-/// one, and all of the later ones, whose combinations are its columns.
+/// A part of the array whose values are consecutive in C order. One axis divides the array into
+/// bands. A band has a single index on each axis before that one, a range of indices on it, and all
+/// indices on the later axes. Each combination of the later indices is one *column* of the band.
 struct Band {
   /// In C order.
   uint64_t first = 0;

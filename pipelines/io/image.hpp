@@ -24,11 +24,11 @@ struct Image {
 /// What a format holds.
 struct ImageFormat {
   std::string_view name{};
-  /// The numbers of channels, a digit each.
+  /// The channel counts that it can hold, one digit each: "13" is 1 or 3.
   std::string_view channels{};
   bool has_16_bits = true;
   std::uint32_t max_rows = (1U << 31) - 1;
-  /// Decoders allocate a few rows.
+  /// Limited, since a decoder allocates a few whole rows.
   std::uint32_t max_columns = 1U << 24;
 
   /// Throws `InputError`, naming `file`, unless both are from 1 to the limit.

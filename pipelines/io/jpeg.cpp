@@ -24,7 +24,8 @@ constexpr ImageFormat jpeg_format{.name = "JPEG",
                                   .max_rows = JPEG_MAX_DIMENSION,
                                   .max_columns = JPEG_MAX_DIMENSION};
 constexpr int quality = 95;
-/// Each scan is a pass over the whole image, and may take only a few bytes of the file.
+/// Limited, since each scan is a pass over the whole image, yet may take only a few bytes of the
+/// file.
 constexpr int max_scans = 500;
 
 /// libjpeg's state for one direction.

@@ -18,7 +18,7 @@ namespace sluice::io {
 namespace {
 
 constexpr ImageFormat png_format{.name = "PNG", .channels = "1234"};
-/// No deflate stream grows by more.
+/// No deflate stream expands by more than this factor.
 constexpr std::uint64_t deflate_ratio = 1032;
 
 void ignore_warning(png_structp, png_const_charp) {}

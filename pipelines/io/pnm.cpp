@@ -109,8 +109,9 @@ PnmHeader read_header(const Source& file) {
   header.max_value = field("the largest value", std::numeric_limits<std::uint16_t>::max());
   header.image.type = header.max_value > 255 ? Type::u16 : Type::u8;
 
-  // One character ends the header, and a sample may look like a second. So CR LF counts as one only
-  // if the file has a byte to spare, or its earlier lines end that way too.
+  // A single white-space character ends the header, and the first sample may happen to look like
+  // LF. So CR LF counts as the header's end only if the file has a byte to spare, or its earlier
+  // lines end that way too.
   if (numbers.skip_separator() == '\r' && input.peek() == '\n') {
     const bool spare = file.bytes - input.offset() > header.image.array().bytes();
     if (spare || peek(file, 0, input.offset()).find("\r\n") != std::string::npos) {

@@ -9,7 +9,8 @@ namespace {
 
 /// The kernels work in squares of up to this side, and waste what is left of one.
 constexpr std::uint64_t grain = 128;
-/// On the first tile's rows the kernels must outlast B's upload; more only delays their start.
+/// The first tile needs enough rows for its kernels to outlast B's upload. More rows than this only
+/// delay their start.
 constexpr std::uint64_t most_rows = 4096;
 constexpr std::uint64_t least_rows = 512;
 constexpr std::uint64_t panels = 16;
@@ -41,8 +42,9 @@ double bytes_on_device(const Blocking& blocking, std::uint64_t value_bytes) {
   return matrix(inner, columns) + static_cast<double>(blocking.slots) * slot;
 }
 
-/// Halves the extent that is missed least. A whole inner extent lets B stay for all of its tiles,
-/// so it goes last; once it is cut, only the tile's rows and columns save copies.
+/// Halves one of the tile's extents: the one that adds the fewest copies by shrinking. While the
+/// inner extent is whole, a slab of B stays on the device for all of its tiles, so that extent is
+/// cut last. Once it has been cut, only the tile's rows and columns save copies.
 void shrink(Extents& tile, const Extents& whole) {
   const auto weigh = [](std::uint64_t extent, std::uint64_t weight) {
     return extent > 1 ? extent * weight : 0;

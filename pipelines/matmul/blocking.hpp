@@ -6,8 +6,9 @@
 
 namespace sluice::pipelines {
 
-/// How a product is cut to fit the devices. Each holds one slab of B, and for each slot a slab of
-/// A, a tile of C and a workspace.
+/// How a product is cut to fit the devices. A *slab* is the part of A or B that a tile of C is
+/// computed from, cut along the inner axis if need be. Each device holds one slab of B, and for
+/// each slot a slab of A, a tile of C and a workspace.
 struct Blocking {
   /// The most rows and columns of a tile of C, and the inner extent of a slab.
   Extents tile{};
@@ -16,7 +17,8 @@ struct Blocking {
   std::uint64_t devices = 1;
   std::uint64_t slots = 1;
   std::uint64_t workspace_bytes = 0;
-  /// Whether the last tiles are lower, so that little is left to download when the kernels end.
+  /// Whether the last tiles have fewer rows, so that little is left to download when the kernels
+  /// end.
   bool tapers = false;
 
   /// The rows of the next tile, when `left` rows of the last band are still to do.

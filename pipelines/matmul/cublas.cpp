@@ -68,7 +68,7 @@ void check(cublasStatus_t status, const std::string& call) {
 }  // namespace
 
 Cublas::Cublas(const Device& device) {
-  // As a launch, so that the device is current.
+  // The handle is made inside a launch, so that the device is current.
   Stream::default_stream(device).launch({.name = "start cuBLAS", .on_gpu = [this](CudaStream) {
                                            cublasHandle_t handle = nullptr;
                                            check(library().create(&handle), "cublasCreate");

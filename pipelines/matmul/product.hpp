@@ -31,7 +31,7 @@ Launch tiled_launch();
 /// else needs it or waits for it.
 class Cublas {
  public:
-  /// Less than this is not used, and cuBLAS takes its own.
+  /// A smaller workspace is not used, and cuBLAS then allocates its own.
   static constexpr std::size_t least_workspace = 16_KiB;
 
   /// Throws `DeviceError` if cuBLAS cannot be loaded.

@@ -77,7 +77,8 @@ class Builder {
 
     for (std::uint64_t slab = 0; slab < whole_.inner; slab += blocking_.tile.inner) {
       const std::uint64_t end = std::min(slab + blocking_.tile.inner, whole_.inner);
-      // A new slab arrives in panels, each used as it lands. One that is here takes one product.
+      // A new slab arrives in panels, each used as it lands. A slab that is on the device already
+      // takes a single product.
       const std::pair wanted(slab, columns.first);
       const bool arrives = std::exchange(station->held, wanted) != wanted;
       const std::uint64_t step = arrives ? blocking_.panel : blocking_.tile.inner;

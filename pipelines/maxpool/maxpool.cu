@@ -12,7 +12,7 @@ constexpr int window = 4;
 constexpr int tile_values = 4096;
 constexpr int most_tile_columns = 128;
 
-/// The first of equals, so that the sign of a zero is settled too.
+/// Of two equal values it returns the first, which also decides between 0 and -0.
 template <class T>
 SLUICE_FN T larger(T a, T b) {
   if constexpr (std::is_floating_point_v<T>) {
@@ -72,7 +72,8 @@ void define(Pipeline& job, const Ports& ports, const Raster& raster) {
   const auto image = job.input<T>(ports.inputs[0], {.width = raster.width(), .name = "image"});
   const auto pooled = job.channel<T>({.width = raster.width(), .name = "pooled"});
   const auto values = static_cast<double>(raster.width());
-  // Repeating the last row changes no maximum, so it cuts the window.
+  // Repeating the last row changes no maximum, so `clamp` has the effect of cutting the window at
+  // the bottom edge.
   job.stage("maxpool", reads(image, {.after = window - 1, .edge = Edge::clamp}), writes(pooled),
             pool)
       .on_cpu(pool)

@@ -15,7 +15,8 @@ std::array<long double, 2> halves(long double value) {
   return {std::ldexp(top, exponent - 32), value - std::ldexp(top, exponent - 32)};
 }
 
-/// The nearest whole number; or one of its sign, if it is far beyond 64 bits.
+/// The whole number nearest to the line's value at `x`. Far beyond 64 bits, it is just a huge
+/// number of the right sign.
 __int128_t nearest(const Line& line, long double x) {
   if (std::abs(line.by * x) > 0x1p125L) return (line.by * x > 0 ? 1 : -1) * (__int128_t{1} << 100);
   const auto [a, b] = halves(line.by);

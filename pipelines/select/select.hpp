@@ -4,8 +4,9 @@
 
 namespace sluice::pipelines {
 
-/// The values greater than `above`, in C order, as one ragged axis. Integers are compared with it
-/// exactly, and floats after it has been rounded to their type, as in NumPy. It is not NaN.
+/// The values greater than `above`, in C order, as one ragged axis. Integers are compared with
+/// `above` exactly. For floats it is first rounded to their type, as in NumPy. `above` must not be
+/// NaN.
 Program select_program(const Array& array, long double above);
 
 void select_reference(Type type, long double above, const Ports& ports);

@@ -14,7 +14,7 @@ struct Point {
 };
 
 /// Two random bits a and b make a step of (a + b - 1, a - b). The order of steps does not matter,
-/// so counting bits takes 32 of them at once.
+/// so counting the set bits of a word takes 32 steps at once.
 struct TakeSteps {
   SLUICE_FN Point operator()(std::uint64_t walker) const {
     int a = 0;
