@@ -9,14 +9,17 @@ if(NOT SLUICE_HAS_CUDA)
   list(FILTER sources EXCLUDE REGEX "/src/device/cuda/")
 endif()
 
-# The library is compiled part by part. Those sources that use JSON go together, since its templates take
-# seconds each time. The MPI module links `Team` alone, and would otherwise take in all the rest with it.
+# The library is compiled part by part, with three exceptions. The sources that use JSON go together,
+# since its templates take seconds each time. `Team` stays apart, or the MPI module, which needs nothing
+# else, would link all the rest. So does the log, since spdlog may bring a copy of fmt that clashes with ours.
 foreach(source IN LISTS sources)
   cmake_path(RELATIVE_PATH source OUTPUT_VARIABLE name)
   if(name MATCHES "^src/(model/saved|model/profile_file|pipeline/schedule_file|report/json)\\.cpp$")
     set_source_files_properties(${source} PROPERTIES UNITY_GROUP json)
   elseif(name MATCHES "^src/pipeline/team/team\\.cpp$")
     set_source_files_properties(${source} PROPERTIES UNITY_GROUP team)
+  elseif(name STREQUAL src/logging.cpp)
+    set_source_files_properties(${source} PROPERTIES UNITY_GROUP logging)
   elseif(name MATCHES "^src/([a-z]+)/")
     set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${CMAKE_MATCH_1})
   endif()

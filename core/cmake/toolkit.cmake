@@ -2,7 +2,8 @@
 # the whole configuration where it fails. Each function sets `problem` to a cause and its way out, or to
 # nothing.
 
-set(sluice_oldest_cuda 12.0)
+# nvcc 12.0 and 12.2 hand the host compiler broken code for a designated initialiser in a template.
+set(sluice_oldest_cuda 12.4)
 
 # Sets `command` to the CUDA compiler that CMake would use.
 function(sluice_find_nvcc command problem)

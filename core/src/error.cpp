@@ -1,6 +1,6 @@
 #include <sluice/error.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace sluice {
 

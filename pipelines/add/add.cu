@@ -4,6 +4,8 @@
 
 #include <sluice/error.hpp>
 
+#include "shared/channel_width.hpp"
+
 namespace sluice::pipelines {
 namespace {
 
@@ -24,7 +26,7 @@ struct Add {
 template <class T>
 void define(Pipeline& job, const Ports& ports, const Array& array) {
   // Rows of no values still need a width.
-  const std::uint64_t width = std::max<std::uint64_t>(array.width(), 1);
+  const std::uint64_t width = channel_width(array);
   const auto a = job.input<T>(ports.inputs[0], {.width = width, .name = "a"});
   const auto b = job.input<T>(ports.inputs[1], {.width = width, .name = "b"});
   job.output(job.map("add", Add{}, a, b), ports.outputs[0]);

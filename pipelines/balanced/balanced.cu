@@ -5,6 +5,8 @@
 
 #include <sluice/error.hpp>
 
+#include "shared/channel_width.hpp"
+
 namespace sluice::pipelines {
 namespace {
 
@@ -63,7 +65,7 @@ std::uint32_t balanced_work(const Profile& profile) {
 }
 
 Program balanced_program(const Array& array, const Recurrence& recurrence) {
-  const std::uint64_t width = std::max<std::uint64_t>(array.width(), 1);
+  const std::uint64_t width = channel_width(array);
   const auto define = [=](Pipeline& job, const Ports& ports) {
     const auto x = job.input<std::uint32_t>(ports.inputs[0], {.width = width, .name = "x"});
     const auto y = job.map("iterate", Iterate{recurrence, leap_of(recurrence)}, x);

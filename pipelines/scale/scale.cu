@@ -8,6 +8,8 @@
 
 #include <sluice/error.hpp>
 
+#include "shared/channel_width.hpp"
+
 namespace sluice::pipelines {
 namespace {
 
@@ -78,7 +80,7 @@ struct ScaleExactly {
 
 template <class T>
 void define(Pipeline& job, const Ports& ports, const Array& array, const Line& line) {
-  const std::uint64_t width = std::max<std::uint64_t>(array.width(), 1);
+  const std::uint64_t width = channel_width(array);
   const auto x = job.input<T>(ports.inputs[0], {.width = width, .name = "x"});
   if constexpr (std::is_integral_v<T> && sizeof(T) == 8) {
     const ScaleExactly<T> scale{to_fixed(line.by), to_fixed(-line.by), to_fixed(line.plus)};

@@ -2,7 +2,7 @@
 //
 //     bench_scaling [PROFILE]
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

@@ -42,7 +42,7 @@ class Configure(WithStandIns):
         self.assertRegex(said, f"SLUICE_CUDA is ON, but .*{reason}")
 
     def test_a_toolkit_that_is_too_old(self) -> None:
-        self.check_falls_back(self.toolkit("11.8", "70 75"), "is CUDA 11.8, and Sluice needs 12.0")
+        self.check_falls_back(self.toolkit("12.0", "70 75"), "is CUDA 12.0, and Sluice needs 12.4")
 
     def test_a_toolkit_with_no_code_for_the_gpu(self) -> None:
         self.stand_in("nvidia-smi", "echo 7.0")
@@ -50,7 +50,7 @@ class Configure(WithStandIns):
 
     def test_a_host_compiler_that_is_too_new(self) -> None:
         refusal = "echo '#error -- unsupported GNU version!' >&2; exit 1"
-        self.check_falls_back(self.toolkit("12.0", "75", refusal), "host compiler is too new")
+        self.check_falls_back(self.toolkit("12.4", "75", refusal), "host compiler is too new")
 
     @needs_nvcc
     def test_the_architectures_follow_the_gpus_until_the_user_names_some(self) -> None:

@@ -1,6 +1,6 @@
 // The two verbs that time a job: bench and sweep.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "command/console.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -49,7 +49,7 @@ inline constexpr Flag all_flags[] = {
     {"--backend", "cuda|cpu", device_verbs | bit(Verb::list), "default: $SLUICE_BACKEND; else cuda, or cpu where there is no GPU"},
     {"--devices", "all|N,N,...", device_verbs, "the GPUs to use (default: one)"},
     {"--profile", "NAME|FILE", device_verbs, "for the automatic schedule and the timing model: h200, t4, one-engine, single-queue"},
-    {"--threads", "N", job_verbs, "workers for staging and host stages (default: one a core)"},
+    {"--threads", "N", job_verbs, "workers for staging and host stages (default: about one a core)"},
     {"--shuffle", "SEED", job_verbs, "cpu backend: run in a random legal order"},
 
     {"--schedule", "NAME", single_verbs, "auto, sync, depth-first, breadth-first, engines or zero-copy"},

@@ -1,6 +1,6 @@
 #include <sluice/command/inputs.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <limits>
 

@@ -1,6 +1,6 @@
 #include <sluice/device/device.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstdlib>
 #include <mutex>

@@ -1,6 +1,6 @@
 #include <sluice/device/info.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstdlib>
 #include <string_view>

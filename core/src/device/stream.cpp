@@ -1,6 +1,6 @@
 #include <sluice/device/stream.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <sluice/error.hpp>
 

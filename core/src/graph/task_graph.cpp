@@ -1,6 +1,6 @@
 #include <sluice/graph/task_graph.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <sluice/error.hpp>
 

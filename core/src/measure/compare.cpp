@@ -1,6 +1,6 @@
 #include <sluice/measure/compare.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "measure/private_copies.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cstring>

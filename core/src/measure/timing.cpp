@@ -1,6 +1,6 @@
 #include <sluice/measure/timing.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

@@ -1,6 +1,6 @@
 #include "measure/workload_runner.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

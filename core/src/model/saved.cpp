@@ -1,6 +1,6 @@
 #include "model/saved.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <sluice/error.hpp>
 #include <sluice/graph/files.hpp>

@@ -1,6 +1,6 @@
 #include <sluice/model/simulate.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <queue>

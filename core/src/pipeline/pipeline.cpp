@@ -1,6 +1,6 @@
 #include <sluice/pipeline/pipeline.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <atomic>
 #include <cstring>

@@ -1,6 +1,6 @@
 #include <sluice/pipeline/runtime.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <sluice/error.hpp>
 #include <sluice/model/probe.hpp>

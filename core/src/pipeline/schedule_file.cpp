@@ -1,6 +1,6 @@
 #include "pipeline/schedule_file.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <sluice/error.hpp>
 

@@ -1,6 +1,6 @@
 #include "report/activity.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace sluice::report {
 

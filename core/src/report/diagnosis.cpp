@@ -1,6 +1,6 @@
 #include <sluice/report/diagnosis.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <ostream>
 

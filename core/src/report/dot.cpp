@@ -1,6 +1,6 @@
 #include <sluice/report/dot.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <ostream>
 

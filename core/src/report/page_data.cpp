@@ -1,6 +1,6 @@
 #include "report/page_data.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 #include <map>

@@ -1,6 +1,6 @@
 #include "report/timeline_bars.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

@@ -1,6 +1,6 @@
 #include "trace/well_formed.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <sluice/error.hpp>
 

@@ -10,7 +10,6 @@
 
 #include <sluice/device/buffer.hpp>
 #include <sluice/device/stream.hpp>
-#include <sluice/trace/here.hpp>
 
 namespace course {
 
@@ -75,7 +74,8 @@ class Job : public Arrays {
   sluice::Kernel kernel(Values out, Values in) const;
 
   /// A `memcpy` by the host, now, which the race checker and the timeline get to see.
-  void host_copy(Values to, Values from, std::source_location where = SLUICE_HERE) const;
+  void host_copy(Values to, Values from,
+                 std::source_location where = std::source_location::current()) const;
 
   /// Gives it other input, so that nothing left by an earlier run is right.
   void refill();

@@ -1,6 +1,6 @@
 #include "support/lesson.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <chrono>

@@ -9,7 +9,6 @@
 #include <utility>
 
 #include <sluice/device/device.hpp>
-#include <sluice/trace/here.hpp>
 
 namespace sluice {
 
@@ -38,7 +37,7 @@ class Buffer {
   /// Throws `OutOfMemory`; also for more managed memory than the device has free, which can hang
   /// a GPU.
   Buffer(const Device& device, Count size, const BufferOptions& options = {},
-         std::source_location where = SLUICE_HERE)
+         std::source_location where = std::source_location::current())
       : memory_(detail::allocate(device, checked_product(size, sizeof(T), options.name), options,
                                  where)),
         size_(size) {}

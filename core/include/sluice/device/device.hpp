@@ -8,7 +8,6 @@
 #include <string_view>
 #include <vector>
 
-#include <sluice/trace/here.hpp>
 #include <sluice/trace/trace.hpp>
 #include <sluice/units.hpp>
 
@@ -86,7 +85,7 @@ class Device {
   Memory memory_of(const void* data, std::uint64_t bytes) const;
 
   /// Waits for all of its streams, as `cudaDeviceSynchronize` does.
-  void synchronize(std::source_location where = SLUICE_HERE) const;
+  void synchronize(std::source_location where = std::source_location::current()) const;
 
   detail::Context& context() const { return *context_; }
 

@@ -6,7 +6,6 @@
 #include <source_location>
 
 #include <sluice/device/device.hpp>
-#include <sluice/trace/here.hpp>
 
 struct CUevent_st;
 
@@ -29,9 +28,9 @@ class Event {
   Event& operator=(Event&&) noexcept = default;
 
   /// Whether the stream has passed it. True if it was never recorded.
-  bool done(std::source_location where = SLUICE_HERE) const;
+  bool done(std::source_location where = std::source_location::current()) const;
   /// Waits until it is done.
-  void synchronize(std::source_location where = SLUICE_HERE) const;
+  void synchronize(std::source_location where = std::source_location::current()) const;
 
   const Device& device() const { return device_; }
   /// On `cuda`, for CUDA's own calls. The `Event` still owns the handle.

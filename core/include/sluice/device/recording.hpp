@@ -6,7 +6,6 @@
 
 #include <sluice/device/access.hpp>
 #include <sluice/device/device.hpp>
-#include <sluice/trace/here.hpp>
 
 namespace sluice {
 
@@ -37,6 +36,6 @@ class Recording {
 /// Tells the race checker that the host touches this memory now. Does nothing unless the device is
 /// being recorded.
 void host_access(const Device& device, std::string name, const Accesses& accesses,
-                 std::source_location where = SLUICE_HERE);
+                 std::source_location where = std::source_location::current());
 
 }  // namespace sluice

@@ -9,7 +9,6 @@
 #include <sluice/device/device.hpp>
 #include <sluice/device/event.hpp>
 #include <sluice/device/kernel.hpp>
-#include <sluice/trace/here.hpp>
 
 namespace sluice {
 
@@ -50,26 +49,26 @@ class Stream {
   /// `cudaMemcpyAsync`, in whichever direction the ranges lie. With pageable memory it blocks the
   /// calling thread. Throws `InputError` if the sizes differ.
   template <Borrowed To, Borrowed From>
-  void copy(To&& to, From&& from, Where where = SLUICE_HERE) const {
+  void copy(To&& to, From&& from, Where where = Where::current()) const {
     detail::check_same_size(bytes_of(to), bytes_of(from));
     copy({.to = std::ranges::data(to), .from = std::ranges::data(from), .bytes = bytes_of(to)},
          where);
   }
   /// The same for bare addresses, or for pitched rows.
-  void copy(const Copy& copy, Where where = SLUICE_HERE) const;
+  void copy(const Copy& copy, Where where = Where::current()) const;
 
   /// Keeps a copy of the kernel until it has run. Throws `InputError` if it has no body for this
   /// backend.
-  void launch(const Kernel& kernel, Where where = SLUICE_HERE) const;
+  void launch(const Kernel& kernel, Where where = Where::current()) const;
 
   /// Places the event after the work so far. This and `wait` throw `InputError` for an event of a
   /// device that was not opened together with the stream's.
-  void record(Event& event, Where where = SLUICE_HERE) const;
+  void record(Event& event, Where where = Where::current()) const;
   /// Later work on this stream waits for the event's latest record so far. If the event has never
   /// been recorded, there is nothing to wait for.
-  void wait(const Event& event, Where where = SLUICE_HERE) const;
+  void wait(const Event& event, Where where = Where::current()) const;
   /// Waits for the work so far.
-  void synchronize(Where where = SLUICE_HERE) const;
+  void synchronize(Where where = Where::current()) const;
 
   const Device& device() const { return device_; }
   const std::string& name() const { return name_; }

@@ -12,7 +12,6 @@
 #include <sluice/device/stream.hpp>
 #include <sluice/graph/sink.hpp>
 #include <sluice/graph/source.hpp>
-#include <sluice/trace/here.hpp>
 
 namespace sluice {
 
@@ -83,7 +82,7 @@ class TaskGraph {
   /// Between any two kinds of memory; ordinary memory passes through the pinned ring.
   /// Throws `InputError` if the sizes differ.
   template <Borrowed To, Borrowed From>
-  void copy(To&& to, From&& from, TaskOptions options = {}, Where where = SLUICE_HERE) {
+  void copy(To&& to, From&& from, TaskOptions options = {}, Where where = Where::current()) {
     detail::check_same_size(bytes_of(to), bytes_of(from));
     const Copy copy{
         .to = std::ranges::data(to), .from = std::ranges::data(from), .bytes = bytes_of(to)};
@@ -93,7 +92,7 @@ class TaskGraph {
   /// The task's dependencies follow from `kernel.accesses`, which must name all the memory that the
   /// kernel shares with other tasks.
   template <class Compiler = detail::Compiler>
-  void kernel(Kernel kernel, TaskOptions options = {}, Where where = SLUICE_HERE) {
+  void kernel(Kernel kernel, TaskOptions options = {}, Where where = Where::current()) {
     spec_.nodes.push_back(
         {detail::GraphSpec::KernelTask{std::move(kernel), Compiler::per_thread_default}, options,
          where});
@@ -101,7 +100,7 @@ class TaskGraph {
 
   /// Calls `run` on a worker thread. What it throws ends the run.
   void host(std::string name, Accesses accesses, std::function<void()> run,
-            Where where = SLUICE_HERE);
+            Where where = Where::current());
 
   /// A source or sink is opened once for each run. Throws `InputError` if it is not seekable.
   SourceId source(Source source);
@@ -111,14 +110,14 @@ class TaskGraph {
   /// rows lie end to end. Throws `InputError` if it does not fit either side.
   template <Borrowed To>
   void upload(To&& to, SourceId from, const Region& region, TaskOptions options = {},
-              Where where = SLUICE_HERE) {
+              Where where = Where::current()) {
     transfer({true, from.index, region, std::ranges::data(to)}, bytes_of(to), options, where);
   }
 
   /// The reverse of `upload`.
   template <Borrowed From>
   void download(SinkId to, const Region& region, From&& from, TaskOptions options = {},
-                Where where = SLUICE_HERE) {
+                Where where = Where::current()) {
     const void* const data = std::ranges::data(from);
     transfer({false, to.index, region, const_cast<void*>(data)}, bytes_of(from), options, where);
   }

@@ -1,6 +1,6 @@
 #include "device/backend.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstring>
 #include <map>

@@ -1,6 +1,6 @@
 #include "device/backend.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <nvtx3/nvToolsExtCudaRt.h>
 
 #include <algorithm>

@@ -1,6 +1,6 @@
 #include "graph/transfer/ring.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <bit>

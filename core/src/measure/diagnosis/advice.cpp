@@ -1,6 +1,6 @@
 #include "measure/diagnosis/advice.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>

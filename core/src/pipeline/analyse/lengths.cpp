@@ -1,6 +1,6 @@
 #include "pipeline/analyse/lengths.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

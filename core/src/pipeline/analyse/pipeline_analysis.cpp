@@ -1,6 +1,6 @@
 #include "pipeline/analyse/pipeline_analysis.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <numeric>

@@ -1,6 +1,6 @@
 #include "pipeline/analyse/user_memory.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <sluice/error.hpp>
 

@@ -1,6 +1,6 @@
 #include "pipeline/run/sources.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cstring>

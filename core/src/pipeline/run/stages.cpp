@@ -1,6 +1,6 @@
 #include "pipeline/run/stages.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <sluice/error.hpp>
 

@@ -1,6 +1,6 @@
 // One rank's part of a pipeline. It is made of ordinary plans, with exchanges between them.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <optional>

@@ -1,6 +1,6 @@
 #include <sluice/pipeline/team.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <new>
