@@ -17,12 +17,13 @@ struct Dear {
   SLUICE_FN bool operator()(const Trade& trade) const { return trade.price > 900; }
 };
 
-// With no scratch it only returns the bytes that it needs, as CUB's calls do.
+// With no scratch it only returns the bytes that it needs, as CUB's calls do. In CUDA 12.4
+// CUB counts items in an `int`, which is ample for a chunk.
 std::size_t keep(std::span<std::byte> scratch, const Trade* in, std::uint64_t items, Trade* out,
                  std::uint64_t* total, cudaStream_t stream) {
   std::size_t bytes = scratch.size();
-  const cudaError_t status = cub::DeviceSelect::If(
-      scratch.data(), bytes, in, out, total, static_cast<std::int64_t>(items), Dear{}, stream);
+  const cudaError_t status = cub::DeviceSelect::If(scratch.data(), bytes, in, out, total,
+                                                   static_cast<int>(items), Dear{}, stream);
   if (status != cudaSuccess) throw sluice::DeviceError(cudaGetErrorString(status));
   return bytes;
 }

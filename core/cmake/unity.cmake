@@ -44,22 +44,24 @@ function(sluice_merge_sources target)
 endfunction()
 
 # Has a target's C++ sources start from the standard headers, precompiled; nvcc has no such thing. g++
-# refuses a precompiled header that was made with a definition which the source lacks, so the one copy
-# that all targets share belongs to a target with no definitions at all.
+# refuses a precompiled header that was made with a definition which the source lacks, so the copy
+# that targets share belongs to a target with no definitions at all. `sluice_header_owner` names that
+# target, and a folder that changes the optimisation must name another.
+set(sluice_header_owner sluice_standard_headers)
 function(sluice_precompile_headers target)
-  if(NOT TARGET sluice_standard_headers)
+  if(NOT TARGET ${sluice_header_owner})
     file(CONFIGURE OUTPUT standard_headers.cpp CONTENT "")
-    add_library(sluice_standard_headers OBJECT ${CMAKE_CURRENT_BINARY_DIR}/standard_headers.cpp)
-    sluice_compile_options(sluice_standard_headers)
-    target_compile_features(sluice_standard_headers PRIVATE cxx_std_20)
-    target_precompile_headers(sluice_standard_headers PRIVATE ${PROJECT_SOURCE_DIR}/core/src/standard_headers.hpp)
+    add_library(${sluice_header_owner} OBJECT ${CMAKE_CURRENT_BINARY_DIR}/standard_headers.cpp)
+    sluice_compile_options(${sluice_header_owner})
+    target_compile_features(${sluice_header_owner} PRIVATE cxx_std_20)
+    target_precompile_headers(${sluice_header_owner} PRIVATE ${PROJECT_SOURCE_DIR}/core/src/standard_headers.hpp)
   endif()
   get_target_property(sources ${target} SOURCES)
   if(SLUICE_HAS_CUDA)
     list(FILTER sources EXCLUDE REGEX "\\.cu$")
   endif()
   if(sources)
-    target_precompile_headers(${target} REUSE_FROM sluice_standard_headers)
+    target_precompile_headers(${target} REUSE_FROM ${sluice_header_owner})
     # A library's flags may rule the copy out, which costs only time.
     target_compile_options(${target} PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-Wno-error=invalid-pch>)
   endif()

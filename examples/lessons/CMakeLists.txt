@@ -44,7 +44,7 @@ if(NOT EXISTS ${submission})
   file(WRITE ${submission} "#include \"exercises/03_streams.cpp\"\n")
 endif()
 add_executable(grade EXCLUDE_FROM_ALL ${submission})
-set_source_files_properties(${submission} PROPERTIES COMPILE_OPTIONS "-O1;-Wno-error")
+set_source_files_properties(${submission} PROPERTIES COMPILE_OPTIONS -Wno-error)
 sluice_own_target(grade)
 target_link_libraries(grade PRIVATE course_grader_main)
 

@@ -37,10 +37,17 @@ class Buffer {
   /// Throws `OutOfMemory`; also for more managed memory than the device has free, which can hang
   /// a GPU.
   Buffer(const Device& device, Count size, const BufferOptions& options = {},
+#ifdef __CUDA_ARCH__
+         // nvcc's pass for the GPU never runs this, but in 12.4 it crashes on `current` in an
+         // `emplace`.
+         std::source_location where = {})
+#else
          std::source_location where = std::source_location::current())
+#endif
       : memory_(detail::allocate(device, checked_product(size, sizeof(T), options.name), options,
                                  where)),
-        size_(size) {}
+        size_(size) {
+  }
 
   Buffer(Buffer&& other) noexcept
       : memory_(std::move(other.memory_)), size_(std::exchange(other.size_, 0)) {}
