@@ -38,8 +38,8 @@ struct Passes {
 std::size_t keep(std::span<std::byte> scratch, const Record* in, std::uint64_t items, Record* out,
                  std::uint64_t* total, cudaStream_t stream) {
   std::size_t bytes = scratch.size();
-  check(cub::DeviceSelect::If(scratch.data(), bytes, in, out, total,
-                              static_cast<std::int64_t>(items), Passes{}, stream));
+  check(cub::DeviceSelect::If(scratch.data(), bytes, in, out, total, static_cast<int>(items),
+                              Passes{}, stream));
   return bytes;
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -9,6 +10,16 @@
 #include <utility>
 
 #include <sluice/device/device.hpp>
+
+// `std::source_location::current()`. nvcc 12.4 crashes on that where an `emplace` calls the
+// constructor below, so older toolkits leave the work to the host compiler, whose `source_location`
+// is just the pointer that the builtin gives.
+#if defined(__NVCC__) && __CUDACC_VER_MAJOR__ == 12 && __CUDACC_VER_MINOR__ < 8
+#define SLUICE_CALLER \
+  std::bit_cast<std::source_location>(static_cast<const void*>(__builtin_source_location()))
+#else
+#define SLUICE_CALLER std::source_location::current()
+#endif
 
 namespace sluice {
 
@@ -37,17 +48,10 @@ class Buffer {
   /// Throws `OutOfMemory`; also for more managed memory than the device has free, which can hang
   /// a GPU.
   Buffer(const Device& device, Count size, const BufferOptions& options = {},
-#ifdef __CUDA_ARCH__
-         // nvcc's pass for the GPU never runs this, but in 12.4 it crashes on `current` in an
-         // `emplace`.
-         std::source_location where = {})
-#else
-         std::source_location where = std::source_location::current())
-#endif
+         std::source_location where = SLUICE_CALLER)
       : memory_(detail::allocate(device, checked_product(size, sizeof(T), options.name), options,
                                  where)),
-        size_(size) {
-  }
+        size_(size) {}
 
   Buffer(Buffer&& other) noexcept
       : memory_(std::move(other.memory_)), size_(std::exchange(other.size_, 0)) {}
@@ -77,3 +81,5 @@ class Buffer {
 };
 
 }  // namespace sluice
+
+#undef SLUICE_CALLER
