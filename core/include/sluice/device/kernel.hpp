@@ -79,7 +79,7 @@ namespace detail {
 /// a template so that a file which makes no such kernel does not need the flag.
 template <class Tag>
 struct NvccFlags {
-#ifdef __CUDACC_RELAXED_CONSTEXPR__
+#if defined(__CUDACC_RELAXED_CONSTEXPR__) || !defined(__NVCC__)  // clang has no need of the flag
   static constexpr bool given = true;
 #else
   // Without the flag, a functor that calls std::max, or indexes a std::span, would silently do
