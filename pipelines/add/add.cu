@@ -4,8 +4,6 @@
 
 #include <sluice/error.hpp>
 
-#include "shared/channel_width.hpp"
-
 namespace sluice::pipelines {
 namespace {
 
@@ -24,9 +22,7 @@ struct Add {
 };
 
 template <class T>
-void define(Pipeline& job, const Ports& ports, const Array& array) {
-  // Rows of no values still need a width.
-  const std::uint64_t width = channel_width(array);
+void define(Pipeline& job, const Ports& ports, std::uint64_t width) {
   const auto a = job.input<T>(ports.inputs[0], {.width = width, .name = "a"});
   const auto b = job.input<T>(ports.inputs[1], {.width = width, .name = "b"});
   job.output(job.map("add", Add{}, a, b), ports.outputs[0]);
@@ -45,12 +41,14 @@ Program for_inputs(const command::Call&, const std::vector<command::Input>& inpu
 }  // namespace
 
 Program add_program(const Array& array) {
+  const auto define_for_type = [type = array.type](Pipeline& job, const Ports& ports,
+                                                   std::uint64_t width) {
+    with_type(type, [&](auto zero) { define<decltype(zero)>(job, ports, width); });
+  };
   return {.name = "add",
           .inputs = {array, array},
           .outputs = {array},
-          .prepare = one_pipeline([array](Pipeline& job, const Ports& ports) {
-            with_type(array.type, [&](auto zero) { define<decltype(zero)>(job, ports, array); });
-          }),
+          .prepare = value_by_value(array, define_for_type),
           .reference = [type = array.type](const Ports& ports) { add_reference(type, ports); }};
 }
 

@@ -5,8 +5,6 @@
 
 #include <sluice/error.hpp>
 
-#include "shared/channel_width.hpp"
-
 namespace sluice::pipelines {
 namespace {
 
@@ -65,8 +63,7 @@ std::uint32_t balanced_work(const Profile& profile) {
 }
 
 Program balanced_program(const Array& array, const Recurrence& recurrence) {
-  const std::uint64_t width = channel_width(array);
-  const auto define = [=](Pipeline& job, const Ports& ports) {
+  const auto define = [=](Pipeline& job, const Ports& ports, std::uint64_t width) {
     const auto x = job.input<std::uint32_t>(ports.inputs[0], {.width = width, .name = "x"});
     const auto y = job.map("iterate", Iterate{recurrence, leap_of(recurrence)}, x);
     job.cost(y, {.operations = operations_per_step * recurrence.work * static_cast<double>(width)});
@@ -75,7 +72,7 @@ Program balanced_program(const Array& array, const Recurrence& recurrence) {
   return {.name = "balanced",
           .inputs = {array},
           .outputs = {array},
-          .prepare = one_pipeline(define),
+          .prepare = value_by_value(array, define),
           .reference = [recurrence](const Ports& ports) { balanced_reference(recurrence, ports); }};
 }
 

@@ -2,8 +2,6 @@
 
 #include <cmath>
 
-#include "shared/channel_width.hpp"
-
 namespace sluice::pipelines {
 namespace {
 
@@ -30,13 +28,14 @@ void define(Pipeline& job, const Ports& ports, std::uint64_t width) {
 Program silu_program(const Array& array) {
   const Type result =
       with_type(array.type, [](auto zero) { return type_of<SiluResult<decltype(zero)>>(); });
+  const auto define_for_type = [type = array.type](Pipeline& job, const Ports& ports,
+                                                   std::uint64_t width) {
+    with_type(type, [&](auto zero) { define<decltype(zero)>(job, ports, width); });
+  };
   return {.name = "silu",
           .inputs = {array},
           .outputs = {{result, array.shape}},
-          .prepare = one_pipeline([array](Pipeline& job, const Ports& ports) {
-            with_type(array.type,
-                      [&](auto zero) { define<decltype(zero)>(job, ports, channel_width(array)); });
-          }),
+          .prepare = value_by_value(array, define_for_type),
           .reference = [type = array.type](const Ports& ports) { silu_reference(type, ports); },
           .tolerance = result == Type::f32 ? 1e-6 : 1e-14};
 }

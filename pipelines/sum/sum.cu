@@ -4,8 +4,6 @@
 #include <charconv>
 #include <ostream>
 
-#include "shared/channel_width.hpp"
-
 namespace sluice::pipelines {
 namespace {
 
@@ -37,13 +35,14 @@ Program sum_program(const Array& array) {
     using T = decltype(zero);
     return std::is_floating_point_v<T> ? Type::f64 : std::is_signed_v<T> ? Type::i64 : Type::u64;
   });
+  const auto define_for_type = [type = array.type](Pipeline& job, const Ports& ports,
+                                                   std::uint64_t width) {
+    with_type(type, [&](auto zero) { define<decltype(zero)>(job, ports, width); });
+  };
   return {.name = "sum",
           .inputs = {array},
           .outputs = {{.type = total}},
-          .prepare = one_pipeline([array](Pipeline& job, const Ports& ports) {
-            with_type(array.type,
-                      [&](auto zero) { define<decltype(zero)>(job, ports, channel_width(array)); });
-          }),
+          .prepare = value_by_value(array, define_for_type),
           .reference = [type = array.type](const Ports& ports) { sum_reference(type, ports); },
           .tolerance = total == Type::f64 ? 1e-9 : 0};
 }

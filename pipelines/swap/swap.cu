@@ -1,6 +1,5 @@
 #include "swap/swap.hpp"
 
-#include "shared/channel_width.hpp"
 #include "shared/no_gpu_code.hpp"
 
 namespace sluice::pipelines {
@@ -61,18 +60,16 @@ void define(Pipeline& job, const Ports& ports, std::uint64_t width) {
 }  // namespace
 
 Program swap_program(const Array& array) {
+  // Values are only moved, so their size is all that matters.
+  const std::uint64_t size = size_of(array.type);
+  const auto define_for_size = size == 1   ? define<std::uint8_t>
+                               : size == 2 ? define<std::uint16_t>
+                               : size == 4 ? define<std::uint32_t>
+                                           : define<std::uint64_t>;
   return {.name = "swap",
           .inputs = {array},
           .outputs = {array},
-          .prepare = one_pipeline([array](Pipeline& job, const Ports& ports) {
-            // Values are only moved, so their size is all that matters.
-            const std::uint64_t size = size_of(array.type);
-            const auto define_for_size = size == 1   ? define<std::uint8_t>
-                                         : size == 2 ? define<std::uint16_t>
-                                         : size == 4 ? define<std::uint32_t>
-                                                     : define<std::uint64_t>;
-            define_for_size(job, ports, channel_width(array));
-          }),
+          .prepare = value_by_value(array, define_for_size),
           .reference = [type = array.type](const Ports& ports) { swap_reference(type, ports); }};
 }
 

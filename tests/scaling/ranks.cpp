@@ -118,6 +118,34 @@ TEST_CASE_FIXTURE(Workshop, "MPI is loaded only for one of several ranks") {
   CHECK(shell("SLUICE_MPI=0 " + rank).out == alone.out);
 }
 
+TEST_CASE_FIXTURE(Workshop, "ranks that their MPI does not see are refused" * needs_mpi) {
+  const std::string line = sluice("run sum words.npy");
+  for (const std::string launcher : {"PMI_SIZE=2 PMI_RANK=1 ", "MV2_COMM_WORLD_SIZE=2 "})
+    check_failed(shell(launcher + line), 2, {"does not see the others", "SLUICE_MPI=0"});
+}
+
+TEST_CASE_FIXTURE(Workshop, "tasks that srun starts with no MPI say that each runs the whole job") {
+  const std::string line = sluice("run sum words.npy");
+  const Outcome alone = shell("SLURM_NTASKS=4 " + line);
+  const Outcome task = shell("SLURM_STEP_NUM_TASKS=4 " + line);
+  CHECK((task.status == 0 && task.out == alone.out && alone.err.empty()));
+  CHECK(task.err.find("each runs the whole job") != std::string::npos);
+  CHECK(shell("SLUICE_MPI=0 SLURM_STEP_NUM_TASKS=4 " + line).err.empty());
+}
+
+TEST_CASE_FIXTURE(Workshop, "ranks with different files or options get a note" * needs_mpi) {
+  fs::copy("a.npy", "other.npy");
+  const auto note_of = [](const std::string& second) {
+    const Outcome outcome = mpirun("-n 1 " + sluice("run scale a.npy -o out.npy") + " : -n 1 " +
+                                   sluice("run scale -o out.npy " + second));
+    CHECK(outcome.status == 0);
+    return outcome.err;
+  };
+  CHECK(note_of("./a.npy").empty());
+  CHECK(note_of("other.npy").find("/other.npy") != std::string::npos);
+  CHECK(note_of("a.npy --by 2").find("--by 2") != std::string::npos);
+}
+
 TEST_SUITE_END();
 
 }  // namespace sluice::test

@@ -3,6 +3,7 @@
 #include "command/job.hpp"
 #include "command/settings.hpp"
 #include "command/verbs.hpp"
+#include "command/world.hpp"
 #include "graph/stop_scope.hpp"
 
 namespace sluice::command {
@@ -18,6 +19,7 @@ void dispatch(const Tool& tool, const Request& request, Console& console) {
     check_file_count(entry, request.inputs.size());
   Runtime runtime = open_runtime(request, console);
   Call call = call_of(tool, request, runtime, console);
+  if (console.team) note_differing_ranks(call, console);
   if (request.verb == Verb::bench) return bench(request, call, console.width());
   if (request.verb == Verb::sweep) return sweep(request, call);
   if (request.verb == Verb::plan) return plan(request, call);

@@ -4,13 +4,13 @@
 
 #include <atomic>
 #include <csignal>
-#include <iostream>
 #include <sstream>
 #include <thread>
 
 #include <sluice/error.hpp>
 
 #include "command/console.hpp"
+#include "command/standard_stream.hpp"
 #include "command/world.hpp"
 
 namespace sluice::command {
@@ -72,20 +72,26 @@ unsigned terminal_columns() {
 int main(const Tool& tool, int argc, const char* const* argv) {
   // Past `ulimit -f`, a write then fails as on a full disk, and is reported.
   std::signal(SIGXFSZ, SIG_IGN);
+  detail::closed_pipe_raises_signal = true;
   const int status = [&] {
-    std::shared_ptr<Team> world;
+    StandardStream out(stdout);
+    StandardStream err(stderr);
+    err.tie(&out);
+    World world;
     try {
       world = join_world();
     } catch (const InputError& error) {
-      return Console(std::cout, std::cerr, tool.name).finish(2, error.what());
+      return Console(out, err, tool.name).finish(2, error.what());
     }
     // Rank 0 speaks for all.
     std::ostringstream unheard;
-    const bool speaks = !world || world->place.rank == 0;
+    const bool speaks = !world.team || world.team->place.rank == 0;
     const Interrupts interrupts;
-    Console console(speaks ? std::cout : unheard, speaks ? std::cerr : unheard, tool.name,
+    Console console(speaks ? static_cast<std::ostream&>(out) : unheard,
+                    speaks ? static_cast<std::ostream&>(err) : unheard, tool.name,
                     terminal_columns(), interrupts.token());
-    console.team = world;
+    console.team = world.team;
+    if (!world.note.empty()) console.note(world.note);
     return execute(tool, {argv + std::min(argc, 1), argv + argc}, console);
   }();
   // A shell breaks out of a loop of commands only if the command dies of the signal.

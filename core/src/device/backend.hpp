@@ -73,6 +73,12 @@ std::unique_ptr<BackendInterface> make_cpu_backend(const DeviceOptions& options)
 std::unique_ptr<BackendInterface> make_cuda_backend(const DeviceOptions& options);
 int count_gpus();
 
+/// CUDA's number for the GPU in whose memory `data` is, whoever allocated it. It does not start
+/// CUDA.
+std::optional<int> gpu_holding(const void* data);
+/// Waits for that GPU's work, and then copies.
+void copy_from_gpu(int ordinal, void* to, const void* from, std::uint64_t bytes);
+
 /// The bytes from a copy's first to its last on the side that has `pitch`.
 inline std::uint64_t extent(const Copy& copy, std::uint64_t pitch) {
   return copy.rows == 0 ? 0 : (copy.rows - 1) * (pitch != 0 ? pitch : copy.bytes) + copy.bytes;

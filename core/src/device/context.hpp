@@ -15,7 +15,11 @@ namespace sluice::detail {
 /// recorder.
 class Context {
  public:
-  explicit Context(std::unique_ptr<BackendInterface> backend) : backend_(std::move(backend)) {}
+  explicit Context(std::unique_ptr<BackendInterface> backend);
+  ~Context();
+
+  /// The one that has allocated device memory in which `data` lies, if any has.
+  static const Context* with_device_memory_at(const void* data);
 
   BackendInterface& backend() const { return *backend_; }
 
@@ -34,7 +38,7 @@ class Context {
  private:
   std::unique_ptr<BackendInterface> backend_;
   mutable std::mutex mutex_;
-  std::map<void*, TracedBuffer> allocations_;
+  std::map<const void*, TracedBuffer> allocations_;
   std::map<Memory, MemoryUse> use_;
   std::unique_ptr<Recorder> recorder_;
   std::uint64_t recordings_ = 0;

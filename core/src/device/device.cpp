@@ -18,6 +18,7 @@ std::unique_ptr<detail::BackendInterface> detail::make_cuda_backend(const Device
       "this build of Sluice has no cuda backend; install the CUDA toolkit and build again");
 }
 int detail::count_gpus() { return 0; }
+std::optional<int> detail::gpu_holding(const void*) { return {}; }
 #endif
 
 namespace {

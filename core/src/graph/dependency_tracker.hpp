@@ -1,6 +1,8 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
+#include <optional>
 #include <vector>
 
 #include "graph/task.hpp"
@@ -11,22 +13,32 @@ namespace sluice::detail {
 /// either of the two writes them.
 class DependencyTracker {
  public:
-  /// The tasks that `task` must follow, latest first.
+  /// The tasks that `task` must follow, latest first. Those that it follows through the last writer
+  /// of the same bytes are left out.
   std::vector<TaskId> add(TaskId task, const Accesses& accesses);
 
   /// Forgets the tasks before `end`, which have all ended.
   void forget(TaskId end);
 
- private:
-  struct Use {
-    std::uintptr_t begin;
-    std::uintptr_t end;
-    TaskId task;
-    bool writes;
-  };
+  /// How many ranges it has visited so far.
+  std::uint64_t looks() const { return looks_; }
 
-  /// Only the tasks in flight have uses here. Those are few, so a scan beats a tree.
-  std::vector<Use> uses_;
+ private:
+  /// Bytes that all have the same past: the last task to write them, and those that read them
+  /// since.
+  struct Range {
+    std::uintptr_t end;
+    std::optional<TaskId> writer{};
+    std::vector<TaskId> readers{};
+  };
+  /// By their first address. No two overlap.
+  using Ranges = std::map<std::uintptr_t, Range>;
+
+  /// Cuts the range that has `address` inside it in two. Returns the first from `address` on.
+  Ranges::iterator cut_at(std::uintptr_t address);
+
+  Ranges ranges_;
+  std::uint64_t looks_ = 0;
 };
 
 }  // namespace sluice::detail

@@ -1,5 +1,6 @@
 #include "graph/execution_state.hpp"
 
+#include <algorithm>
 #include <set>
 
 #include <sluice/graph/parallel.hpp>
@@ -41,6 +42,24 @@ ExecutionState::ExecutionState(std::vector<Device> devices, std::optional<std::u
     const auto node = nodes.size() > 1 ? device.properties().numa_node : std::nullopt;
     per_device_.emplace_back(device,
                              workers_.try_emplace(node, share, spare_core_, node).first->second);
+  }
+}
+
+bool ExecutionState::stand_in(Workers::Owner owner) {
+  return std::ranges::any_of(workers_, [&](auto& near) { return near.second.stand_in(owner); });
+}
+
+void ExecutionState::begin_plan() {
+  for (DeviceState& on : per_device_) {
+    on.device_pool.begin_plan();
+    on.pinned_pool.begin_plan();
+  }
+}
+
+void ExecutionState::trim() {
+  for (DeviceState& on : per_device_) {
+    on.device_pool.trim();
+    on.pinned_pool.trim();
   }
 }
 

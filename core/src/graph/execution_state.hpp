@@ -54,6 +54,13 @@ class ExecutionState {
   /// Whether a core is left for the issuer when all workers are busy.
   bool spare_core() const { return spare_core_; }
 
+  /// `Workers::stand_in` for the workers of any device.
+  bool stand_in(Workers::Owner owner);
+
+  /// Both are passed on to all pools.
+  void begin_plan();
+  void trim();
+
   std::atomic_flag said_pinning_refused;
 
  private:

@@ -13,7 +13,10 @@ namespace sluice::detail {
 class Executor::HostJob final : public Workers::Job {
  public:
   HostJob(Executor& executor, TaskId id, const Node& node)
-      : Job(std::get<HostWork>(node.task.work).parts), executor_(executor), id_(id), node_(node) {}
+      : Job(&executor, std::get<HostWork>(node.task.work).parts),
+        executor_(executor),
+        id_(id),
+        node_(node) {}
 
  private:
   void run(std::uint32_t part) noexcept override {
@@ -130,22 +133,32 @@ bool Executor::ended(TaskId id) {
   return task.ended;
 }
 
-bool Executor::retire(TaskId end) {
-  if (end <= first_) return true;
-  bool all_ended = true;
+Executor::Retirement Executor::watch_before(TaskId end) {
+  Retirement retirement{.end = end};
   std::vector<bool> seen(queues_.size());
-  std::vector<OperationId> last;
-  for (TaskId id = end; id-- > first_;) {
+  for (TaskId id = end; id-- > first_; ++looks_) {
     Node& task = node(id);
     if (task.stream && seen[*task.stream]) continue;
     if (task.stream) seen[*task.stream] = true;
     task.watched = true;
-    all_ended = all_ended && task.ended;
-    if (task.operation) last.push_back(*task.operation);
+    retirement.pending.push_back(id);
+    if (task.operation) retirement.operations.push_back(*task.operation);
   }
-  if (!all_ended) return false;
+  return retirement;
+}
 
-  if (recorder_ != nullptr) record_join(*recorder_, "wait for earlier chunks", std::move(last));
+bool Executor::retire(TaskId end) {
+  if (end <= first_) return true;
+  // This is asked again whenever any task ends, and a chunk may have millions. So each call goes on
+  // where the last one stopped.
+  if (retiring_.end != end) retiring_ = watch_before(end);
+  for (; !retiring_.pending.empty(); retiring_.pending.pop_back()) {
+    ++looks_;
+    if (!node(retiring_.pending.back()).ended) return false;
+  }
+
+  if (recorder_ != nullptr)
+    record_join(*recorder_, "wait for earlier chunks", std::move(retiring_.operations));
   for (; first_ < end; ++first_, nodes_.pop_front()) {
     auto& event = nodes_.front().event;
     if (event) execution_.on(event->device().index()).give_back(std::move(*event));
@@ -275,12 +288,21 @@ void Executor::wait() {
     const auto waited = std::chrono::steady_clock::now() - began;
     const bool has_core = on_host_ == 0 || execution_.spare_core();
     if (polling_ && backend_.kind() == Backend::cpu) continue;
-    if (has_core && waited < (polling_ ? 20ms : 1ms)) {
+    const bool spins = has_core && waited < (polling_ ? 20ms : 1ms);
+    if ((starved_ || (!spins && waited >= 1ms)) && stand_in()) continue;
+    if (spins) {
       relax();
     } else {
-      inbox_.wait(inbox_.token(), polling_ ? 50us : 1'000'000us);
+      // The naps grow longer, but must end: nobody tells the issuer when it has to stand in.
+      const auto nap = std::clamp<std::chrono::nanoseconds>(waited, 1ms, 100ms);
+      inbox_.wait(inbox_.token(), polling_ ? 50us : nap);
     }
   }
+}
+
+bool Executor::stand_in() {
+  starved_ = on_host_ != 0 && execution_.stand_in(this);
+  return starved_;
 }
 
 void Executor::drain() {
@@ -292,7 +314,7 @@ void Executor::drain() {
     }
   }
   while (on_host_ != 0) {
-    inbox_.wait({}, std::chrono::seconds(1));
+    if (!stand_in()) inbox_.wait({}, std::chrono::milliseconds(10));
     on_host_ -= inbox_.take().size();
   }
 }

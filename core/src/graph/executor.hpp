@@ -41,6 +41,10 @@ class Executor {
 
   std::stop_token stop_token() const { return inbox_.token(); }
 
+  /// How often it has looked at an earlier task or its bytes, to find edges and to retire. This
+  /// must grow no faster than the number of tasks.
+  std::uint64_t looks() const { return looks_ + dependencies_.looks(); }
+
  private:
   class HostJob;
 
@@ -74,7 +78,17 @@ class Executor {
     bool used = false;
   };
 
+  /// What must end before the tasks up to `end` can be forgotten: each host task, and the last task
+  /// of each stream.
+  struct Retirement {
+    TaskId end = 0;
+    /// Those that have not been seen to end, latest first.
+    std::vector<TaskId> pending{};
+    std::vector<OperationId> operations{};
+  };
+
   Node& node(TaskId id) { return nodes_[id - first_]; }
+  Retirement watch_before(TaskId end);
   bool ready(TaskId id);
   bool issue_next();
   void issue(TaskId id);
@@ -83,6 +97,8 @@ class Executor {
   void end(TaskId id);
   bool collect();
   void wait();
+  /// Runs one of its own host tasks, if other runs keep all workers from it.
+  bool stand_in();
   void drain();
 
   ExecutionState& execution_;
@@ -98,6 +114,10 @@ class Executor {
   std::uint64_t on_host_ = 0;
   /// Whether the last `collect` left a watched event pending.
   bool polling_ = false;
+  /// Whether the last `stand_in` had to run a task.
+  bool starved_ = false;
+  Retirement retiring_;
+  std::uint64_t looks_ = 0;
 };
 
 }  // namespace sluice::detail

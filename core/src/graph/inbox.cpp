@@ -36,7 +36,7 @@ std::vector<TaskId> Inbox::take() {
   return std::exchange(ended_, {});
 }
 
-void Inbox::wait(const std::stop_token& token, std::chrono::microseconds most) {
+void Inbox::wait(const std::stop_token& token, std::chrono::nanoseconds most) {
   std::unique_lock lock(mutex_);
   arrived_.wait_for(lock, token, most, [&] { return !ended_.empty(); });
 }

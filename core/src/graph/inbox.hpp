@@ -29,7 +29,7 @@ class Inbox {
   bool has_mail() const { return has_mail_.load(std::memory_order_relaxed); }
   std::vector<TaskId> take();
   /// Sleeps until there is mail or `token` stops, and no longer than `most`.
-  void wait(const std::stop_token& token, std::chrono::microseconds most);
+  void wait(const std::stop_token& token, std::chrono::nanoseconds most);
 
  private:
   std::stop_source stop_;

@@ -90,7 +90,7 @@ RingSizes PlacedGraph::find_routes(const Options& options) {
 
     const TaskId id = routes_.size();
     const auto earlier = edges.add(id, touched_by(node));
-    edges.forget(id - std::min(id, batch_size * batches_in_flight));
+    if (id % batch_size == 0) edges.forget(id - std::min(id, batch_size * batches_in_flight));
     // A task continues the chain of the latest task that it depends on and that no other task has
     // continued. A download is never continued, so reusing its buffer starts a new chain.
     const auto parent = std::ranges::find_if(earlier, [&](TaskId task) {
@@ -184,8 +184,10 @@ std::vector<std::uint64_t> PlacedGraph::run(
     written[transfer->end] =
         std::max(written[transfer->end], transfer->region.offset + extent(transfer->region));
   }
+  FinishedSinks finished;
   for (std::size_t i = 0; i < written.size(); ++i)
-    finish(spec_.sinks[i], endpoints.sinks[i], written[i]);
+    finished.add(spec_.sinks[i], endpoints.sinks[i], written[i]);
+  finished.commit();
   return written;
 }
 

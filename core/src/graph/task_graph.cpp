@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <atomic>
+
 #include <sluice/error.hpp>
 
 #include "graph/transfer/transfers.hpp"
@@ -18,6 +20,11 @@ void check_seekable(const std::string& name, bool seekable) {
   }
 }
 
+std::uint64_t next_serial() {
+  static std::atomic<std::uint64_t> serials = 0;
+  return ++serials;
+}
+
 }  // namespace
 
 void TaskGraph::host(std::string name, Accesses accesses, std::function<void()> run, Where where) {
@@ -30,18 +37,21 @@ void TaskGraph::host(std::string name, Accesses accesses, std::function<void()> 
 TaskGraph::SourceId TaskGraph::source(Source source) {
   check_seekable(source.name, source.seekable);
   spec_.sources.push_back(std::move(source));
-  return {spec_.sources.size() - 1};
+  return {spec_.sources.size() - 1, source_serials_.emplace_back(next_serial())};
 }
 
 TaskGraph::SinkId TaskGraph::sink(Sink sink) {
   check_seekable(sink.name, sink.seekable);
+  for (const Sink& earlier : spec_.sinks) detail::check_distinct(earlier, sink);
   spec_.sinks.push_back(std::move(sink));
-  return {spec_.sinks.size() - 1};
+  return {spec_.sinks.size() - 1, sink_serials_.emplace_back(next_serial())};
 }
 
-void TaskGraph::transfer(const detail::GraphSpec::TransferTask& task, std::uint64_t room,
-                         TaskOptions options, Where where) {
-  if (task.end >= (task.upload ? spec_.sources.size() : spec_.sinks.size())) {
+void TaskGraph::transfer(const detail::GraphSpec::TransferTask& task, std::uint64_t serial,
+                         std::uint64_t room, TaskOptions options, Where where) {
+  // An id that the caller has made from an index alone has no serial to check.
+  const auto& serials = task.upload ? source_serials_ : sink_serials_;
+  if (task.end >= serials.size() || (serial != 0 && serial != serials[task.end])) {
     throw InputError("the source or sink belongs to another graph; add it to this one");
   }
   const std::string& name = task.upload ? spec_.sources[task.end].name : spec_.sinks[task.end].name;

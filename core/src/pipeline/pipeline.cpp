@@ -7,6 +7,8 @@
 
 #include <sluice/error.hpp>
 
+#include "device/any_memory.hpp"
+
 namespace sluice {
 namespace {
 
@@ -37,8 +39,9 @@ Id add(PipelineSpec& spec, ChannelSpec channel) {
 }  // namespace
 
 Bytes detail::copy_bytes(const void* data, std::uint64_t bytes) {
-  const auto* const first = static_cast<const std::byte*>(data);
-  return {first, first + bytes};
+  Bytes copy(bytes);
+  copy_to_host(copy.data(), data, bytes);
+  return copy;
 }
 
 Bytes detail::repeat_bytes(const void* data, std::uint64_t bytes, std::uint64_t times) {

@@ -1,6 +1,7 @@
 #include <sluice/pipeline/plan.hpp>
 
 #include <fmt/format.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <chrono>
@@ -40,6 +41,18 @@ class Claim {
   std::shared_ptr<Runnable> runnable_;
 };
 
+/// Counts as a run under way while it lives.
+class CountedRun {
+ public:
+  explicit CountedRun(RuntimeState& runtime) : runtime_(runtime) { ++runtime_.runs_begun; }
+  CountedRun(const CountedRun&) = delete;
+  CountedRun& operator=(const CountedRun&) = delete;
+  ~CountedRun() { ++runtime_.runs_ended; }
+
+ private:
+  RuntimeState& runtime_;
+};
+
 /// The streams whose work the run must follow. The host waits for them, as workers touch memory
 /// too.
 std::vector<StreamHandle> streams_before(const RuntimeState& runtime, const RunOptions& options) {
@@ -56,6 +69,7 @@ Result execute(const Claim& plan, const RunOptions& options, std::stop_source st
   const std::stop_callback forward(options.stop, [&] { stop.request_stop(); });
   // Sources and sinks are opened and finished on this thread.
   const StopScope scope(stop.get_token());
+  const CountedRun counted(*plan->runtime);
   Executor executor(*plan->runtime, stop);
   return plan->run(executor, options);
 }
@@ -117,16 +131,34 @@ void Plan::bind_resident(Id id, Bytes values) {
       std::make_shared<const Bytes>(std::move(values));
 }
 
+Run::Run(std::future<Result> result, std::stop_source stop)
+    : result_(std::move(result)), stop_(std::move(stop)), process_(::getpid()) {}
+
 Run::~Run() {
   if (!result_.valid()) return;
+  if (is_inherited()) {
+    // Releasing the future would join a thread that is not in this process, so it is overwritten.
+    std::construct_at(&result_);
+    return;
+  }
   cancel();
   result_.wait();
 }
 
+bool Run::is_inherited() const { return process_ != ::getpid(); }
+
 bool Run::done() const {
-  return result_.wait_for(std::chrono::seconds(0)) == std::future_status::ready;
+  return is_inherited() || result_.wait_for(std::chrono::seconds(0)) == std::future_status::ready;
 }
 
-Result Run::wait() const { return result_.get(); }
+Result Run::wait() const {
+  if (is_inherited() && result_.wait_for(std::chrono::seconds(0)) != std::future_status::ready)
+    throw InputError("the run began before this process was forked; wait for it in the parent");
+  return result_.get();
+}
+
+void Run::cancel() {
+  if (!is_inherited()) stop_.request_stop();
+}
 
 }  // namespace sluice

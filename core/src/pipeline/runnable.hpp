@@ -18,7 +18,7 @@ class Runnable {
   explicit Runnable(std::shared_ptr<RuntimeState> shared) : runtime(std::move(shared)) {}
   virtual ~Runnable() = default;
 
-  /// Plans again if the job or its memory has changed.
+  /// Plans again if the job, its memory or the length of a file has changed.
   virtual void refresh() {}
   virtual Result run(Executor& executor, const RunOptions& options) = 0;
   virtual PlanSummary summary() const = 0;

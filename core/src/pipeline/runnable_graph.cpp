@@ -16,12 +16,19 @@ Schedule with_graph_defaults(Schedule schedule) {
   return schedule;
 }
 
+const char* why_this_graph_layout(const Schedule& asked) {
+  if (asked.layout) return "the graph's tasks are given, and the layout is as asked";
+  return asked.streams ? "each chain of the graph's tasks takes one of the streams asked for"
+                       : "a stream per engine lets the graph's copies and kernels overlap";
+}
+
 class RunnableGraph final : public Runnable {
  public:
   RunnableGraph(std::shared_ptr<RuntimeState> shared, const GraphSpec& spec,
                 const Schedule& schedule)
       : Runnable(std::move(shared)),
         schedule_(with_graph_defaults(schedule)),
+        reason_(why_this_graph_layout(schedule)),
         graph_(spec,
                {*schedule_.layout, schedule_.streams.value_or(1), *schedule_.staging,
                 schedule_.pinned_memory.value_or(default_pinned_budget)},
@@ -36,6 +43,7 @@ class RunnableGraph final : public Runnable {
 
   PlanSummary summary() const override {
     return {.schedule = schedule_,
+            .reason = reason_,
             .items = graph_.tasks(),
             .devices = graph_.devices(),
             .pinned_bytes = graph_.ring_bytes(),
@@ -45,6 +53,7 @@ class RunnableGraph final : public Runnable {
 
  private:
   const Schedule schedule_;
+  const char* reason_;
   PlacedGraph graph_;
 };
 
@@ -52,6 +61,7 @@ class RunnableGraph final : public Runnable {
 
 std::shared_ptr<Runnable> prepare_graph(std::shared_ptr<RuntimeState> runtime,
                                         const GraphSpec& graph, const Schedule& schedule) {
+  runtime->begin_plan();
   return std::make_shared<RunnableGraph>(std::move(runtime), graph, schedule);
 }
 

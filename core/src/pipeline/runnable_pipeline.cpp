@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "logging.hpp"
+#include "pipeline/analyse/lengths.hpp"
 #include "pipeline/prepare/automatic_schedule.hpp"
 #include "pipeline/prepare/chunk_bounds.hpp"
 #include "pipeline/run/task_feeder.hpp"
@@ -20,8 +21,16 @@ class RunnablePipeline final : public Runnable {
   }
 
   void refresh() override {
-    if (prepared_ && prepared_->memory.unchanged(prepared_->analysis, runtime->backend())) return;
-    prepared_.emplace(spec_, schedule_, *runtime, std::exchange(kept_, {}));
+    const std::vector<std::uint64_t> bytes = present_bytes(spec_);
+    if (prepared_ && bytes == planned_bytes_ &&
+        prepared_->memory.unchanged(prepared_->analysis, runtime->backend())) {
+      return;
+    }
+    unprepare();
+    runtime->begin_plan();
+    prepared_.emplace(with_input_bytes(spec_, bytes), schedule_, *runtime,
+                      std::exchange(kept_, {}));
+    planned_bytes_ = bytes;
     const SettledSchedule& settled = prepared_->settled;
     log(LogLevel::debug, fmt::format("planned {}: chunks of {} items, depth {}",
                                      to_string(settled.layout), settled.chunk, settled.depth));
@@ -54,14 +63,19 @@ class RunnablePipeline final : public Runnable {
   }
 
   PipelineSpec* edit() override {
-    if (prepared_) kept_ = prepared_->slots.release();
-    prepared_.reset();
+    unprepare();
     return &spec_;
   }
 
  private:
+  void unprepare() {
+    if (prepared_) kept_ = prepared_->slots.release();
+    prepared_.reset();
+  }
+
   PipelineSpec spec_;
   const Schedule schedule_;
+  std::vector<std::uint64_t> planned_bytes_;
   std::optional<PreparedPipeline> prepared_;
   std::optional<Slots::OnDevices> kept_;
 };

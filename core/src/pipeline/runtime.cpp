@@ -79,6 +79,8 @@ Result Runtime::run(const TaskGraph& graph, const Schedule& schedule, const RunO
   return prepare(graph, schedule).run(options);
 }
 
+void Runtime::trim() { state_->trim(); }
+
 const std::vector<Device>& Runtime::devices() const { return state_->devices(); }
 
 const Profile& Runtime::profile() const { return state_->profile; }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <mutex>
 #include <optional>
 #include <utility>
@@ -27,6 +28,9 @@ class RuntimeState : public ExecutionState {
   /// What `try_zero_copy` has measured.
   std::optional<LinkRates> link;
   std::mutex link_mutex;
+  /// A run under way would spoil that measurement.
+  std::atomic<std::uint64_t> runs_begun = 0;
+  std::atomic<std::uint64_t> runs_ended = 0;
 };
 
 }  // namespace sluice::detail

@@ -24,6 +24,7 @@ void for_fields(S& schedule, F f) {
   f("pinned_memory", schedule.pinned_memory);
   f("staging", schedule.staging);
   f("ramp", schedule.ramp);
+  f("split_rows", schedule.split_rows);
 }
 
 Json write(Count count) { return std::uint64_t{count}; }

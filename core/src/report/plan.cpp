@@ -32,6 +32,7 @@ std::ostream& operator<<(std::ostream& out, const Schedule& schedule) {
   std::vector<std::string> parts;
   if (schedule.layout) parts.emplace_back(to_string(*schedule.layout));
   if (schedule.streams) parts.push_back(counted(*schedule.streams, "stream"));
+  if (schedule.split_rows == true) parts.emplace_back("rows split into values");
   if (schedule.chunk) parts.push_back("chunks of " + counted(*schedule.chunk, "item"));
   if (schedule.ramp == true) parts.emplace_back("smaller at the ends");
   if (schedule.depth) parts.push_back("depth " + std::to_string(*schedule.depth));

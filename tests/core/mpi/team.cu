@@ -188,6 +188,26 @@ TEST_CASE_FIXTURE(Ranks, "a file appears once, with every rank's items and with 
   team->together([] {});
 }
 
+TEST_CASE_FIXTURE(Ranks, "all ranks follow a file that grows, and share no output's file") {
+  const auto resize = [&](std::uint64_t bytes) {
+    team->together([&] {
+      if (rank == 0) write_text(shared / "in", std::string(bytes, 'x'));
+    });
+  };
+  resize(1000);
+  Pipeline job;
+  job.output(job.input<char>(read_file(shared / "in")), write_file(shared / "out"));
+  Plan plan = runtime.prepare(job);
+  plan.run();
+  resize(3000);
+  plan.run();
+  CHECK((read_text(shared / "out") == std::string(3000, 'x')));
+
+  job.output(job.resident<int>(1), write_file(shared / "out"));
+  check_error([&] { runtime.run(job); }, {"two outputs"});
+  team->together([] {});
+}
+
 TEST_CASE_FIXTURE(Ranks, "a team refuses what it cannot split or measure") {
   Numbers collected;
   Pipeline job;

@@ -3,6 +3,7 @@
 // Memory as a source or a sink.
 
 #include <algorithm>
+#include <cstdint>
 #include <cstring>
 #include <memory>
 #include <string>
@@ -41,7 +42,8 @@ Sink collect(std::vector<T, Allocator>& values, std::string name = {}) {
   return {.name = std::move(name),
           .open = [&values] { return std::make_unique<Appender>(values); },
           .seekable = false,
-          .replaces = [&values] { return std::as_bytes(std::span(values)); }};
+          .replaces = [&values] { return std::as_bytes(std::span(values)); },
+          .identity = "the vector at " + std::to_string(reinterpret_cast<std::uintptr_t>(&values))};
 }
 
 }  // namespace sluice

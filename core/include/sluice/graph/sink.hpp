@@ -13,6 +13,9 @@ namespace sluice {
 /// A sink that has been opened for one run. If the run fails, it is destroyed without `finish`.
 class Writer {
  public:
+  /// The last step of finishing, which shows the result. The writer must outlive it.
+  using Commit = std::function<void()>;
+
   virtual ~Writer() = default;
 
   /// Puts all of `from` at `offset`, or throws. It may not keep `from`.
@@ -20,6 +23,23 @@ class Writer {
 
   /// The whole run has succeeded, and wrote `bytes` here.
   virtual void finish(std::uint64_t /*bytes*/) {}
+
+  /// Does what `finish` does, but may leave the last step to the caller. A run calls this for all
+  /// its writers before it commits any, so a failure in one leaves all its files as they were.
+  [[nodiscard]] virtual Commit finish_deferred(std::uint64_t bytes) {
+    finish(bytes);
+    return {};
+  }
+};
+
+/// A writer that has such a last step, or that wraps one which may have, such as a file's.
+class DeferringWriter : public Writer {
+ public:
+  void finish(std::uint64_t bytes) final {
+    if (const Commit commit = finish_deferred(bytes)) commit();
+  }
+
+  [[nodiscard]] Commit finish_deferred(std::uint64_t bytes) override = 0;
 };
 
 /// Where bytes go: memory of any kind, or else a `Writer`.
@@ -44,6 +64,9 @@ struct Sink {
   /// Set if several processes can each write a part. Each process calls it before `open`, all with
   /// the same fresh `key`. One process is the `owner`, which opens first and finishes last.
   std::function<void(std::uint64_t key, bool owner)> join{};
+  /// Tells apart what writers write to, as an absolute path does. Two sinks of one job that have
+  /// the same identity are refused, unless it is empty.
+  std::string identity{};
 };
 
 }  // namespace sluice

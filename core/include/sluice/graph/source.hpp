@@ -31,6 +31,9 @@ struct Source {
   bool seekable = true;
   /// Whether a second run reads the same bytes.
   bool replayable = true;
+  /// If set, a pipeline's plan asks before each run how many bytes have come to follow the first
+  /// `bytes`, and reads those too.
+  std::function<std::uint64_t(std::uint64_t bytes)> growth{};
 };
 
 }  // namespace sluice

@@ -71,12 +71,15 @@ class TaskGraph {
   using Where = std::source_location;
 
  public:
-  /// Good only for the graph that gave them.
+  /// Good only for the graph that gave them, and for later copies of it. Any other throws
+  /// `InputError`, which it can tell by the serial: no two sources or sinks have the same.
   struct SourceId {
-    std::size_t index;
+    std::size_t index = 0;
+    std::uint64_t serial = 0;
   };
   struct SinkId {
-    std::size_t index;
+    std::size_t index = 0;
+    std::uint64_t serial = 0;
   };
 
   /// Between any two kinds of memory; ordinary memory passes through the pinned ring.
@@ -102,7 +105,8 @@ class TaskGraph {
   void host(std::string name, Accesses accesses, std::function<void()> run,
             Where where = Where::current());
 
-  /// A source or sink is opened once for each run. Throws `InputError` if it is not seekable.
+  /// A source or sink is opened once for each run. Throws `InputError` if it is not seekable, or
+  /// for a second sink to the same file.
   SourceId source(Source source);
   SinkId sink(Sink sink);
 
@@ -111,7 +115,8 @@ class TaskGraph {
   template <Borrowed To>
   void upload(To&& to, SourceId from, const Region& region, TaskOptions options = {},
               Where where = Where::current()) {
-    transfer({true, from.index, region, std::ranges::data(to)}, bytes_of(to), options, where);
+    transfer({true, from.index, region, std::ranges::data(to)}, from.serial, bytes_of(to), options,
+             where);
   }
 
   /// The reverse of `upload`.
@@ -119,16 +124,19 @@ class TaskGraph {
   void download(SinkId to, const Region& region, From&& from, TaskOptions options = {},
                 Where where = Where::current()) {
     const void* const data = std::ranges::data(from);
-    transfer({false, to.index, region, const_cast<void*>(data)}, bytes_of(from), options, where);
+    transfer({false, to.index, region, const_cast<void*>(data)}, to.serial, bytes_of(from), options,
+             where);
   }
 
   const detail::GraphSpec& spec() const { return spec_; }
 
  private:
-  void transfer(const detail::GraphSpec::TransferTask& task, std::uint64_t room,
-                TaskOptions options, Where where);
+  void transfer(const detail::GraphSpec::TransferTask& task, std::uint64_t serial,
+                std::uint64_t room, TaskOptions options, Where where);
 
   detail::GraphSpec spec_;
+  std::vector<std::uint64_t> source_serials_;
+  std::vector<std::uint64_t> sink_serials_;
 };
 
 }  // namespace sluice

@@ -57,7 +57,7 @@ struct Result {
 struct PlanSummary {
   /// With every choice filled in, so that it gives the same plan again.
   Schedule schedule{};
-  /// Why Sluice chose as it did, where the schedule left a choice open.
+  /// Why the chunks and the layout are as they are.
   std::string reason{};
   /// Unset where only a run can tell.
   std::optional<std::uint64_t> items{};
@@ -74,7 +74,9 @@ struct PlanSummary {
   bool is_graph = false;
 };
 
-/// A run on its own thread. Destroying it cancels the run and waits for that.
+/// A run on its own thread. Destroying it cancels the run and waits for that. After a `fork` the
+/// run goes on in the parent alone: the child may destroy its `Run`, and `wait` throws
+/// `InputError`.
 class Run {
  public:
   Run(Run&&) noexcept = default;
@@ -86,16 +88,18 @@ class Run {
   /// Throws what `Plan::run` would; `Cancelled` after `cancel`, unless the run had ended.
   Result wait() const;
   /// Returns at once. Any thread may call it.
-  void cancel() { stop_.request_stop(); }
+  void cancel();
 
  private:
   friend class Plan;
 
-  Run(std::future<Result> result, std::stop_source stop)
-      : result_(std::move(result)), stop_(std::move(stop)) {}
+  Run(std::future<Result> result, std::stop_source stop);
+
+  bool is_inherited() const;
 
   std::shared_future<Result> result_;
   std::stop_source stop_;
+  int process_;
 };
 
 /// A job with its schedule settled and its memory taken. It runs any number of times, one at a
@@ -147,7 +151,7 @@ class Plan {
     bind(output, write_memory(values));
   }
 
-  /// Copies the values.
+  /// Copies the values, from memory of any kind.
   template <class T, Contiguous R>
     requires std::is_same_v<std::ranges::range_value_t<R>, T>
   void bind(Resident<T> resident, const R& values) {

@@ -63,6 +63,12 @@ struct Program {
 std::function<Steps(Runtime&, const Schedule&, const Ports&)> one_pipeline(
     std::function<void(Pipeline&, const Ports&)> define);
 
+/// The same for a pipeline whose result does not depend on where the rows of `array` end. `define`
+/// gives its channels the `width` that it is passed: that of a row, or 1 where rows are too large
+/// to make good chunks (`Schedule::split_rows`).
+std::function<Steps(Runtime&, const Schedule&, const Ports&)> value_by_value(
+    const Array& array, std::function<void(Pipeline&, const Ports&, std::uint64_t width)> define);
+
 namespace detail {
 void check_is_memory(const std::string& name, bool is_memory);
 }

@@ -61,6 +61,10 @@ class Runtime {
   Result run(const Pipeline& job, const Schedule& schedule = {}, const RunOptions& options = {});
   Result run(const TaskGraph& graph, const Schedule& schedule = {}, const RunOptions& options = {});
 
+  /// Frees the device and pinned memory that no plan holds, which waits for the devices. Without
+  /// this, the runtime keeps up to twice what its latest plans needed, for the next ones.
+  void trim();
+
   const std::vector<Device>& devices() const;
   /// The first.
   const Device& device() const { return devices().front(); }

@@ -16,7 +16,8 @@ struct Schedule {
   /// Slots on each device: the chunks that can be in flight.
   std::optional<Count> depth{};
   /// The streams that kernels run on. If set with no `layout`, it implies `depth_first`. It
-  /// defaults to the depth under `depth_first` and `breadth_first`, and to 1 under `engines`.
+  /// defaults to the depth under `depth_first` and `breadth_first`, and to 1 under `engines`, or 2
+  /// where that layout was chosen for heavy kernels.
   std::optional<Count> streams{};
   std::optional<Layout> layout{};
   /// A hard limit on all that the plan holds on each device. Unset, it keeps to 1 GiB if it can.
@@ -28,6 +29,10 @@ struct Schedule {
   /// Whether the first and last chunks are smaller, which shortens the times at a run's start and
   /// end in which nothing overlaps (the fill and the drain).
   std::optional<bool> ramp{};
+  /// For a program made with `value_by_value`: whether its items are single values and not rows, so
+  /// that `chunk` counts values. Unset, they are if the rows are too large and `chunk` is unset
+  /// too.
+  std::optional<bool> split_rows{};
 
   bool operator==(const Schedule&) const = default;
 

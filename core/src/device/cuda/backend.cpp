@@ -94,7 +94,13 @@ class CudaBackend final : public BackendInterface {
   void pin(std::uint32_t device, void* data, std::uint64_t bytes) override {
     const Current current(gpus_[device]);
     if (memory_of(data, bytes) == Memory::pageable) {
-      const cudaError_t status = cudaHostRegister(data, bytes, register_flags);
+      take_callers_error();
+      cudaError_t status = cudaHostRegister(data, bytes, register_flags);
+      if (as_refusal(status) == cudaErrorMemoryAllocation) {
+        // Pages that are mapped read-only must be registered as such, and only trying tells.
+        ignore(status);
+        status = cudaHostRegister(data, bytes, register_flags | cudaHostRegisterReadOnly);
+      }
       if (status != cudaErrorHostMemoryAlreadyRegistered)
         return check(as_refusal(status), "pinning " + format_size(bytes));
       ignore(status);
@@ -185,8 +191,7 @@ class CudaBackend final : public BackendInterface {
 
   void launch(StreamHandle stream, const Kernel& kernel) override {
     const Current current(gpus_[stream.device]);
-    // An error that the caller left behind is not this launch's. A sticky one shows again.
-    cudaGetLastError();
+    take_callers_error();
     kernel.on_gpu(stream.native);
     check(cudaGetLastError(), "the launch");
   }

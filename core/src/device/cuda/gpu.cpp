@@ -1,14 +1,17 @@
 #include "device/cuda/gpu.hpp"
 
+#include <dlfcn.h>
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <fstream>
 
 #include <sluice/error.hpp>
 
 #include "device/backend.hpp"
+#include "logging.hpp"
 
 namespace sluice::detail {
 namespace {
@@ -41,6 +44,30 @@ struct Driver {
 const Driver& driver() {
   static const Driver instance;
   return instance;
+}
+
+/// It is never released: the runtime keeps it until exit too.
+CUcontext primary_context(int ordinal) {
+  CUdevice device = 0;
+  CUcontext context = nullptr;
+  if (driver().device(&device, ordinal) != CUDA_SUCCESS ||
+      driver().retain(&context, device) != CUDA_SUCCESS) {
+    throw DeviceError(fmt::format(
+        "GPU {} refuses a context; see in nvidia-smi whether it is full or exclusive", ordinal));
+  }
+  return context;
+}
+
+/// The driver's `cuPointerGetAttribute`, or null while nothing in the process has loaded the
+/// driver. Any call to CUDA's runtime would load and start it, which takes long, and after which
+/// the process's forked children cannot use a GPU.
+decltype(cuPointerGetAttribute)* pointer_query_if_loaded() {
+  static std::atomic<void*> query = nullptr;
+  if (query == nullptr) {
+    if (void* const library = ::dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD))
+      query = ::dlsym(library, "cuPointerGetAttribute");
+  }
+  return reinterpret_cast<decltype(cuPointerGetAttribute)*>(query.load());
 }
 
 /// The errors after which CUDA says that the process must be relaunched.
@@ -97,6 +124,39 @@ void check(cudaError_t status, std::string_view action) {
   throw DeviceError(message);
 }
 
+void take_callers_error() {
+  const cudaError_t status = cudaGetLastError();
+  // A sticky error shows again, and is then thrown.
+  if (status == cudaSuccess || status == cudaErrorNotReady || is_sticky(status)) return;
+  log(LogLevel::warning,
+      fmt::format(
+          "an earlier CUDA call of this program failed, and its error had to be cleared: {} "
+          "({}); check for errors before you call Sluice",
+          cudaGetErrorString(status), cudaGetErrorName(status)));
+}
+
+std::optional<int> gpu_holding(const void* data) {
+  const auto query = pointer_query_if_loaded();
+  const auto address = reinterpret_cast<CUdeviceptr>(data);
+  unsigned type = 0;
+  int ordinal = 0;
+  if (query == nullptr || query(&type, CU_POINTER_ATTRIBUTE_MEMORY_TYPE, address) != CUDA_SUCCESS ||
+      type != CU_MEMORYTYPE_DEVICE) {
+    return {};
+  }
+  // Managed memory has that type too, but the host can read it.
+  unsigned managed = 0;
+  query(&managed, CU_POINTER_ATTRIBUTE_IS_MANAGED, address);
+  query(&ordinal, CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL, address);
+  return managed == 0 ? std::optional(ordinal) : std::nullopt;
+}
+
+void copy_from_gpu(int ordinal, void* to, const void* from, std::uint64_t bytes) {
+  const Current current(primary_context(ordinal));
+  check(cudaDeviceSynchronize(), "work on the GPU");
+  check(cudaMemcpy(to, from, bytes, cudaMemcpyDefault), "copying from device memory");
+}
+
 int count_gpus() {
   int count = 0;
   return cudaGetDeviceCount(&count) == cudaSuccess ? count : 0;
@@ -125,14 +185,7 @@ Gpu::Gpu(std::optional<int> ordinal) {
   most_pitch = gpu.memPitch;
   registers = gpu.hostRegisterSupported != 0 && gpu.canUseHostPointerForRegisteredMem != 0;
 
-  // The context is never released: the runtime keeps it until exit too.
-  CUdevice device = 0;
-  if (driver().device(&device, number) != CUDA_SUCCESS ||
-      driver().retain(&context, device) != CUDA_SUCCESS) {
-    throw DeviceError(fmt::format(
-        "GPU {} ({}) refuses a context; see in nvidia-smi whether it is full or exclusive", number,
-        gpu.name));
-  }
+  context = primary_context(number);
   const Current current(*this);
   const cudaError_t code = find_code();
   if (is_sticky(code)) check(code, "opening the GPU");
@@ -146,7 +199,7 @@ Gpu::Gpu(std::optional<int> ordinal) {
 }
 
 // If the push fails, so does the call that follows, and that is checked.
-Current::Current(const Gpu& gpu) noexcept : pushed_(driver().push(gpu.context) == CUDA_SUCCESS) {}
+Current::Current(CUcontext context) noexcept : pushed_(driver().push(context) == CUDA_SUCCESS) {}
 
 Current::~Current() {
   CUcontext popped = nullptr;

@@ -14,6 +14,10 @@ namespace sluice::detail {
 /// Throws the error that fits `status`, unless it is a success.
 void check(cudaError_t status, std::string_view action);
 
+/// Clears an error that the caller's own CUDA calls have left on this thread, and logs it. It would
+/// otherwise be taken for the error of the next launch, and CUDA has no call that puts it back.
+void take_callers_error();
+
 /// One GPU that is known to work.
 struct Gpu {
   /// With no number, the calling thread's current one. Throws `DeviceError` with the cure.
@@ -31,7 +35,8 @@ struct Gpu {
 /// with it creates a context on a GPU that may be someone else's.
 class Current {
  public:
-  explicit Current(const Gpu& gpu) noexcept;
+  explicit Current(CUcontext context) noexcept;
+  explicit Current(const Gpu& gpu) noexcept : Current(gpu.context) {}
   ~Current();
   Current(const Current&) = delete;
   Current& operator=(const Current&) = delete;

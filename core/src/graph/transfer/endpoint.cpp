@@ -1,5 +1,7 @@
 #include "graph/transfer/endpoint.hpp"
 
+#include <fmt/format.h>
+
 #include <sluice/error.hpp>
 
 #include "graph/task_errors.hpp"
@@ -52,11 +54,26 @@ Endpoint open(const Sink& sink, std::optional<Memory> kind) {
   return {static_cast<std::byte*>(sink.memory), *kind};
 }
 
-void finish(const Sink& sink, const Endpoint& endpoint, std::uint64_t bytes) {
-  naming_errors({sink.name}, [&] {
-    if (endpoint.writer) endpoint.writer->finish(bytes);
-    if (sink.written) sink.written(bytes);
-  });
+void check_distinct(const Sink& first, const Sink& second) {
+  if (first.identity.empty() || first.identity != second.identity) return;
+  throw InputError(
+      fmt::format("two outputs go to {}, so one would be lost; give each its own", first.identity));
+}
+
+void FinishedSinks::add(const Sink& sink, const Endpoint& endpoint, std::uint64_t bytes) {
+  sinks_.push_back({&sink, bytes, {}});
+  if (!endpoint.writer) return;
+  naming_errors({sink.name},
+                [&] { sinks_.back().commit = endpoint.writer->finish_deferred(bytes); });
+}
+
+void FinishedSinks::commit() const {
+  for (const Finished& one : sinks_) {
+    if (one.commit) naming_errors({one.sink->name}, one.commit);
+  }
+  for (const Finished& one : sinks_) {
+    if (one.sink->written) naming_errors({one.sink->name}, [&] { one.sink->written(one.bytes); });
+  }
 }
 
 }  // namespace sluice::detail

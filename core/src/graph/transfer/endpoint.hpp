@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <vector>
 
 #include <sluice/graph/sink.hpp>
 #include <sluice/graph/source.hpp>
@@ -33,7 +34,26 @@ Endpoint endpoint_at(BackendInterface& backend, const void* memory, std::uint64_
 /// `kind` is that of its memory, if it has any.
 Endpoint open(const Source& source, std::optional<Memory> kind);
 Endpoint open(const Sink& sink, std::optional<Memory> kind);
-/// Ends a successful run that wrote `bytes`.
-void finish(const Sink& sink, const Endpoint& endpoint, std::uint64_t bytes);
+
+/// Throws `InputError` if both write to the same file, pipe or vector.
+void check_distinct(const Sink& first, const Sink& second);
+
+/// The sinks of a successful run. Each is finished as it is added, but no file takes its name
+/// before `commit`, so a sink that fails to finish leaves them all as they were.
+class FinishedSinks {
+ public:
+  /// Borrows the sink and its endpoint, to which the run wrote `bytes`.
+  void add(const Sink& sink, const Endpoint& endpoint, std::uint64_t bytes);
+  void commit() const;
+
+ private:
+  struct Finished {
+    const Sink* sink;
+    std::uint64_t bytes;
+    Writer::Commit commit;
+  };
+
+  std::vector<Finished> sinks_;
+};
 
 }  // namespace sluice::detail

@@ -6,6 +6,8 @@
 
 #include <sluice/error.hpp>
 
+#include "device/any_memory.hpp"
+
 namespace sluice::detail {
 namespace {
 
@@ -55,6 +57,12 @@ std::uint64_t items_of(const PipelineSpec& spec, const InputSpec& input) {
   const std::uint64_t values = input.source.bytes / channel.value.bytes;
   if (channel.ragged) {
     if (input.offsets.empty()) return 0;
+    if (is_device_memory(input.offsets.data())) {
+      throw InputError(fmt::format(
+          "the offsets of \"{}\" are in device memory, but chunks are cut on the host; copy them "
+          "there",
+          channel.name));
+    }
     if (!std::ranges::is_sorted(input.offsets) || input.offsets.back() > values) {
       throw InputError(
           fmt::format("the offsets of \"{}\" fall, or pass its {} values; give each record's "
@@ -90,6 +98,24 @@ std::optional<std::uint64_t> common_length(const PipelineSpec& spec) {
   }
   for (const OutputSpec& output : spec.outputs) check_size(spec, output, items);
   return items;
+}
+
+std::vector<std::uint64_t> present_bytes(const PipelineSpec& spec) {
+  std::vector<std::uint64_t> bytes;
+  bytes.reserve(spec.inputs.size());
+  for (const InputSpec& input : spec.inputs) {
+    const Source& source = input.source;
+    bytes.push_back(source.bytes + (source.growth ? source.growth(source.bytes) : 0));
+  }
+  return bytes;
+}
+
+PipelineSpec with_input_bytes(PipelineSpec spec, const std::vector<std::uint64_t>& bytes) {
+  for (std::size_t i = 0; i < bytes.size(); ++i) {
+    spec.inputs[i].source.bytes = bytes[i];
+    spec.inputs[i].source.growth = {};
+  }
+  return spec;
 }
 
 }  // namespace sluice::detail

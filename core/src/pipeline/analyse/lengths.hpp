@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <string>
+#include <vector>
 
 #include <sluice/pipeline/detail/spec.hpp>
 
@@ -16,5 +17,11 @@ std::optional<std::uint64_t> common_length(const PipelineSpec& spec);
 
 /// The output's own name, or else one from what it holds.
 std::string name_of(const PipelineSpec& spec, const OutputSpec& output);
+
+/// The length of each input now, which for a file may be more than when it was added.
+std::vector<std::uint64_t> present_bytes(const PipelineSpec& spec);
+
+/// The job with its inputs fixed at those lengths.
+PipelineSpec with_input_bytes(PipelineSpec spec, const std::vector<std::uint64_t>& bytes);
 
 }  // namespace sluice::detail

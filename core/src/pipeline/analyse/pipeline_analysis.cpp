@@ -221,6 +221,13 @@ void measure_records(PipelineAnalysis& analysis) {
   }
 }
 
+void check_distinct_outputs(const PipelineSpec& spec) {
+  for (const OutputSpec& output : spec.outputs) {
+    for (const OutputSpec& earlier : std::span(spec.outputs.data(), &output))
+      check_distinct(earlier.sink, output.sink);
+  }
+}
+
 /// Narrows the items to this rank's share. Shares are whole granules, and the first ones get a
 /// granule more where those do not divide evenly.
 void take_share(PipelineAnalysis& analysis) {
@@ -246,6 +253,7 @@ std::string title(const StageSpec& stage) {
 
 PipelineAnalysis::PipelineAnalysis(PipelineSpec pipeline, Backend backend)
     : spec(std::move(pipeline)), items(common_length(spec)), length(items) {
+  check_distinct_outputs(spec);
   turn_ordered_inputs_into_sources(spec);
   channels.resize(spec.channels.size());
   residents.resize(spec.residents.size());

@@ -35,6 +35,10 @@ Area area_of(const SourceOrSink& end, const ChannelSpec* channel, std::uint64_t 
           channel != nullptr && !channel->ragged ? channel->item_bytes() : 0, pitch};
 }
 
+Area area_of(std::span<const std::byte> bytes) {
+  return {reinterpret_cast<std::uintptr_t>(bytes.data()), bytes.size(), 0, 0};
+}
+
 bool overlap(const Area& a, const Area& b) {
   if (a.begin > b.begin) return overlap(b, a);
   if (b.bytes == 0 || a.begin + a.bytes <= b.begin) return false;
@@ -63,10 +67,7 @@ bool UserMemory::unchanged(const PipelineAnalysis& analysis, BackendInterface& b
 void UserMemory::check_overlaps(const PipelineAnalysis& analysis) {
   const PipelineSpec& spec = analysis.spec;
   const auto output_area = [&](const OutputSpec& output) {
-    if (output.sink.replaces) {
-      const auto bytes = output.sink.replaces();
-      return Area{reinterpret_cast<std::uintptr_t>(bytes.data()), bytes.size(), 0, 0};
-    }
+    if (output.sink.replaces) return area_of(output.sink.replaces());
     return area_of(output.sink, output.on == On::channel ? &spec.channels[output.index] : nullptr,
                    output.pitch);
   };
@@ -79,6 +80,10 @@ void UserMemory::check_overlaps(const PipelineAnalysis& analysis) {
     }
     for (const InputSpec& input : spec.inputs) {
       const ChannelSpec& channel = spec.channels[input.channel];
+      if (overlap(written, area_of(std::as_bytes(input.offsets)))) {
+        throw InputError(fmt::format("{} overlaps the offsets of \"{}\"; give it its own memory",
+                                     name_of(spec, output), channel.name));
+      }
       const Area read = area_of(input.source, &channel, input.pitch);
       if (!overlap(written, read)) continue;
       if (read != written || read.row == 0) {

@@ -10,6 +10,7 @@
 
 #include "pipeline/analyse/item_costs.hpp"
 #include "pipeline/prepare/budget.hpp"
+#include "pipeline/prepare/reasons.hpp"
 #include "pipeline/prepare/zero_copy_trial.hpp"
 
 namespace sluice::detail {
@@ -45,11 +46,15 @@ std::uint64_t whole(double value) {
 /// The chunk size, in items. With n chunks a job's time has three terms: the time of its slowest
 /// engine; 1/n of the other engines' time, for the fill and the drain; and n times the overhead of
 /// a chunk. The sum is least where the last two terms are equal.
-std::uint64_t best_chunk(const PipelineAnalysis& analysis, const ItemCosts& costs,
-                         std::uint32_t devices, std::uint32_t threads) {
+Reasoned<std::uint64_t> best_chunk(const PipelineAnalysis& analysis, const ItemCosts& costs,
+                                   std::uint32_t devices, std::uint32_t threads) {
   const double most = (costs.host_ms > 0 ? host_chunk_bytes : most_chunk_bytes) / costs.widest;
   const double halo = static_cast<double>(analysis.halo.before + analysis.halo.after);
-  if (!analysis.items) return whole(std::max(most, 8 * halo));
+  const double largest = std::max(most, 8 * halo);
+  if (!analysis.items) {
+    return {whole(largest),
+            "with the length unknown, chunks are just large enough to copy at full speed"};
+  }
 
   const double items = std::ceil(static_cast<double>(*analysis.items) / devices);
   const double slowest = costs.slowest_ms();
@@ -63,12 +68,22 @@ std::uint64_t best_chunk(const PipelineAnalysis& analysis, const ItemCosts& cost
       items * slowest / (2 * least_chunk_ms(costs)));
   if (chunks < 2 && items <= most) {
     // More devices pay only where each gets work that outlasts its set-up.
-    return whole(items * slowest > 1 ? items : static_cast<double>(*analysis.items));
+    if (devices > 1 && items * slowest > 1) return {whole(items), "each device takes one chunk"};
+    return {whole(static_cast<double>(*analysis.items)),
+            "the job is too small to gain from chunks"};
   }
+  const double balanced = items / std::max(chunks, 1.0);
+  const std::uint64_t chunk = whole(std::min(balanced, largest));
+  const char* const reason =
+      std::min(balanced, largest) < static_cast<double>(analysis.granule)
+          ? analysis.granule > 1 ? "a chunk cannot be smaller than the stages' granule"
+                                 : "a chunk cannot be smaller than one item"
+      : 8 * halo > most    ? "smaller chunks would spend much of their work on the halo"
+      : balanced > largest ? "larger chunks would take more memory and gain nothing"
+                           : "this chunk size balances the fill and the drain against the cost of "
+                             "each chunk";
   // A round number keeps copies on page boundaries.
-  const std::uint64_t chunk =
-      whole(std::min(items / std::max(chunks, 1.0), std::max(most, 8 * halo)));
-  return chunk - chunk % std::max<std::uint64_t>(std::bit_floor(chunk) / 4, 1);
+  return {chunk - chunk % std::max<std::uint64_t>(std::bit_floor(chunk) / 4, 1), reason};
 }
 
 /// How many times faster than the copy engines a kernel would carry the job's bytes; 0 where that
@@ -90,13 +105,13 @@ double zero_copy_gain(const PipelineAnalysis& analysis, const ItemCosts& costs,
   return link->by_kernel / link->by_engines;
 }
 
-std::pair<Layout, std::string> best_layout(const PipelineAnalysis& analysis, const ItemCosts& costs,
-                                           const Schedule& schedule, bool one_chunk,
-                                           RuntimeState& runtime) {
+Reasoned<Layout> best_layout(const PipelineAnalysis& analysis, const ItemCosts& costs,
+                             const Schedule& schedule, bool one_chunk, RuntimeState& runtime) {
   if (schedule.layout == Layout::zero_copy && !costs.zero_copy)
     return {Layout::zero_copy, "only maps over pinned memory need no copy, so the rest is copied"};
-  if (schedule.layout) return {*schedule.layout, ""};
-  if (schedule.streams) return {Layout::depth_first, ""};
+  if (schedule.layout) return {*schedule.layout, "the layout is as asked"};
+  if (schedule.streams)
+    return {Layout::depth_first, "each chunk takes one of the streams asked for"};
   const double bytes = (costs.up + costs.down) * static_cast<double>(analysis.items.value_or(0));
   if (!schedule.chunk && costs.zero_copy) {
     if (bytes > most_zero_copy_bytes) {
@@ -110,12 +125,12 @@ std::pair<Layout, std::string> best_layout(const PipelineAnalysis& analysis, con
               "maps over so little pinned memory are quickest with no copy at all"};
     }
   }
-  if (one_chunk) return {Layout::sync, "the job is too small to gain from chunks"};
+  if (one_chunk) return {Layout::sync, ""};
   if (costs.round_trip) {
     return {Layout::depth_first,
             "a stream per chunk lets the others pass one that is in its host stage"};
   }
-  return {Layout::engines, "a stream per engine keeps uploads, kernels and downloads all busy"};
+  return {Layout::engines, "a stream per engine lets uploads, kernels and downloads overlap"};
 }
 
 }  // namespace
@@ -143,20 +158,24 @@ SettledSchedule settle_schedule(const PipelineAnalysis& analysis, const UserMemo
   const auto devices = static_cast<std::uint32_t>(runtime.devices().size());
   const std::uint64_t items =
       std::max<std::uint64_t>(analysis.items.value_or(std::uint64_t{1} << 62), 1);
-  const std::uint64_t best =
-      schedule.chunk.value_or(best_chunk(analysis, costs, devices, runtime.threads()));
+  Reasoned<std::uint64_t> chunk =
+      schedule.chunk ? Reasoned<std::uint64_t>{*schedule.chunk, "the chunk size is as asked"}
+                     : best_chunk(analysis, costs, devices, runtime.threads());
+  const Reasoned<Layout> layout =
+      best_layout(analysis, costs, schedule, chunk.value >= items, runtime);
 
   SettledSchedule settled;
-  std::tie(settled.layout, settled.reason) =
-      best_layout(analysis, costs, schedule, best >= items, runtime);
+  settled.layout = layout.value;
   const bool sync = settled.layout == Layout::sync;
-  const bool whole_job =
-      analysis.items && !schedule.chunk &&
-      (sync || (settled.layout == Layout::zero_copy && costs.zero_copy && devices == 1));
-  const std::uint64_t most = !whole_job ? best
-                             : sync     ? items
-                                        : whole(most_launch_bytes / costs.widest);
-  settled.chunk = round_up(std::min(most, items), analysis.granule);
+  if (analysis.items && !schedule.chunk) {
+    if (schedule.layout == Layout::sync) chunk = {items, "the job is taken whole"};
+    if (settled.layout == Layout::zero_copy && costs.zero_copy && devices == 1) {
+      const std::uint64_t most = whole(most_launch_bytes / costs.widest);
+      chunk = {most, most < items ? "chunks only let the run report progress and stop"
+                                  : "the job is taken whole"};
+    }
+  }
+  settled.chunk = chunk.value = round_up(std::min(chunk.value, items), analysis.granule);
   settled.devices = sync ? 1 : devices;
 
   // With a second compute stream, each kernel can start while the last blocks of the one before are
@@ -186,7 +205,6 @@ SettledSchedule settle_schedule(const PipelineAnalysis& analysis, const UserMemo
   const Staged staged{total(costs.ring_up + (settled.staging ? costs.pageable_up : 0)),
                       total(costs.ring_down + (settled.staging ? costs.pageable_down : 0))};
 
-  const std::uint64_t wanted = settled.chunk;
   fit_budgets(analysis, memory, schedule, staged, runtime, settled);
   const bool chunked = settled.chunk < items;
   settled.ramp =
@@ -196,15 +214,7 @@ SettledSchedule settle_schedule(const PipelineAnalysis& analysis, const UserMemo
       std::clamp(std::bit_floor(whole(1.5 * least_chunk_ms(costs) / costs.slowest_ms())),
                  divide_up(settled.chunk, 8), settled.chunk);
 
-  if (!schedule.chunk && chunked) {
-    settled.reason += settled.reason.empty() ? "" : "; ";
-    settled.reason +=
-        settled.chunk < wanted ? "chunks are as large as the budgets allow"
-        : whole_job            ? "chunks only let the run report progress and stop"
-        : analysis.items
-            ? "this chunk size balances the fill and the drain against the cost of each chunk"
-            : "with the length unknown, chunks are just large enough to copy at full speed";
-  }
+  settled.reason = explain(settled, {chunk, layout}, schedule, analysis);
   return settled;
 }
 

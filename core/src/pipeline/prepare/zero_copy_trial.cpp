@@ -28,8 +28,9 @@ LinkRates time_both_ways(BackendInterface& backend, DeviceState& on) {
       on.pinned_pool.take(link_scratch_bytes, link_scratch_bytes, default_pinned_budget);
   const Pool::Lease device =
       on.device_pool.take(link_scratch_bytes, link_scratch_bytes, default_device_budget);
-  const Stream& up = on.stream(0, false, "upload");
-  const Stream& down = on.stream(1, false, "download");
+  // Not the streams that plans share, where the trial would queue behind their work or hold it up.
+  const Stream up(on.device, {.name = "trial upload"});
+  const Stream down(on.device, {.name = "trial download"});
   const auto from = host->span(0, each_way);
   const auto to = host->span(each_way, each_way);
   const std::vector<LinkLeg> legs{{&up, device->span(0, each_way), from, each_way},
@@ -64,8 +65,12 @@ LinkRates time_both_ways(BackendInterface& backend, DeviceState& on) {
 std::optional<LinkRates> try_zero_copy(RuntimeState& runtime) {
   const std::lock_guard lock(runtime.link_mutex);
   if (runtime.link || runtime.backend().kind() == Backend::cpu) return runtime.link;
+  // The rates are kept for good, so they count only if no run shared the link at any moment.
+  const std::uint64_t runs_before = runtime.runs_ended;
+  if (runtime.runs_begun != runs_before) return {};
   try {
-    runtime.link = time_both_ways(runtime.backend(), runtime.on(0));
+    const LinkRates rates = time_both_ways(runtime.backend(), runtime.on(0));
+    if (runtime.runs_begun == runs_before) runtime.link = rates;
   } catch (const OutOfMemory&) {
     return {};
   }

@@ -173,8 +173,10 @@ std::vector<std::uint64_t> ChunkCopies::finish(std::uint64_t items) {
     const bool dense = output.on == On::channel && !spec.channels[output.index].ragged;
     bytes.push_back(dense ? items * spec.channels[output.index].item_bytes() : outputs_[i].bytes);
   }
+  FinishedSinks finished;
   for (std::size_t i = 0; i < outputs_.size(); ++i)
-    detail::finish(spec.outputs[i].sink, outputs_[i].endpoint, bytes[i]);
+    finished.add(spec.outputs[i].sink, outputs_[i].endpoint, bytes[i]);
+  finished.commit();
   return bytes;
 }
 

@@ -51,14 +51,13 @@ void JointOutputs::open(Team& team) {
   });
 }
 
-void JointOutputs::finish() {
-  for (Output& output : outputs_) {
-    detail::finish(output.sink, output.endpoint, output.bytes);
-    output.endpoint.writer.reset();
-  }
+FinishedSinks JointOutputs::finish() const {
+  FinishedSinks finished;
+  for (const Output& output : outputs_) finished.add(output.sink, output.endpoint, output.bytes);
+  return finished;
 }
 
-void JointOutputs::discard() noexcept {
+void JointOutputs::close() noexcept {
   for (Output& output : outputs_) output.endpoint.writer.reset();
 }
 

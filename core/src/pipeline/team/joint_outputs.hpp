@@ -20,8 +20,9 @@ class JointOutputs {
   /// All ranks call it together.
   void open(Team& team);
   /// Rank 0 calls it after all the others have.
-  void finish();
-  void discard() noexcept;
+  FinishedSinks finish() const;
+  /// What has not been committed is discarded.
+  void close() noexcept;
 
  private:
   struct Output {

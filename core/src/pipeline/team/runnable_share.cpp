@@ -7,6 +7,7 @@
 
 #include <sluice/error.hpp>
 
+#include "pipeline/analyse/lengths.hpp"
 #include "pipeline/runnable.hpp"
 #include "pipeline/team/joint_outputs.hpp"
 #include "pipeline/team/joint_residents.hpp"
@@ -81,7 +82,9 @@ class RunnableShare final : public Runnable {
     std::unique_ptr<Parts> parts;
     const auto outlines = team_->gather([&] {
       check_splittable(spec_);
-      const PipelineAnalysis analysis(spec_, runtime->backend().kind());
+      planned_bytes_ = present_bytes(spec_);
+      const PipelineAnalysis analysis(with_input_bytes(spec_, planned_bytes_),
+                                      runtime->backend().kind());
       parts = std::make_unique<Parts>(analysis, team_->place, schedule_, runtime);
       return outline(analysis, runtime->backend().kind());
     });
@@ -96,6 +99,7 @@ class RunnableShare final : public Runnable {
   }
 
   Result run(Executor& executor, const RunOptions& options) override {
+    follow_growth();
     std::stop_source stop;
     const std::stop_callback forward(executor.stop_token(), [&] { stop.request_stop(); });
     const auto watch = [&](const Progress& progress) {
@@ -109,7 +113,7 @@ class RunnableShare final : public Runnable {
       result.output_bytes = parts_->output_bytes;
       return result;
     } catch (...) {
-      parts_->outputs.discard();
+      parts_->outputs.close();
       throw;
     }
   }
@@ -132,6 +136,16 @@ class RunnableShare final : public Runnable {
   }
 
  private:
+  /// All ranks plan again if an input has grown on any. This is no part of `refresh`, since one
+  /// rank alone may ask for a summary.
+  void follow_growth() {
+    const auto grown =
+        team_->gather([&] { return present_bytes(spec_) != planned_bytes_ ? "grown" : ""; });
+    if (std::ranges::all_of(grown, &std::string::empty)) return;
+    parts_.reset();
+    refresh();
+  }
+
   Result run_shares(const RunOptions& options) {
     JointResidents& residents = parts_->residents;
     const std::uint32_t rank = team_->place.rank;
@@ -143,7 +157,7 @@ class RunnableShare final : public Runnable {
         } catch (...) {
           // Discard the outputs before the exchange: if another rank has been killed, the exchange
           // never ends.
-          parts_->outputs.discard();
+          parts_->outputs.close();
           throw;
         }
         return mine ? residents.ends() : std::string();
@@ -173,8 +187,10 @@ class RunnableShare final : public Runnable {
     for (const bool my_turn : {!is_first_rank, is_first_rank}) {
       team_->together([&] {
         if (!my_turn) return;
+        const FinishedSinks finished = parts_->outputs.finish();
         if (parts_->totals) parts_->totals->run();
-        parts_->outputs.finish();
+        finished.commit();
+        parts_->outputs.close();
       });
     }
   }
@@ -182,6 +198,7 @@ class RunnableShare final : public Runnable {
   const std::shared_ptr<Team> team_;
   PipelineSpec spec_;
   const Schedule schedule_;
+  std::vector<std::uint64_t> planned_bytes_;
   std::unique_ptr<Parts> parts_;
 };
 
