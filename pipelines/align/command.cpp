@@ -89,7 +89,8 @@ command::Entry align_entry() {
           .generate = generate,
           .open = load,
           .run = run_on_files,
-          .kernels = align_kernels()};
+          .kernels = align_kernels(),
+          .takes_arrays = false};
 }
 
 }  // namespace sluice::pipelines

@@ -67,7 +67,8 @@ command::Entry box_entry() {
                       {"round", "down", "how the mean is rounded", {"down", "nearest"}}},
           .program = for_inputs,
           .generate = generate,
-          .kernels = {block_launch<BoxFilter<std::uint8_t>>("box")}};
+          .kernels = {block_launch<BoxFilter<std::uint8_t>>("box")},
+          .appearance = command::same_appearance};
 }
 
 }  // namespace sluice::pipelines

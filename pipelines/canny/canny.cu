@@ -42,7 +42,7 @@ Pipeline find_edges(const Source& source, const Raster& raster, const CannyOptio
         Classify<T>{in, is_strong, is_weak, static_cast<std::int64_t>(raster.rows),
                     static_cast<std::int64_t>(raster.columns), static_cast<int>(raster.channels),
                     threshold(std::min(options.low, options.high)),
-                    threshold(std::max(options.low, options.high))});
+                    threshold(std::max(options.low, options.high)), options.white.value_or(0)});
   };
   job.stage("classify", reads(image, {.before = 2, .after = 2}), writes(strong), writes(weak),
             classify)
@@ -146,7 +146,13 @@ void check_image(const std::string& name, const Array& array) {
 
 Program for_inputs(const command::Call& call, const std::vector<command::Input>& inputs) {
   check_image(inputs[0].source.name, inputs[0].array);
-  return canny_program(inputs[0].array, {call.number("low"), call.number("high")});
+  return canny_program(inputs[0].array, {call.number("low"), call.number("high"),
+                                         inputs[0].appearance.largest_value});
+}
+
+/// Edges lie where the picture's features do, but have none of its colours.
+Appearance appearance_of_edges(const command::Call&, const std::vector<command::Input>& inputs) {
+  return {.orientation = inputs[0].appearance.orientation};
 }
 
 std::vector<command::Input> generate(const command::Call& call, std::uint64_t size) {
@@ -159,6 +165,7 @@ Program canny_program(const Array& array, const CannyOptions& options) {
   check_image("the image", array);
   if (std::isnan(options.low) || std::isnan(options.high))
     throw InputError("a threshold of canny is NaN; give two numbers");
+  if (options.white == 0) throw InputError("canny's white is 0; make it the largest sample");
   return {.name = "canny",
           .inputs = {array},
           .outputs = {{Type::u8, {array.shape[0], array.shape[1]}}},
@@ -178,7 +185,8 @@ command::Entry canny_entry() {
           .program = for_inputs,
           .generate = generate,
           .kernels = {block_launch<Classify<std::uint8_t>>("classify"),
-                      block_launch<Hysteresis<Sweep::link>>("hysteresis")}};
+                      block_launch<Hysteresis<Sweep::link>>("hysteresis")},
+          .appearance = appearance_of_edges};
 }
 
 }  // namespace sluice::pipelines

@@ -1,15 +1,18 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 
 #include <sluice/command/command.hpp>
 
 namespace sluice::pipelines {
 
-/// Thresholds on |dx| + |dy|. As in OpenCV they are put in order, then rounded down.
 struct CannyOptions {
+  /// Thresholds on |dx| + |dy|. As in OpenCV they are put in order, then rounded down.
   double low = 50;
   double high = 150;
+  /// The sample that counts as 255; not 0. Unset: a sample counts as its highest byte.
+  std::optional<std::uint16_t> white{};
 };
 
 /// OpenCV's Canny with an aperture of 3: rows by columns of uint8, 255 on an edge. `array` is an

@@ -36,6 +36,8 @@ struct Classify {
   int channels;
   int low;
   int high;
+  /// As in `CannyOptions`, with 0 for unset.
+  int white;
   Tiling tiling{in.items(), static_cast<std::uint64_t>(columns), tile_rows, tile_columns};
 
   std::int64_t blocks() const { return tiling.size(); }
@@ -86,8 +88,13 @@ struct Classify {
 
   static SLUICE_FN int size(int value) { return value < 0 ? -value : value; }
 
+  SLUICE_FN int to_8_bits(int sample) const {
+    if (white == 0) return sample >> (8 * (sizeof(T) - 1));
+    return sample >= white ? 255 : (255 * sample + white / 2) / white;
+  }
+
   SLUICE_FN std::uint8_t grey(const T* pixel) const {
-    const auto sample = [&](int channel) { return pixel[channel] >> (8 * (sizeof(T) - 1)); };
+    const auto sample = [&](int channel) { return to_8_bits(pixel[channel]); };
     if (channels < 3) return static_cast<std::uint8_t>(sample(0));
     return static_cast<std::uint8_t>(
         (9798 * sample(0) + 19235 * sample(1) + 3735 * sample(2) + 16384) >> 15);

@@ -15,15 +15,19 @@ namespace {
 enum Mark : std::uint8_t { none = 0, weak = 1, strong = 2, edge = 255 };
 
 template <class T>
-std::vector<std::uint8_t> to_grey(std::span<const T> in, const Raster& raster) {
-  constexpr int scale = sizeof(T) == 1 ? 1 : 256;
+std::vector<std::uint8_t> to_grey(std::span<const T> in, const Raster& raster,
+                                  std::optional<std::uint16_t> white) {
+  const auto level = [white](T sample) {
+    if (!white) return sample / (sizeof(T) == 1 ? 1 : 256);
+    return static_cast<int>(std::lround(std::min(255.0 * sample / *white, 255.0)));
+  };
   std::vector<std::uint8_t> grey(raster.rows * raster.columns);
   parallel_for(raster.rows, [&](std::uint64_t row) {
     for (auto i = row * raster.columns; i < (row + 1) * raster.columns; ++i) {
       const T* const pixel = &in[i * raster.channels];
-      int value = pixel[0] / scale;
+      int value = level(pixel[0]);
       if (raster.channels >= 3)
-        value = (value * 9798 + pixel[1] / scale * 19235 + pixel[2] / scale * 3735 + 16384) / 32768;
+        value = (value * 9798 + level(pixel[1]) * 19235 + level(pixel[2]) * 3735 + 16384) / 32768;
       grey[i] = static_cast<std::uint8_t>(value);
     }
   });
@@ -89,10 +93,11 @@ void follow_edges(const Grey& grey, std::span<std::uint8_t> marks) {
 
 void canny_reference(const Array& array, const CannyOptions& options, const Ports& ports) {
   const Raster raster(array);
-  const Grey grey{
-      array.type == Type::u8 ? to_grey(values_of<std::uint8_t>(ports.inputs[0]), raster)
-                             : to_grey(values_of<std::uint16_t>(ports.inputs[0]), raster),
-      static_cast<std::int64_t>(raster.rows), static_cast<std::int64_t>(raster.columns)};
+  const Grey grey{array.type == Type::u8
+                      ? to_grey(values_of<std::uint8_t>(ports.inputs[0]), raster, options.white)
+                      : to_grey(values_of<std::uint16_t>(ports.inputs[0]), raster, options.white),
+                  static_cast<std::int64_t>(raster.rows),
+                  static_cast<std::int64_t>(raster.columns)};
   const double low = std::floor(std::min(options.low, options.high));
   const double high = std::floor(std::max(options.low, options.high));
 

@@ -106,7 +106,8 @@ command::Entry maxpool_entry() {
           [](const Call& call, std::uint64_t size) {
             return std::vector{random_input(square_array(call, Type::f32, size), 1)};
           },
-      .kernels = {block_launch<Maxpool<float>>("maxpool")}};
+      .kernels = {block_launch<Maxpool<float>>("maxpool")},
+      .appearance = same_appearance};
 }
 
 }  // namespace sluice::pipelines

@@ -43,6 +43,22 @@ TEST_CASE("canny: a step gives one line, on its first side") {
   example.check();
 }
 
+TEST_CASE("canny: the sample that is white counts as 255") {
+  // This step has a gradient of 4 * 255.
+  const auto step = pack<std::uint16_t>({0, 0, 4095, 4095});
+  for (const double threshold : {1019, 1020}) {
+    const Example example(canny_program({Type::u16, {1, 4}}, {threshold, threshold, 4095}), {step});
+    CHECK(edge_pixels(example) == (threshold == 1019 ? 1 : 0));
+    example.check();
+  }
+  for (const Type type : {Type::u8, Type::u16}) {
+    const Array array{type, {40, 150, 3}};
+    const auto white = static_cast<std::uint16_t>(type == Type::u8 ? 200 : 60'001);
+    Example(canny_program(array, {100, 700, white}), {random_bytes(array)}).check();
+  }
+  check_error([] { canny_program({Type::u8, {4, 4}}, {.white = 0}); }, {"white is 0"});
+}
+
 TEST_CASE("canny: a weak edge that winds through all chunks") {
   CHECK(edge_pixels(snake(70, 200, 20)) == 0);
   snake(70, 200, 20).check({.chunk = 7});

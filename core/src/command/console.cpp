@@ -28,8 +28,8 @@ std::string progress_line(const Progress& progress, double seconds, unsigned col
 }
 
 void Console::note(std::string_view text) {
-  if (columns_ != 0) return say(text);
-  notes_.emplace_back(text);
+  const std::lock_guard lock(notes_mutex_);
+  if (std::ranges::find(notes_, text) == notes_.end()) notes_.emplace_back(text);
 }
 
 void Console::progress(const Progress& progress) {
@@ -51,7 +51,8 @@ void Console::progress(const Progress& progress) {
 
 int Console::finish(int status, std::string_view error) {
   if (std::exchange(bar_shown_, false)) err_ << clear_line;
-  if (status == 2) notes_.clear();
+  const std::lock_guard lock(notes_mutex_);
+  if (status != 0) notes_.clear();
   for (const std::string& text : notes_) say(text);
   if (!error.empty()) say(error);
   return status;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <mutex>
 #include <ostream>
 #include <stop_token>
 #include <string>
@@ -23,12 +24,11 @@ class Console {
         name_(std::move(name)),
         columns_(columns) {}
 
-  /// On a terminal the note is shown at once. Otherwise it is kept until `finish`, which drops it
-  /// if the input was bad, so that the error is then the only line.
+  /// Keeps a note until `finish`, once for each text. Any thread may call this.
   void note(std::string_view text);
   /// Draws the bar, on a terminal only.
   void progress(const Progress& progress);
-  /// Says `error`, if there is one, and returns `status`.
+  /// Says the notes if `status` is 0, so that an `error` is the only line. Returns `status`.
   int finish(int status, std::string_view error = {});
 
   /// How wide a picture may be.
@@ -47,6 +47,7 @@ class Console {
   std::ostream& err_;
   std::string name_;
   unsigned columns_;
+  std::mutex notes_mutex_;
   std::vector<std::string> notes_;
   Clock::time_point start_ = Clock::now();
   Clock::time_point drawn_{};

@@ -6,6 +6,7 @@
 
 #include <sluice/error.hpp>
 
+#include "command/flag_notes.hpp"
 #include "command/numbers.hpp"
 
 namespace sluice::command {
@@ -14,6 +15,7 @@ namespace {
 Job job_of(const Entry& entry, const Call& call, std::vector<Input> inputs) {
   if (!entry.program)
     throw InputError(fmt::format("{} has no program; set the entry's program", entry.name));
+  note_unused_raw_flags(entry, call, inputs);
   Program program = entry.program(call, inputs);
   program.name = entry.name;
   return {std::move(inputs), std::move(program)};

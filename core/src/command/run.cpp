@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <ostream>
+#include <span>
 
 #include <sluice/device/buffer.hpp>
 #include <sluice/error.hpp>
@@ -28,7 +29,29 @@ Sink write_stream(std::ostream& out) {
           .seekable = false};
 }
 
-std::vector<Sink> create_files(const Call& call, const Program& program) {
+Appearance output_appearance(const Entry& entry, const Call& call, const Job& job,
+                             const Array& output) {
+  if (entry.appearance) return entry.appearance(call, job.inputs);
+  const auto rows_and_columns = [](const Array& array) {
+    return std::span(array.shape).first(std::min<std::size_t>(array.shape.size(), 2));
+  };
+  const bool picture =
+      !job.inputs.empty() &&
+      std::ranges::equal(rows_and_columns(output), rows_and_columns(job.inputs.front().array));
+  return picture ? appearance_of_new_values(call, job.inputs) : Appearance{};
+}
+
+Sink create_output(const Call& call, const std::filesystem::path& path, const Array& array,
+                   const Appearance& appearance) {
+  if (path != "-" && call.formats.create_with_appearance)
+    return call.formats.create_with_appearance(path, array, appearance, call.note);
+  Sink sink = path == "-" ? write_stream(call.out) : call.formats.create(path, array);
+  note_losses(sink.name, keep_only(appearance, {}), call.note);
+  return sink;
+}
+
+std::vector<Sink> create_files(const Entry& entry, const Call& call, const Job& job) {
+  const Program& program = job.program;
   const std::size_t count = program.outputs.size();
   if (call.outputs.size() != count) {
     throw InputError(fmt::format("{} writes {} file{}, but got {}; name {} with -o", program.name,
@@ -38,7 +61,7 @@ std::vector<Sink> create_files(const Call& call, const Program& program) {
   std::vector<Sink> sinks;
   for (const auto& path : call.outputs) {
     const Array& array = program.outputs[sinks.size()];
-    sinks.push_back(path == "-" ? write_stream(call.out) : call.formats.create(path, array));
+    sinks.push_back(create_output(call, path, array, output_appearance(entry, call, job, array)));
   }
   return sinks;
 }
@@ -81,12 +104,21 @@ void check_splittable(const Program& program, const Steps& steps, bool prints) {
 
 }  // namespace
 
+Appearance same_appearance(const Call& /*call*/, const std::vector<Input>& inputs) {
+  return inputs.empty() ? Appearance{} : inputs.front().appearance;
+}
+
+Appearance appearance_of_new_values(const Call& call, const std::vector<Input>& inputs) {
+  return keep_only(same_appearance(call, inputs),
+                   {.orientation = true, .icc_profile = true, .png_chunks = true});
+}
+
 void run_program(const Entry& entry, const Call& call) {
   const Job job = open_job(entry, call);
   const bool prints = entry.print && call.outputs.empty();
   Printout printout;
   const Ports ports{job.sources(), prints ? printout.create(call.runtime.device(), job.program)
-                                          : create_files(call, job.program)};
+                                          : create_files(entry, call, job)};
   Steps steps = job.program.prepare(call.runtime, call.schedule, ports);
   if (call.runtime.team()) check_splittable(job.program, steps, prints);
   run(steps, call.run_options);

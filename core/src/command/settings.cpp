@@ -9,6 +9,7 @@
 #include <sluice/error.hpp>
 #include <sluice/measure/workload.hpp>
 
+#include "command/flag_notes.hpp"
 #include "command/numbers.hpp"
 
 namespace sluice::command {
@@ -49,7 +50,7 @@ Schedule schedule_of(const Request& request) {
   return schedule;
 }
 
-void set_options(Call& call, const Request& request, Console& console) {
+void set_options(Call& call, const Request& request) {
   for (const Option& option : request.entry->options) {
     const std::string flag = "--" + option.name;
     const auto given = request.flag(flag);
@@ -57,7 +58,7 @@ void set_options(Call& call, const Request& request, Console& console) {
     if (given && !option.choices.empty()) check_choice(flag, value, option.choices);
     if (given || !option.choose) continue;
     value = option.choose(call);
-    console.note(fmt::format("using {} {}", flag, value));
+    call.note(fmt::format("using {} {}", flag, value));
   }
 }
 
@@ -104,10 +105,13 @@ Call call_of(const Tool& tool, const Request& request, Runtime& runtime, Console
                             .stop = console.stop},
             .inputs = {request.inputs.begin(), request.inputs.end()},
             .outputs = {request.outputs.begin(), request.outputs.end()},
-            .formats = tool.formats};
+            .formats = tool.formats,
+            .note = [&console](std::string_view text) { console.note(text); }};
+  call.raw.note = call.note;
   if (const auto text = request.flag("--dtype")) call.raw.type = parse_type(*text);
   if (const auto text = request.flag("--shape")) call.raw.shape = parse_shape("--shape", *text);
-  set_options(call, request, console);
+  note_doubtful_flags(request, call);
+  set_options(call, request);
   return call;
 }
 

@@ -14,6 +14,7 @@
 #include <sluice/command/inputs.hpp>
 #include <sluice/device/info.hpp>
 #include <sluice/model/profile.hpp>
+#include <sluice/note.hpp>
 #include <sluice/pipeline/program.hpp>
 
 namespace sluice::command {
@@ -52,6 +53,8 @@ struct Call {
   Formats formats{};
   /// The program's own options, by name.
   std::map<std::string, std::string> options{};
+  /// Gives a note. Each text is shown once, on standard error, when the command has succeeded.
+  NoteHandler note = ignore_note;
 
   // An option's value. These throw an `InputError` that names the option.
 
@@ -88,7 +91,20 @@ struct Entry {
   std::function<void(const Call&)> run{};
   /// Its kernels, whose occupancy `info` shows.
   std::vector<Launch> kernels{};
+  /// How the outputs look, where the inputs are pictures. Unset: an output with the rows and
+  /// columns of the first input gets `appearance_of_new_values`, and any other is no picture.
+  std::function<Appearance(const Call&, const std::vector<Input>&)> appearance{};
+  /// False if its inputs are not arrays, so that `--dtype` and `--shape` mean nothing to it.
+  bool takes_arrays = true;
 };
+
+// For `Entry::appearance`.
+
+/// All of the first input's. It suits a filter whose values stay within the range of their
+/// neighbours.
+Appearance same_appearance(const Call& call, const std::vector<Input>& inputs);
+/// The first input's, less its largest value and its transparent colour, which name values.
+Appearance appearance_of_new_values(const Call& call, const std::vector<Input>& inputs);
 
 /// What `run` does: opens the inputs, creates the outputs, runs the program's steps, and prints. It
 /// passes on whatever any of those throws.

@@ -12,6 +12,8 @@
 #include <vector>
 
 #include <sluice/graph/memory.hpp>
+#include <sluice/note.hpp>
+#include <sluice/pipeline/appearance.hpp>
 #include <sluice/pipeline/array.hpp>
 
 namespace sluice::command {
@@ -22,12 +24,17 @@ struct Input {
   Source source{};
   /// Keeps the source's memory alive, if it is memory.
   std::shared_ptr<const void> owner{};
+  /// Its file states its own type and shape, so `Raw` had no say in them.
+  bool self_described = false;
+  Appearance appearance{};
 };
 
 /// What a raw file does not say about itself: `--dtype` and `--shape`.
 struct Raw {
   std::optional<Type> type{};
   std::optional<std::vector<std::uint64_t>> shape{};
+  /// For what is doubtful about a file, found on opening it or later by its `Reader`.
+  NoteHandler note = ignore_note;
 };
 
 /// Bare values in the machine's byte order: float32 and one axis, unless `raw` says otherwise.
@@ -35,10 +42,15 @@ struct Raw {
 Input open_raw(const std::filesystem::path& path, const Raw& raw);
 Sink create_raw(const std::filesystem::path& path, const Array& array);
 
-/// How files become arrays and back. Both throw `InputError`.
+/// How files become arrays and back. Each throws `InputError`.
 struct Formats {
   std::function<Input(const std::filesystem::path&, const Raw&)> open = open_raw;
   std::function<Sink(const std::filesystem::path&, const Array&)> create = create_raw;
+  /// If set, `run` calls this in place of `create`. It stores as much of the `Appearance` as the
+  /// file's format holds, and then calls `note_losses`.
+  std::function<Sink(const std::filesystem::path&, const Array&, const Appearance&,
+                     const NoteHandler&)>
+      create_with_appearance{};
 };
 
 /// 64 bits that look random, and depend on nothing but the arguments (SplitMix64).
