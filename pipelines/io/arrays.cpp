@@ -6,6 +6,8 @@
 #include <sluice/graph/files.hpp>
 
 #include "io/bytes.hpp"
+#include "io/foreign.hpp"
+#include "io/image.hpp"
 #include "io/jpeg.hpp"
 #include "io/npy.hpp"
 #include "io/png.hpp"
@@ -15,36 +17,25 @@
 namespace sluice::io {
 namespace {
 
-using namespace std::string_view_literals;
-
-ArrayFile open_raw(const Source& file, const RawLayout& raw) {
+/// `doubt` is empty, or else says why the file may not be raw after all, and what to do then.
+ArrayFile open_raw(const Source& file, const RawLayout& raw, const std::string& doubt,
+                   const NoteHandler& note) {
   const Type type = *raw.type;
   const Array array{type, raw.shape.value_or(std::vector{file.bytes / size_of(type)})};
   const std::uint64_t bytes = bytes_of(file.name, array);
   if (bytes != file.bytes && raw.shape) {
-    refuse(file.name, "it has {} bytes, but {} takes {}; check --dtype and --shape", file.bytes,
-           to_string(array), bytes);
+    refuse(file.name, "it has {} bytes, but {} takes {}; {}", file.bytes, to_string(array), bytes,
+           doubt.empty() ? "check --dtype and --shape" : doubt);
   }
   if (bytes != file.bytes) {
-    refuse(file.name, "its {} bytes are not a whole number of {} values; check --dtype", file.bytes,
-           to_string(type));
+    refuse(file.name, "its {} bytes are not a whole number of {} values; {}", file.bytes,
+           to_string(type), doubt.empty() ? "check --dtype" : doubt);
   }
-  return {.array = array, .source = file};
-}
-
-/// Why a file that begins with `start` is not read.
-std::string_view why_unread(std::string_view start) {
-  if (start.empty()) return "it is empty; copy or write it again";
-  if (start.starts_with("PK\3\4"))
-    return "it is a .npz or zip archive; unzip it, and name one .npy";
-  if (start.starts_with("\x1f\x8b")) return "it is compressed with gzip; unpack it first";
-  if (start.starts_with("II*\0"sv) || start.starts_with("MM\0*"sv)) {
-    return "TIFF is not supported; convert it to PNG";
+  if (!doubt.empty()) {
+    note(fmt::format("{}: all its bytes are read as raw {} because of --dtype, but {}", file.name,
+                     to_string(type), doubt));
   }
-  if (start.starts_with("\xff\xfeP\0"sv) || start.starts_with("\xfe\xff\0P"sv)) {
-    return "it is UTF-16 text; save it as UTF-8";
-  }
-  return "it is not .npy, PNG, JPEG, PGM or PPM; for raw values, give --dtype and --shape";
+  return {.array = array, .source = file, .raw = true};
 }
 
 std::string extension_of(const std::filesystem::path& path) {
@@ -54,13 +45,27 @@ std::string extension_of(const std::filesystem::path& path) {
   return extension;
 }
 
-Sink encoded(const Sink& file, const std::string& extension, const Array& array) {
+bool is_jpeg(std::string_view extension) { return extension == ".jpg" || extension == ".jpeg"; }
+
+bool is_pnm(std::string_view extension) {
+  return extension == ".pgm" || extension == ".ppm" || extension == ".pnm";
+}
+
+AppearanceParts parts_held_by(std::string_view extension) {
+  const bool png = extension == ".png";
+  return {.orientation = png || is_jpeg(extension),
+          .largest_value = is_pnm(extension),
+          .transparent_colour = png,
+          .icc_profile = png || is_jpeg(extension),
+          .png_chunks = png};
+}
+
+Sink encoded(const Sink& file, const std::string& extension, const Array& array,
+             const Appearance& appearance) {
   if (extension == ".npy") return create_npy(file, array);
-  if (extension == ".png") return create_png(file, array);
-  if (extension == ".jpg" || extension == ".jpeg") return create_jpeg(file, array);
-  if (extension == ".pgm" || extension == ".ppm" || extension == ".pnm") {
-    return create_pnm(file, array, extension);
-  }
+  if (extension == ".png") return create_png(file, array, appearance);
+  if (is_jpeg(extension)) return create_jpeg(file, array, appearance);
+  if (is_pnm(extension)) return create_pnm(file, array, extension, appearance);
   if (extension == ".raw" || extension == ".bin") return file;
   if (extension.empty() && !file.seekable) return file;
   refuse(file.name, "the extension names no format; use .npy, .png, .jpg, .pgm, .ppm or .raw");
@@ -68,25 +73,42 @@ Sink encoded(const Sink& file, const std::string& extension, const Array& array)
 
 }  // namespace
 
-ArrayFile open_array(const std::filesystem::path& path, const RawLayout& raw) {
+ArrayFile open_array(const std::filesystem::path& path, const RawLayout& raw,
+                     const NoteHandler& note) {
   const Source file = read_file(path);
   const std::string start = peek(file, 0, 8);
   try {
-    if (start.starts_with(npy_signature)) return open_npy(file);
+    if (start.starts_with(npy_signature)) return open_npy(file, note);
     if (start.starts_with(png_signature)) return open_png(file);
     if (start.starts_with(jpeg_signature)) return open_jpeg(file);
-    if (begins_like_pnm(start)) return open_pnm(file);
-  } catch (const BadHeader&) {
+    if (begins_like_pnm(start)) return open_pnm(file, note);
+  } catch (const BadHeader& error) {
     // Raw values can begin like an image by chance, but do not go on to a whole header.
     if (!raw.type) throw;
+    return open_raw(file, raw, fmt::format("it begins like an image ({})", error.what()), note);
   }
-  if (!raw.type) refuse(file.name, "{}", why_unread(start));
-  return open_raw(file, raw);
+
+  const auto foreign = foreign_format_of(file);
+  if (raw.type) {
+    return open_raw(
+        file, raw,
+        foreign ? fmt::format("it seems to be {}; if so, {}", foreign->name, foreign->way_out) : "",
+        note);
+  }
+  if (foreign) refuse(file.name, "it is {}; {}", foreign->name, foreign->way_out);
+  if (start.empty()) refuse(file.name, "it is empty; copy or write it again");
+  refuse(file.name, "it is not .npy, PNG, JPEG, PGM or PPM; for raw values, give {}",
+         "--dtype and --shape");
 }
 
-Sink create_array(const std::filesystem::path& path, const Array& array) {
-  Sink sink = encoded(write_file(path), extension_of(path), array);
+Sink create_array(const std::filesystem::path& path, const Array& array,
+                  const Appearance& appearance, const NoteHandler& note) {
+  const std::string extension = extension_of(path);
+  const Appearance held =
+      keep_only(keep_only(appearance, parts_that_fit(appearance, array)), parts_held_by(extension));
+  Sink sink = encoded(write_file(path), extension, array, held);
   sink.bytes = bytes_of(sink.name, array);
+  note_losses(sink.name, held, note);
   return sink;
 }
 

@@ -7,6 +7,8 @@
 
 #include <sluice/graph/sink.hpp>
 #include <sluice/graph/source.hpp>
+#include <sluice/note.hpp>
+#include <sluice/pipeline/appearance.hpp>
 #include <sluice/pipeline/array.hpp>
 
 namespace sluice::io {
@@ -19,6 +21,9 @@ struct ArrayFile {
   /// Read from an image format: uint8 or uint16, rows by columns, and a third axis for grey and
   /// alpha (2), RGB (3) or RGBA (4).
   bool image = false;
+  Appearance appearance{};
+  /// In no known format, and so read as `RawLayout` says.
+  bool raw = false;
 };
 
 /// What a raw file does not say about itself: `--dtype` and `--shape`.
@@ -29,13 +34,16 @@ struct RawLayout {
 };
 
 /// Reads the header of a file in any format of docs/formats.md, recognised by its content. `raw`
-/// applies only to a file that is in none of them. Throws `InputError`.
-ArrayFile open_array(const std::filesystem::path& path, const RawLayout& raw = {});
+/// applies only to a file that is in none of them. `note` hears of what is doubtful, now or while a
+/// run reads the file. Throws `InputError`.
+ArrayFile open_array(const std::filesystem::path& path, const RawLayout& raw = {},
+                     const NoteHandler& note = ignore_note);
 
 /// A file in the format that the extension names, which appears only in `Writer::finish`. A pipe or
-/// device with no extension gets raw values. Throws `InputError` if the path cannot be written or
-/// the format cannot hold `array`.
-Sink create_array(const std::filesystem::path& path, const Array& array);
+/// device with no extension gets raw values. One note names all of `appearance` that the file will
+/// lack. Throws `InputError` if the path cannot be written or the format cannot hold `array`.
+Sink create_array(const std::filesystem::path& path, const Array& array,
+                  const Appearance& appearance = {}, const NoteHandler& note = ignore_note);
 
 /// Lines of text may go by any name but one that promises another format.
 Sink create_text(const std::filesystem::path& path);

@@ -44,6 +44,23 @@ void convert_order(std::span<std::byte> values, std::size_t size, std::endian or
   if (size == 8) swap_each<std::uint64_t>(values, [](auto v) { return __builtin_bswap64(v); });
 }
 
+std::uint64_t number_at(std::string_view data, std::uint64_t at, std::size_t size,
+                        std::endian order) {
+  if (at + size > data.size()) return 0;
+  std::uint64_t number = 0;
+  for (std::size_t i = 0; i < size; ++i) {
+    const char next = data[at + (order == std::endian::big ? i : size - 1 - i)];
+    number = number << 8 | static_cast<std::uint8_t>(next);
+  }
+  return number;
+}
+
+std::string big_endian_bytes(std::uint64_t number, std::size_t size) {
+  std::string bytes;
+  while (size-- > 0) bytes += static_cast<char>(number >> (8 * size));
+  return bytes;
+}
+
 std::string peek(const Source& file, std::uint64_t offset, std::uint64_t most) {
   std::string text(std::min(most, file.bytes - std::min(offset, file.bytes)), '\0');
   if (!text.empty()) file.open()->read(offset, std::as_writable_bytes(std::span(text)));

@@ -17,6 +17,13 @@ inline constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
 /// Turns values of `size` bytes from `order` to the native one, or back.
 void convert_order(std::span<std::byte> values, std::size_t size, std::endian order);
 
+/// The number in `size` bytes of `data` from `at` on; 0 if `data` ends before those do.
+std::uint64_t number_at(std::string_view data, std::uint64_t at, std::size_t size,
+                        std::endian order);
+
+/// The lowest `size` bytes of `number`.
+std::string big_endian_bytes(std::uint64_t number, std::size_t size);
+
 /// Up to `most` bytes of `file` from `offset` on.
 std::string peek(const Source& file, std::uint64_t offset, std::uint64_t most);
 

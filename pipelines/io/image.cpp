@@ -51,6 +51,22 @@ Image ImageFormat::image_of(std::string_view file, const Array& array) const {
           static_cast<std::uint32_t>(count), array.type};
 }
 
+AppearanceParts parts_that_fit(const Appearance& appearance, const Array& array) {
+  const std::uint64_t channels = array.shape.size() == 3 ? array.shape[2] : 1;
+  const bool one_byte = array.type == Type::u8;
+  const auto& colour = appearance.transparent_colour;
+  const std::string_view profile = appearance.colour_space.icc_profile;
+  // A profile's header names the kind of samples that it is for.
+  const bool grey_profile = profile.size() >= 20 && profile.substr(16, 4) == "GRAY";
+  return {
+      .orientation = true,
+      .largest_value = appearance.largest_value > 0 && (appearance.largest_value < 256) == one_byte,
+      .transparent_colour = colour.size() == channels && (channels == 1 || channels == 3) &&
+                            (!one_byte || std::ranges::max(colour) < 256),
+      .icc_profile = grey_profile == (channels < 3) && profile.size() <= max_profile_bytes,
+      .png_chunks = true};
+}
+
 void check_held_whole(std::string_view file, const Image& image, std::string_view kind) {
   constexpr std::uint64_t most = 8_GiB;
   if (image.array().bytes() <= most) return;

@@ -37,6 +37,14 @@ struct ImageFormat {
   Image image_of(std::string_view file, const Array& array) const;
 };
 
+/// The largest ICC profile that a JPEG holds: 255 markers of 65,519 bytes.
+inline constexpr std::size_t max_profile_bytes = 255 * 65'519;
+/// For `Appearance::lost`.
+inline constexpr std::string_view unreadable_profile = "colour profile, which cannot be read";
+
+/// The parts of `appearance` that make sense for a picture of this type and these channels.
+AppearanceParts parts_that_fit(const Appearance& appearance, const Array& array);
+
 /// Throws `InputError` if `image` is too large for a `kind` of file that cannot be streamed.
 void check_held_whole(std::string_view file, const Image& image, std::string_view kind);
 
@@ -84,20 +92,22 @@ class RowWriter : public Writer {
 
 /// `file` as an image that each run decodes with a new `Decoder(file, image, more...)`.
 template <class Decoder, class... More>
-ArrayFile decoded_by(const Source& file, const Image& image, const More&... more) {
+ArrayFile decoded_by(const Source& file, const Image& image, const Appearance& appearance,
+                     const More&... more) {
   return {.array = image.array(),
           .source = {.name = file.name,
                      .bytes = image.array().bytes(),
                      .open = [=] { return std::make_unique<Decoder>(file, image, more...); },
                      .seekable = false},
-          .image = true};
+          .image = true,
+          .appearance = appearance};
 }
 
-/// `file` as an image that each run encodes with a new `Encoder(file, image)`.
+/// `file` as an image that each run encodes with a new `Encoder(file, image, appearance)`.
 template <class Encoder>
-Sink encoded_by(const Sink& file, const Image& image) {
+Sink encoded_by(const Sink& file, const Image& image, const Appearance& appearance) {
   return {.name = file.name,
-          .open = [=] { return std::make_unique<Encoder>(file, image); },
+          .open = [=] { return std::make_unique<Encoder>(file, image, appearance); },
           .seekable = false};
 }
 

@@ -2,16 +2,23 @@
 
 #include <cstdio>  // jpeglib.h needs it first
 
-#include <jerror.h>
 #include <jpeglib.h>
 
+// The numbers of the messages depend on the configuration that jpeglib.h brings in.
+#include <jerror.h>
+
 #include <array>
+#include <cstdlib>
+#include <memory>
+#include <optional>
 #include <vector>
 
 #include <sluice/units.hpp>
 
+#include "io/exif.hpp"
 #include "io/guard.hpp"
 #include "io/image.hpp"
+#include "io/jpeg_padding.hpp"
 #include "io/refuse.hpp"
 #include "io/stream.hpp"
 
@@ -27,6 +34,13 @@ constexpr int quality = 95;
 /// Limited, since each scan is a pass over the whole image, yet may take only a few bytes of the
 /// file.
 constexpr int max_scans = 500;
+
+constexpr int exif_marker = JPEG_APP0 + 1;
+constexpr int profile_marker = JPEG_APP0 + 2;
+/// XMP has the same marker as EXIF, but begins otherwise.
+constexpr std::string_view exif_prefix{"Exif\0\0", 6};
+/// Those two kinds are kept in memory, at up to 64 KiB each. A profile takes at most 255.
+constexpr int max_kept_markers = 512;
 
 /// libjpeg's state for one direction.
 template <class Info>
@@ -53,15 +67,17 @@ struct State : Info {
 /// libjpeg's state for reading, past the header.
 class JpegDecoder {
  public:
-  explicit JpegDecoder(const Source& file) : input_(file) {
+  explicit JpegDecoder(const Source& file) : file_(file), input_(file) {
     state_.errors.error_exit = on_error;
     state_.errors.emit_message = on_message;
     guard_.call([&] {
       jpeg_create_decompress(&state_);
       state_.src = &source_;
       state_.progress = &progress_;
+      keep_markers(0xffff);
       jpeg_read_header(&state_, TRUE);
     });
+    first_scan_ = offset();
     if (state_.out_color_space != JCS_GRAYSCALE && state_.out_color_space != JCS_RGB) {
       refuse(file.name, "a JPEG of {} channels, such as CMYK, is not supported; convert it to RGB",
              state_.num_components);
@@ -77,6 +93,24 @@ class JpegDecoder {
     }
     if (!state_.arith_code) require_bytes(file.name, image.array(), blocks / 8, file.bytes);
     if (jpeg_has_multiple_scans(&state_)) check_held_whole(file.name, image, "a progressive JPEG");
+  }
+
+  Appearance appearance() {
+    Appearance found;
+    for (const auto* marker = state_.marker_list; marker != nullptr; marker = marker->next) {
+      const std::string_view data(reinterpret_cast<const char*>(marker->data), marker->data_length);
+      if (marker->marker != exif_marker || !data.starts_with(exif_prefix)) continue;
+      found.orientation = orientation_in(data.substr(exif_prefix.size()));
+      break;
+    }
+    JOCTET* profile = nullptr;
+    unsigned bytes = 0;
+    guard_.call([&] { jpeg_read_icc_profile(&state_, &profile, &bytes); });
+    const std::unique_ptr<JOCTET, void (*)(void*)> owner(profile, std::free);
+    found.colour_space.icc_profile.assign(profile, profile + bytes);
+    // Any warning of a profile is the last message, since it comes from the call above.
+    if (state_.errors.msg_code == JWRN_BOGUS_ICC) found.lost.emplace_back(unreadable_profile);
+    return found;
   }
 
   void read_row(std::byte* row) {
@@ -96,10 +130,34 @@ class JpegDecoder {
  private:
   static JpegDecoder& owner(auto* info) { return *static_cast<JpegDecoder*>(info->client_data); }
 
+  /// Of the next byte that libjpeg will take.
+  std::uint64_t offset() const { return input_.offset() - source_.bytes_in_buffer; }
+
+  void keep_markers(unsigned most_bytes) {
+    for (const int marker : {exif_marker, profile_marker})
+      jpeg_save_markers(&state_, marker, most_bytes);
+  }
+
+  void limit_kept_markers() {
+    int count = 0;
+    for (const auto* marker = state_.marker_list; marker != nullptr; marker = marker->next) {
+      if (++count == max_kept_markers) return keep_markers(0);
+    }
+  }
+
+  /// libjpeg only warns of damage, and paints over it. But a few of its warnings change no pixel.
+  bool warning_is_harmless() {
+    const int code = state_.errors.msg_code;
+    if (code != JWRN_EXTRANEOUS_DATA)
+      return code == JWRN_JFIF_MAJOR || code == JWRN_NOT_SEQUENTIAL || code == JWRN_BOGUS_ICC;
+    if (state_.input_scan_number == 0) return true;
+    if (!padding_) padding_.emplace(file_, first_scan_);
+    return padding_->explains(static_cast<unsigned>(state_.errors.msg_parm.i[0]), offset());
+  }
+
   [[noreturn]] void fail(std::string_view cause) const {
-    const auto message = fmt::format("the JPEG cannot be read past byte {}: {}; {}",
-                                     input_.offset() - source_.bytes_in_buffer, cause,
-                                     "copy it again, or convert it to PNG");
+    const auto message = fmt::format("the JPEG cannot be read past byte {}: {}; {}", offset(),
+                                     cause, "copy it again, or convert it to PNG");
     if (state_.comp_info == nullptr) refuse<BadHeader>(input_.name(), "{}", message);
     refuse(input_.name(), "{}", message);
   }
@@ -109,13 +167,11 @@ class JpegDecoder {
     self.guard_.callback([&] { self.fail(self.state_.message()); });
   }
 
-  /// libjpeg only warns of damage, and paints over it. These few warnings change no pixel.
   static void on_message(j_common_ptr info, int level) {
-    const int code = info->err->msg_code;
-    const bool in_header = owner(info).state_.input_scan_number == 0;
-    const bool harmless = code == JWRN_JFIF_MAJOR || code == JWRN_NOT_SEQUENTIAL ||
-                          (code == JWRN_EXTRANEOUS_DATA && in_header);
-    if (level < 0 && !harmless) on_error(info);
+    auto& self = owner(info);
+    self.guard_.callback([&] {
+      if (level < 0 && !self.warning_is_harmless()) self.fail(self.state_.message());
+    });
   }
 
   static void on_progress(j_common_ptr info) {
@@ -126,6 +182,7 @@ class JpegDecoder {
 
   static boolean on_fill(j_decompress_ptr info) {
     auto& self = owner(info);
+    self.limit_kept_markers();
     self.guard_.callback([&] {
       const auto block = self.input_.take();
       self.source_.next_input_byte = reinterpret_cast<const JOCTET*>(block.data());
@@ -143,7 +200,10 @@ class JpegDecoder {
     info->src->bytes_in_buffer -= rest;
   }
 
+  Source file_;
   ByteStream input_;
+  std::uint64_t first_scan_ = 0;
+  std::optional<JpegPadding> padding_;
   Guard guard_;
   jpeg_source_mgr source_{.next_input_byte = nullptr,
                           .bytes_in_buffer = 0,
@@ -171,9 +231,11 @@ class JpegReader final : public RowReader {
 
 class JpegWriter final : public RowWriter {
  public:
-  JpegWriter(const Sink& file, const Image& image)
+  JpegWriter(const Sink& file, const Image& image, const Appearance& appearance)
       : RowWriter(image), name_(file.name), output_(file) {
     state_.errors.error_exit = on_error;
+    const std::string exif = std::string(exif_prefix) + exif_with(appearance.orientation);
+    const std::string& profile = appearance.colour_space.icc_profile;
     guard_.call([&] {
       jpeg_create_compress(&state_);
       state_.dest = &destination_;
@@ -184,6 +246,14 @@ class JpegWriter final : public RowWriter {
       jpeg_set_defaults(&state_);
       jpeg_set_quality(&state_, quality, TRUE);
       jpeg_start_compress(&state_, TRUE);
+      if (appearance.orientation != 1) {
+        jpeg_write_marker(&state_, exif_marker, reinterpret_cast<const JOCTET*>(exif.data()),
+                          static_cast<unsigned>(exif.size()));
+      }
+      if (!profile.empty()) {
+        jpeg_write_icc_profile(&state_, reinterpret_cast<const JOCTET*>(profile.data()),
+                               static_cast<unsigned>(profile.size()));
+      }
     });
   }
 
@@ -232,11 +302,12 @@ class JpegWriter final : public RowWriter {
 }  // namespace
 
 ArrayFile open_jpeg(const Source& file) {
-  return decoded_by<JpegReader>(file, JpegDecoder(file).image);
+  JpegDecoder header(file);
+  return decoded_by<JpegReader>(file, header.image, header.appearance());
 }
 
-Sink create_jpeg(const Sink& file, const Array& array) {
-  return encoded_by<JpegWriter>(file, jpeg_format.image_of(file.name, array));
+Sink create_jpeg(const Sink& file, const Array& array, const Appearance& appearance) {
+  return encoded_by<JpegWriter>(file, jpeg_format.image_of(file.name, array), appearance);
 }
 
 }  // namespace sluice::io

@@ -20,6 +20,7 @@ class Lines {
   explicit Lines(const Source& file);
 
   const std::string& name() const { return input_.name(); }
+  bool is_gzip() const { return gzip_.has_value(); }
   /// Of the line that the next character is in, from 1.
   std::uint64_t number() const { return number_; }
 

@@ -10,7 +10,8 @@
 #include <sluice/units.hpp>
 
 #include "io/bytes.hpp"
-#include "io/fortran.hpp"
+#include "io/fortran/reader.hpp"
+#include "io/npy_type.hpp"
 #include "io/refuse.hpp"
 
 namespace sluice::io {
@@ -18,9 +19,6 @@ namespace {
 
 constexpr std::uint64_t max_npy_header_bytes = 1_MiB;
 constexpr std::size_t max_axes = 64;  // as in NumPy
-
-/// NumPy's code for a type, without the byte order: "f4".
-std::string code_of(Type type) { return fmt::format("{}{}", to_string(type)[0], size_of(type)); }
 
 struct NpyHeader {
   Array array{};
@@ -108,22 +106,10 @@ class HeaderParser {
 
   void descr(NpyHeader& header) {
     if (accept("[")) refuse(file_, "structured arrays are not supported; save one field of it");
-    const auto whole = string();
-    auto code = whole;
-    if (code.starts_with('<')) header.order = std::endian::little;
-    if (code.starts_with('>')) header.order = std::endian::big;
-    if (code.find_first_of("<>|=") == 0) code.remove_prefix(1);
-    if (code == "b1" || code == "?") code = "u1";
-    for (int i = 0; i <= static_cast<int>(Type::f64); ++i) {
-      header.array.type = static_cast<Type>(i);
-      if (code == code_of(header.array.type)) return;
-    }
-    const std::string_view kind = code == "f2"            ? "float16"
-                                  : code.starts_with('c') ? "complex"
-                                  : code.starts_with('O') ? "object"
-                                                          : "such";
-    refuse(file_, "{} values ({}) are not supported; convert with astype to {}", kind,
-           excerpt(whole), "float32, float64 or an integer type");
+    const auto spelling = string();
+    if (spelling.starts_with('<')) header.order = std::endian::little;
+    if (spelling.starts_with('>')) header.order = std::endian::big;
+    header.array.type = parse_npy_type(file_, spelling);
   }
 
   std::string_view file_;
@@ -137,7 +123,7 @@ std::string header_of(const Array& array, std::size_t least = 0) {
                      : std::endian::native == std::endian::little ? '<'
                                                                   : '>';
   auto text = fmt::format("{{'descr': '{}{}', 'fortran_order': False, 'shape': ({}{}), }}", order,
-                          code_of(array.type), fmt::join(array.shape, ", "),
+                          npy_code_of(array.type), fmt::join(array.shape, ", "),
                           array.shape.size() == 1 ? "," : "");
   constexpr std::size_t prefix = 10;
   const std::size_t length = std::max(round_up(prefix + text.size() + 1, 64), least) - prefix;
@@ -179,7 +165,7 @@ class NpyWriter final : public Writer {
 
 }  // namespace
 
-ArrayFile open_npy(const Source& file) {
+ArrayFile open_npy(const Source& file, const NoteHandler& note) {
   const auto need = [&](std::uint64_t bytes) {
     if (file.bytes >= bytes) return;
     refuse(file.name, "cut off at byte {}, inside the .npy header; copy or write it again",
@@ -193,8 +179,7 @@ ArrayFile open_npy(const Source& file) {
            byte(7));
   }
   const std::size_t text_start = byte(6) == 1 ? 10 : 12;
-  std::uint64_t length = 0;
-  for (std::size_t at = text_start; at-- > 8;) length = length << 8 | byte(at);
+  const std::uint64_t length = number_at(prefix, 8, text_start - 8, std::endian::little);
   if (length > max_npy_header_bytes) {
     refuse(file.name, "the .npy header takes {} bytes, and the limit is {}; save it again", length,
            format_size(max_npy_header_bytes));
@@ -206,8 +191,10 @@ ArrayFile open_npy(const Source& file) {
       HeaderParser(file.name, peek(file, text_start, length), text_start).parse();
   const std::uint64_t bytes = bytes_of(file.name, array);
   require_bytes(file.name, array, start + bytes, file.bytes);
+  if (start + bytes < file.bytes)
+    note(surplus_note(file.name, array, fmt::format("byte {}", start + bytes)));
   const Source stored = values_in(file, start, bytes, size_of(array.type), order);
-  return {.array = array, .source = fortran ? from_fortran_order(stored, array) : stored};
+  return {.array = array, .source = fortran ? from_fortran_order(stored, array, note) : stored};
 }
 
 Sink create_npy(const Sink& file, const Array& array) {

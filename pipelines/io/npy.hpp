@@ -9,7 +9,7 @@ namespace sluice::io {
 inline constexpr std::string_view npy_signature = "\x93NUMPY";
 
 /// `file` begins with the signature.
-ArrayFile open_npy(const Source& file);
+ArrayFile open_npy(const Source& file, const NoteHandler& note = ignore_note);
 
 Sink create_npy(const Sink& file, const Array& array);
 

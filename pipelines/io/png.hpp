@@ -12,6 +12,6 @@ inline constexpr std::string_view png_signature = "\x89PNG";
 /// Throws `BadHeader` unless `file` begins with the whole signature.
 ArrayFile open_png(const Source& file);
 
-Sink create_png(const Sink& file, const Array& array);
+Sink create_png(const Sink& file, const Array& array, const Appearance& appearance = {});
 
 }  // namespace sluice::io

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cstring>
 #include <limits>
+#include <optional>
+#include <utility>
 
 #include <sluice/units.hpp>
 
@@ -110,11 +112,13 @@ PnmHeader read_header(const Source& file) {
   header.image.type = header.max_value > 255 ? Type::u16 : Type::u8;
 
   // A single white-space character ends the header, and the first sample may happen to look like
-  // LF. So CR LF counts as the header's end only if the file has a byte to spare, or its earlier
-  // lines end that way too.
+  // LF. So CR LF counts as the header's end only if its earlier lines end that way too; or, where
+  // they have no CR, if the file has a byte to spare.
   if (numbers.skip_separator() == '\r' && input.peek() == '\n') {
+    const std::string earlier = peek(file, 0, input.offset() - 1);
     const bool spare = file.bytes - input.offset() > header.image.array().bytes();
-    if (spare || peek(file, 0, input.offset()).find("\r\n") != std::string::npos) {
+    if (earlier.find('\r') == std::string::npos ? spare
+                                                : earlier.find("\r\n") != std::string::npos) {
       numbers.skip_separator();
     }
   }
@@ -124,17 +128,32 @@ PnmHeader read_header(const Source& file) {
   return header;
 }
 
-[[noreturn]] void refuse_surplus(std::string_view file, const Image& image, std::string_view unit,
-                                 std::uint64_t place) {
-  refuse(file, "{} {}: more follows the {} that the header promises; check its width and height",
-         unit, place, to_string(image.array()));
+template <class T>
+std::uint32_t largest_of(std::span<const std::byte> row) {
+  T largest = 0;
+  for (std::size_t at = 0; at < row.size(); at += sizeof(T)) {
+    T sample;
+    std::memcpy(&sample, &row[at], sizeof(T));
+    largest = std::max(largest, sample);
+  }
+  return largest;
+}
+
+/// Throws `InputError` if the `index`th row of `file` has a sample above `max_value`.
+void check_largest(std::string_view file, std::uint32_t index, std::span<const std::byte> row,
+                   std::uint32_t max_value) {
+  const std::uint32_t largest =
+      max_value > 255 ? largest_of<std::uint16_t>(row) : largest_of<std::uint8_t>(row);
+  if (largest <= max_value) return;
+  refuse(file, "row {} has the sample {}, above the header's largest value, {}; write it again",
+         index, largest, max_value);
 }
 
 /// For samples that need checking: text, or binary with a largest value below the type's.
 class PnmReader final : public RowReader {
  public:
-  PnmReader(const Source& file, const Image& image, const PnmHeader& header)
-      : RowReader(image), header_(header), input_(file, header.offset) {}
+  PnmReader(const Source& file, const Image& image, const PnmHeader& header, NoteHandler note)
+      : RowReader(image), note_(std::move(note)), header_(header), input_(file, header.offset) {}
 
  private:
   void read_row(std::uint32_t index, std::span<std::byte> row) override {
@@ -153,23 +172,15 @@ class PnmReader final : public RowReader {
     }
     input_.read(row);
     convert_order(row, sizeof(T), std::endian::big);
-    T largest = 0;
-    for (std::size_t at = 0; at < row.size(); at += sizeof(T)) {
-      T sample;
-      std::memcpy(&sample, &row[at], sizeof(T));
-      largest = std::max(largest, sample);
-    }
-    if (largest <= header_.max_value) return;
-    refuse(input_.name(), "row {} has the sample {}, above the header's largest value, {}; {}",
-           index, largest, header_.max_value, "write it again");
+    check_largest(input_.name(), index, row, header_.max_value);
   }
 
   void read_end() override {
-    if (header_.text && numbers_.more() && input_.peek() != 'P') {
-      refuse_surplus(input_.name(), image(), "line", numbers_.line);
-    }
+    if (!header_.text || !numbers_.more()) return;
+    note_(surplus_note(input_.name(), image().array(), fmt::format("line {}", numbers_.line)));
   }
 
+  NoteHandler note_;
   PnmHeader header_;
   ByteStream input_;
   Numbers<InputError> numbers_{input_, header_.line};
@@ -177,22 +188,31 @@ class PnmReader final : public RowReader {
 
 class PnmWriter final : public RowWriter {
  public:
-  PnmWriter(const Sink& file, const Image& image)
-      : RowWriter(image), output_(file), sample_bytes_(size_of(image.type)) {
-    const auto header = fmt::format("P{}\n{} {}\n{}\n", image.channels == 1 ? 5 : 6, image.columns,
-                                    image.rows, sample_bytes_ == 1 ? 255 : 65535);
+  PnmWriter(const Sink& file, const Image& image, const Appearance& appearance)
+      : RowWriter(image),
+        name_(file.name),
+        output_(file),
+        sample_bytes_(size_of(image.type)),
+        largest_value_(appearance.largest_value) {
+    const auto header =
+        fmt::format("P{}\n{} {}\n{}\n", image.channels == 1 ? 5 : 6, image.columns, image.rows,
+                    largest_value_.value_or(sample_bytes_ == 1 ? 255 : 65535));
     output_.append(std::as_bytes(std::span(header)));
   }
 
  private:
   void write_row(std::span<std::byte> row) override {
+    if (largest_value_) check_largest(name_, rows_written_++, row, *largest_value_);
     convert_order(row, sample_bytes_, std::endian::big);
     output_.append(row);
   }
   void write_end() override { output_.finish(); }
 
+  std::string name_;
   Appender output_;
   std::size_t sample_bytes_;
+  std::optional<std::uint16_t> largest_value_;
+  std::uint32_t rows_written_ = 0;
 };
 
 }  // namespace
@@ -203,31 +223,32 @@ bool begins_like_pnm(std::string_view start) {
          (is_space(start[2]) || start[2] == '#');
 }
 
-ArrayFile open_pnm(const Source& file) {
+ArrayFile open_pnm(const Source& file, const NoteHandler& note) {
   const PnmHeader header = read_header(file);
   const Array array = header.image.array();
   const std::uint64_t end = header.offset + (header.text ? 2 * array.values() - 1 : array.bytes());
   require_bytes(file.name, array, end, file.bytes);
   if (!header.text) {
-    // A further image may follow. Anything else means that the rows are not where the header says.
+    // Editors end a file with a line end, which is not worth a note.
     const std::string rest = peek(file, end, 16);
-    const auto next = std::ranges::find_if_not(rest, is_space);
-    if (next != rest.end() && !begins_like_pnm({next, rest.end()})) {
-      refuse_surplus(file.name, header.image, "byte", end);
-    }
+    if (end + rest.size() < file.bytes || !std::ranges::all_of(rest, is_space))
+      note(surplus_note(file.name, array, fmt::format("byte {}", end)));
   }
-  if (header.text || (header.max_value != 255 && header.max_value != 65535)) {
-    return decoded_by<PnmReader>(file, header.image, header);
-  }
+  Appearance appearance;
+  if (header.max_value != 255 && header.max_value != 65535)
+    appearance.largest_value = static_cast<std::uint16_t>(header.max_value);
+  if (header.text || appearance.largest_value)
+    return decoded_by<PnmReader>(file, header.image, appearance, header, note);
   return {.array = array,
           .source =
               values_in(file, header.offset, array.bytes(), size_of(array.type), std::endian::big),
           .image = true};
 }
 
-Sink create_pnm(const Sink& file, const Array& array, std::string_view extension) {
+Sink create_pnm(const Sink& file, const Array& array, std::string_view extension,
+                const Appearance& appearance) {
   const ImageFormat& format = extension == ".pgm" ? pgm : extension == ".ppm" ? ppm : pnm;
-  return encoded_by<PnmWriter>(file, format.image_of(file.name, array));
+  return encoded_by<PnmWriter>(file, format.image_of(file.name, array), appearance);
 }
 
 }  // namespace sluice::io

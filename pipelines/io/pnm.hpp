@@ -11,9 +11,11 @@ namespace sluice::io {
 bool begins_like_pnm(std::string_view start);
 
 /// `file` begins like one. Throws `BadHeader` if no header follows.
-ArrayFile open_pnm(const Source& file);
+ArrayFile open_pnm(const Source& file, const NoteHandler& note = ignore_note);
 
-/// `extension` is ".pgm" for grey, ".ppm" for RGB or ".pnm" for either.
-Sink create_pnm(const Sink& file, const Array& array, std::string_view extension);
+/// `extension` is ".pgm" for grey, ".ppm" for RGB or ".pnm" for either. Where `appearance` has a
+/// largest value, writing a sample above it throws `InputError`.
+Sink create_pnm(const Sink& file, const Array& array, std::string_view extension,
+                const Appearance& appearance = {});
 
 }  // namespace sluice::io

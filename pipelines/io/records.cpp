@@ -8,6 +8,7 @@
 #include <sluice/units.hpp>
 
 #include "io/bytes.hpp"
+#include "io/foreign.hpp"
 #include "io/lines.hpp"
 #include "io/refuse.hpp"
 
@@ -35,7 +36,7 @@ std::string shown(int c) { return excerpt(std::string(1, static_cast<char>(c)));
 
 class RecordReader::Parser {
  public:
-  explicit Parser(const Source& file) : lines_(file) {}
+  explicit Parser(const Source& file) : file_(file), lines_(file) {}
 
   bool next(Record& record) {
     const int first = start_of_text();
@@ -68,8 +69,9 @@ class RecordReader::Parser {
   void recognise(int first) {
     if (first == 0xff || first == 0xfe) fail("this is UTF-16 or binary; save it as UTF-8 text");
     if (first != '>' && first != '@') {
-      fail("this is not FASTA or FASTQ, plain or gzip: it begins with {}, not \">\" or \"@\"",
-           shown(first));
+      const auto foreign = lines_.is_gzip() ? std::nullopt : foreign_format_of(file_);
+      fail("this is not FASTA or FASTQ, plain or gzip: it {}begins with {}, not \">\" or \"@\"",
+           foreign ? fmt::format("is {}, and ", foreign->name) : "", shown(first));
     }
     marker_ = first;
   }
@@ -184,6 +186,7 @@ class RecordReader::Parser {
                         ran_into_name ? before : found, "the file is damaged or cut off"));
   }
 
+  Source file_;
   Lines lines_;
   /// What begins a record: '>' or '@', once the first one has told.
   int marker_ = 0;

@@ -19,6 +19,11 @@ void require_bytes(std::string_view file, const Array& array, std::uint64_t leas
          held, to_string(array), least, "copy or write it again");
 }
 
+std::string surplus_note(std::string_view file, const Array& array, std::string_view place) {
+  return fmt::format("{}: {}: more follows the {} that the header promises, and is ignored", file,
+                     place, to_string(array));
+}
+
 std::uint64_t bytes_of(std::string_view file, const Array& array) {
   try {
     return array.bytes();

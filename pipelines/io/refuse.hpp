@@ -31,6 +31,9 @@ std::string excerpt(std::string_view text);
 void require_bytes(std::string_view file, const Array& array, std::uint64_t least,
                    std::uint64_t held);
 
+/// The note for a file that goes on at `place`, such as "line 5", after all of its `array`.
+std::string surplus_note(std::string_view file, const Array& array, std::string_view place);
+
 /// `array.bytes()`, with the name of the file in the error where that overflows.
 std::uint64_t bytes_of(std::string_view file, const Array& array);
 

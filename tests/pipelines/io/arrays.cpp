@@ -44,12 +44,47 @@ TEST_CASE("a type for raw inputs changes no other input, whole or damaged") {
   }
 }
 
-TEST_CASE("files that are not read say what they are") {
+TEST_CASE("a file in another format is refused by its name, and read as raw only with a note") {
+  for (const auto& sample : std::vector<std::pair<std::string, std::string>>{
+           {"PK\3\4 a.npy", "zip archive, such as .npz"},
+           {"\x1f\x8b\x08", "gzip"},
+           {"BZh91AY&SY", "bzip2"},
+           {std::string(257, '\0') + "ustar", "tar archive"},
+           {"II*\0\x08"s, "TIFF"},
+           {"BM\xb6\4\0\0\0\0\0\0\x36\0\0\0\x28\0\0\0"s, "BMP"},
+           {"RIFF\x24\0\0\0WAVEfmt "s, "WAV"},
+           {"RIFF\x24\0\0\0WEBPVP8 "s, "WebP"},
+           {"\x89HDF\r\n\x1a\n", "HDF5"},
+           {"\xff\xfeP\0\x32\0"s, "UTF-16"},
+           {"\xff\xfe\x31\0,\0\x32\0"s, "UTF-16"},
+           {"3\n1.5\n2.5\n", "plain text"},
+           {"\xef\xbb\xbft;\xc2\xb5m\r\n1;2,5\r\n", "plain text"},
+           {">a\nACGT\n", "FASTA"}}) {
+    const std::string& content = sample.first;
+    const std::string& name = sample.second;
+    const TempFile input(content);
+    try {
+      io::open_array(input.path());
+      FAIL_CHECK(name, " was not refused");
+    } catch (const InputError& error) {
+      CHECK_MESSAGE(contains(error.what(), name), name);
+      CHECK_FALSE(contains(error.what(), "--dtype"));
+    }
+    CHECK_MESSAGE(contains(notes_on(content, {.type = Type::u8}), name), name);
+    check_refused(content, name, {Type::u8, Shape{1}});
+  }
+  CHECK(contains(notes_on("P4\n8 1\nx", {.type = Type::u8}), "PBM"));
+}
+
+TEST_CASE("raw: ordinary values get no note") {
+  for (const auto& data : {noise(1000), std::string(1000, '\0'), std::string(1000, 'd'),
+                           bytes_of(std::vector(99, 0.1F)), "BM" + noise(998)}) {
+    CHECK(notes_on(data, {.type = Type::u8}).empty());
+  }
+}
+
+TEST_CASE("an empty or missing file is refused") {
   check_refused("", "empty");
-  check_refused("PK\3\4 a.npy", ".npz");
-  check_refused("\x1f\x8b\x08", "gzip");
-  check_refused("II*\0\x08"s, "TIFF");
-  check_refused("\xff\xfeP\0"s, "UTF-16");
   const TempFolder folder;
   check_error([&] { io::open_array(folder / "absent.npy"); }, {"absent.npy", "No such file"});
 }

@@ -47,14 +47,28 @@ std::string decode(std::string_view content, const Array& array, const io::RawLa
   return read_all(file);
 }
 
+std::string notes_on(std::string_view content, const io::RawLayout& raw) {
+  const TempFile input(content);
+  std::string notes;
+  read_all(io::open_array(input.path(), raw,
+                          [&](std::string_view text) { notes.append(text) += '\n'; }));
+  return notes;
+}
+
+Appearance appearance_of(std::string_view content) {
+  const TempFile input(content);
+  return io::open_array(input.path()).appearance;
+}
+
 void check_refused(std::string_view content, std::string_view cause, const io::RawLayout& raw) {
   const TempFile input(content);
   const MemoryCap cap;
   check_error([&] { read_all(io::open_array(input.path(), raw)); }, {input.path().string(), cause});
 }
 
-void write_all(const std::filesystem::path& path, const Array& array, std::string_view values) {
-  const auto writer = io::create_array(path, array).open();
+void write_all(const std::filesystem::path& path, const Array& array, std::string_view values,
+               const Appearance& appearance, const NoteHandler& note) {
+  const auto writer = io::create_array(path, array, appearance, note).open();
   const std::uint64_t item = array.width() * size_of(array.type);
   for (std::uint64_t at = 0; at < values.size(); at += item) {
     writer->write(at, std::as_bytes(std::span(values).subspan(at, item)));
@@ -62,10 +76,11 @@ void write_all(const std::filesystem::path& path, const Array& array, std::strin
   writer->finish(values.size());
 }
 
-std::string encode(std::string_view extension, const Array& array, std::string_view values) {
+std::string encode(std::string_view extension, const Array& array, std::string_view values,
+                   const Appearance& appearance, const NoteHandler& note) {
   const TempFolder folder;
   const auto path = folder / ("output" + std::string(extension));
-  write_all(path, array, values);
+  write_all(path, array, values, appearance, note);
   return read_text(path);
 }
 

@@ -58,6 +58,21 @@ std::string jpeg(J_COLOR_SPACE space, void (*adjust)(j_compress_ptr)) {
 }
 
 void unchanged(j_compress_ptr) {}
+void with_restarts(j_compress_ptr info) { info->restart_interval = 1; }
+
+/// `file` with `filler` before each marker that follows the start of its first scan.
+std::string padded(std::string file, const std::string& filler) {
+  for (std::size_t at = file.size() - 2; at > file.find("\xff\xda"); --at) {
+    if (file[at] == '\xff' && file[at + 1] != 0) file.insert(at, filler);
+  }
+  return file;
+}
+
+std::string segment(char marker, const std::string& content) {
+  const std::size_t length = content.size() + 2;
+  return std::string{'\xff', marker, static_cast<char>(length >> 8), static_cast<char>(length)} +
+         content;
+}
 
 }  // namespace
 
@@ -74,12 +89,49 @@ TEST_CASE("JPEG: the coding of the same coefficients changes no pixel") {
   const auto plain = jpeg(JCS_RGB, unchanged);
   const auto expected = decode(plain, colour);
   CHECK(decode(jpeg(JCS_RGB, jpeg_simple_progression), colour) == expected);
-  CHECK(decode(jpeg(JCS_RGB, [](j_compress_ptr i) { i->restart_interval = 1; }), colour) ==
-        expected);
+  CHECK(decode(jpeg(JCS_RGB, with_restarts), colour) == expected);
   const auto metadata = "\xff\xe1\xff\xff" + noise(65533);
   CHECK(decode(plain.substr(0, 2) + metadata + metadata + metadata + "\0\0"s + plain.substr(2) +
                    "a trailer",
                colour) == expected);
+}
+
+TEST_CASE("JPEG: padding before a marker is skipped, and other bytes there are damage") {
+  for (const auto adjust : {unchanged, with_restarts, jpeg_simple_progression}) {
+    const auto whole = jpeg(JCS_RGB, adjust);
+    const auto expected = decode(whole, colour);
+    for (const std::size_t count : {1U, 2U, 3U, 4U, 5U, 6U, 7U, 8U, 16U, 140'000U}) {
+      for (const auto& filler : {std::string(count, '\0'), std::string(count, '\xff'),
+                                 std::string(count, '\0') + "\xff\xff\0"s}) {
+        CHECK(decode(padded(whole, filler), colour) == expected);
+      }
+    }
+    check_refused(padded(whole, std::string(32, 'x')), "extraneous");
+    check_refused(padded(whole, std::string(32, 'x') + std::string(8, '\0')), "extraneous");
+  }
+}
+
+TEST_CASE("JPEG: the orientation is found in either byte order, and malformed EXIF has none") {
+  const auto plain = jpeg(JCS_RGB, unchanged);
+  const auto with = [&](const std::string& segments) {
+    return appearance_of(plain.substr(0, 2) + segments + plain.substr(2));
+  };
+  const auto exif = [](const std::string& content) {
+    return segment('\xe1', "Exif\0\0"s + content);
+  };
+  const auto big = "MM\0*\0\0\0\x08\0\1\1\x12\0\3\0\0\0\1\0\6"s;
+  const auto little = "II*\0\x08\0\0\0\2\0\x0f\1\2\0\2\0\0\0a\0\0\0\x12\1\3\0\1\0\0\0\x08\0"s;
+  CHECK(with(exif(big)).orientation == 6);
+  CHECK(with(segment('\xe1', "XMP") + exif(little)).orientation == 8);
+  CHECK(with(exif(big.substr(0, big.size() - 1) + '\x09')).orientation == 1);
+  for (std::size_t length = 0; length < little.size(); ++length)
+    CHECK(with(exif(little.substr(0, length))).orientation == 1);
+
+  // The first of two parts of a profile, alone.
+  CHECK(with(segment('\xe2', "ICC_PROFILE\0\1\2part"s)).lost.size() == 1);
+  std::string many = exif(big);
+  for (int i = 0; i < 1'000'000; ++i) many += segment('\xe1', "");
+  CHECK(with(many).orientation == 6);
 }
 
 TEST_CASE("JPEG: a cut-off file is an error, never a grey picture") {

@@ -33,6 +33,40 @@ TEST_CASE("npy: every version and spelling of a header") {
   CHECK(decode(npy(dict("<f4", "(2, 3)"), data + "a second array"), array) == data);
 }
 
+TEST_CASE("npy: a type may be a letter or a name, and a code counts bytes") {
+  for (const auto& [descr, type] : std::vector<std::pair<std::string, Type>>{{"<f", Type::f32},
+                                                                             {"float32", Type::f32},
+                                                                             {"single", Type::f32},
+                                                                             {"=d", Type::f64},
+                                                                             {"float", Type::f64},
+                                                                             {"B", Type::u8},
+                                                                             {"bool", Type::u8},
+                                                                             {"b", Type::i8},
+                                                                             {"int8", Type::i8},
+                                                                             {"<h", Type::i16},
+                                                                             {"uint16", Type::u16},
+                                                                             {"<i", Type::i32},
+                                                                             {"I", Type::u32},
+                                                                             {"<l", Type::i64},
+                                                                             {"i8", Type::i64},
+                                                                             {"u8", Type::u64},
+                                                                             {"Q", Type::u64}}) {
+    const auto data = noise(size_of(type));
+    CHECK(decode(npy(dict(descr, "(1,)"), data), {type, {1}}) == data);
+  }
+  CHECK(decode(npy(dict(">f", "()"), "\x3f\xc0\0\0"s), {Type::f32, {}}) == bytes_of<float>({1.5}));
+  for (const char* half : {"<e", "float16"})
+    check_refused(npy(dict(half, "(0,)")), "float16 values");
+  check_refused(npy(dict("<D", "(0,)")), "complex");
+  for (const char* odd : {"", "f single", "f32"})
+    check_refused(npy(dict(odd, "(0,)")), "not supported");
+}
+
+TEST_CASE("npy: what follows the array gets a note") {
+  CHECK(notes_on(npy(dict("|u1", "(2,)"), "ab")).empty());
+  CHECK(contains(notes_on(npy(dict("|u1", "(2,)"), "abc")), "more follows the uint8 (2)"));
+}
+
 TEST_CASE("npy: big-endian, bool and Fortran order") {
   CHECK(decode(npy(dict(">i2", "(2,)"), "\1\2\xff\xfe"), {Type::i16, {2}}) ==
         bytes_of<std::int16_t>({0x0102, -2}));

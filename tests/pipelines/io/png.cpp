@@ -27,6 +27,14 @@ std::string chunk(const std::string& name, const std::string& data) {
   return big_endian(data.size()) + name + data + big_endian(crc_of(name + data));
 }
 
+std::string deflated(const std::string& bytes) {
+  uLongf size = compressBound(bytes.size());
+  std::string packed(size, '\0');
+  compress(reinterpret_cast<Bytef*>(packed.data()), &size,
+           reinterpret_cast<const Bytef*>(bytes.data()), bytes.size());
+  return packed.substr(0, size);
+}
+
 struct Png {
   unsigned rows = 1;
   unsigned columns = 1;
@@ -38,14 +46,14 @@ struct Png {
   unsigned stored() const { return std::array{1U, 0U, 3U, 1U, 2U, 0U, 4U}.at(unsigned(colour)); }
 
   std::string file(const std::string& lines) const {
-    uLongf size = compressBound(lines.size());
-    std::string packed(size, '\0');
-    compress(reinterpret_cast<Bytef*>(packed.data()), &size,
-             reinterpret_cast<const Bytef*>(lines.data()), lines.size());
+    return around(chunk("IDAT", deflated(lines)));
+  }
+
+  /// The file with these IDAT chunks.
+  std::string around(const std::string& data) const {
     const auto header = big_endian(columns) + big_endian(rows) +
                         std::string{bits, colour, 0, 0, static_cast<char>(interlaced)};
-    return "\x89PNG\r\n\x1a\n" + chunk("IHDR", header) + chunks +
-           chunk("IDAT", packed.substr(0, size)) + chunk("IEND", "");
+    return "\x89PNG\r\n\x1a\n" + chunk("IHDR", header) + chunks + data + chunk("IEND", "");
   }
 
   /// The unfiltered lines of all passes.
@@ -133,6 +141,71 @@ TEST_CASE("PNG: damage anywhere is refused") {
   const Png huge{70'000,  70'000, 1,
                  palette, true,   chunk("PLTE", "abc") + chunk("tEXt", std::string(600'000, 'x'))};
   check_refused(huge.file("\0"s), "limit of 8 GiB");
+}
+
+TEST_CASE("PNG: damage that libpng only warns of, or misses, is refused") {
+  auto text = chunk("tEXt", "a\0b"s);
+  text.back() ^= 1;
+  check_refused(Png{.chunks = text}.file("\0a"s), "tEXt: CRC error");
+  auto key = chunk("tRNS", "\0a"s);
+  key.back() ^= 1;
+  check_refused(Png{.chunks = key}.file("\0a"s), "tRNS: CRC error");
+
+  // With the checksum in a chunk of its own, all the rows have been decoded before it is seen.
+  auto packed = deflated("\0a"s);
+  const auto split = [&] {
+    const std::size_t end = packed.size() - 4;
+    return Png{}.around(chunk("IDAT", packed.substr(0, end)) + chunk("IDAT", packed.substr(end)));
+  };
+  CHECK(decode(split(), {Type::u8, {1, 1}}) == "a");
+  packed.back() ^= 1;
+  check_refused(split(), "damaged");
+  check_refused(Png{}.file("\0a\0b"s), "Too much image data");
+
+  for (const char bits : {'\2', '\x08'}) {
+    for (const bool interlaced : {false, true}) {
+      const Png png{2, 2, bits, palette, interlaced, chunk("PLTE", "abcdef")};
+      CHECK(decode(png.file(png.lines({0, 1, 1, 0})), {Type::u8, {2, 2, 3}}) == "abcdefdefabc");
+      check_refused(png.file(png.lines({0, 1, 2, 0})), "row 1 has the palette index 2");
+    }
+  }
+}
+
+TEST_CASE("PNG: faults that change no pixel are not refused") {
+  const Array one{Type::u8, {1, 1}};
+  CHECK(decode(Png{}.around(chunk("IDAT", deflated("\0a"s) + "\0\0"s)), one) == "a");
+  for (const auto& odd : {chunk("iCCP", "sRGB\0\0"s + deflated(noise(3144))) + chunk("sRGB", "\0"s),
+                          chunk("gAMA", big_endian(0)), chunk("gAMA", ""), chunk("eXIf", "MM"),
+                          chunk("PLTE", "abc"), chunk("tRNS", "too long")}) {
+    CHECK(decode(Png{.chunks = odd}.file("\0a"s), one) == "a");
+  }
+  // The unused bits at the end of a row are no index.
+  const Png padded{1, 1, 2, palette, false, chunk("PLTE", "abc")};
+  CHECK(decode(padded.file("\0\x3f"s), {Type::u8, {1, 1, 3}}) == "abc");
+}
+
+TEST_CASE("PNG: the chunks that decide its look are read and written") {
+  const auto exif = chunk("eXIf", "MM\0*\0\0\0\x08\0\1\1\x12\0\3\0\0\0\1\0\6\0\0\0\0\0\0"s);
+  const auto gamma = chunk("gAMA", big_endian(100'000));
+  const auto key = chunk("tRNS", "\1\2\0\3\xff\4"s);
+  const auto profile = chunk("iCCP", "name\0\0"s + deflated("a profile"));
+  const Png png{1, 1, 16, rgb, false, exif + gamma + profile + key};
+  const Appearance appearance = appearance_of(png.file("\0abcdef"s));
+  CHECK(appearance.orientation == 6);
+  CHECK(appearance.transparent_colour == std::vector<std::uint16_t>{0x0102, 3, 0xff04});
+  CHECK(appearance.colour_space.icc_profile == "a profile");
+  const auto written = encode(".png", {Type::u16, {1, 1, 3}}, "abcdef", appearance);
+  for (const auto& kept : {exif, gamma, key}) CHECK(written.find(kept) < written.find("IDAT"));
+  CHECK(appearance_of(written) == appearance);
+
+  const auto look = [](const std::string& chunks, char bits = 8) {
+    return appearance_of(Png{.bits = bits, .chunks = chunks}.file("\0a"s));
+  };
+  CHECK(look(chunk("tRNS", "\0\1"s), 4).transparent_colour == std::vector<std::uint16_t>{0x11});
+  CHECK(look(gamma).colour_space.png_chunks_matter);
+  CHECK_FALSE(look(chunk("gAMA", big_endian(45'455))).colour_space.png_chunks_matter);
+  CHECK(look(chunk("iCCP", "broken")).lost.size() == 1);
+  CHECK(look(chunk("acTL", big_endian(2) + big_endian(0))).lost == std::vector{"animation"s});
 }
 
 TEST_CASE("PNG: PngSuite" * doctest::skip(!has_public_data())) {

@@ -82,6 +82,7 @@ TEST_CASE("records: a buffer may end anywhere in one") {
 }
 
 TEST_CASE("records: damage names the line and the cause") {
+  check_damaged("BZh91AY&SY", "it is compressed with bzip2");
   check_damaged("\nACGT\n", "line 2: this is not FASTA or FASTQ");
   check_damaged("\xff\xfe>\0"s, "UTF-16");
   check_damaged(">a\nAC\n1 GT\n", "line 3: \"1\" in the sequence of \"a\"");

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+
+#include <sluice/error.hpp>
+
+namespace sluice::io {
+
+/// A temporary file cannot be made. The message names the folder and the cause.
+class NoTemporaryFile : public Error {
+ public:
+  using Error::Error;
+};
+
+/// Room on disk in `$TMPDIR`, or else in /var/tmp, since /tmp is often memory. The file has no
+/// name, so it vanishes even if the process is killed. Several threads may read and write at once.
+class TemporaryFile {
+ public:
+  /// Throws `NoTemporaryFile`, also if the disk has fewer than `bytes` free.
+  explicit TemporaryFile(std::uint64_t bytes);
+  ~TemporaryFile();
+  TemporaryFile(const TemporaryFile&) = delete;
+  TemporaryFile& operator=(const TemporaryFile&) = delete;
+
+  /// These two throw `Error`.
+  void write(std::uint64_t offset, std::span<const std::byte> from) const;
+  void read(std::uint64_t offset, std::span<std::byte> into) const;
+
+ private:
+  std::string folder_;
+  int descriptor_ = -1;
+};
+
+}  // namespace sluice::io
