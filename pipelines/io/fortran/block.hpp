@@ -22,7 +22,6 @@ class FortranBlock {
  private:
   template <std::size_t Size>
   void transpose(std::uint64_t begin, std::uint64_t end, std::byte* into) const;
-  std::uint64_t line_start(std::uint64_t line) const;
 
   std::vector<std::uint64_t> shape_;
   std::size_t value_bytes_;
