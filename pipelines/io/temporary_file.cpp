@@ -46,7 +46,9 @@ TemporaryFile::TemporaryFile(std::uint64_t bytes) {
   descriptor_ = ::mkostemp(path.data(), O_CLOEXEC);
   if (descriptor_ < 0) throw failure(errno);
   ::unlink(path.c_str());
-  if (::ftruncate(descriptor_, static_cast<off_t>(bytes)) != 0) {
+  // Reserved room cannot run out later, and takes scattered writes faster. Not every file system
+  // can reserve it.
+  if (::fallocate(descriptor_, 0, 0, static_cast<off_t>(bytes)) != 0 && errno != EOPNOTSUPP) {
     const int error = errno;
     ::close(descriptor_);
     throw failure(error);

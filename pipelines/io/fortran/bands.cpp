@@ -64,7 +64,7 @@ std::shared_ptr<FortranBands::Band> FortranBands::band_with(std::uint64_t value,
 
   const std::lock_guard lock(mutex_);
   const auto kept = std::ranges::find(recent_, first, &Band::first);
-  const auto band = kept != recent_.end() ? *kept : std::make_shared<Band>();
+  auto band = kept != recent_.end() ? *kept : std::make_shared<Band>();
   if (kept == recent_.end()) {
     band->first = first;
     band->count = std::min(range_, shape_[axis_] - index / range_ * range_) * columns_;

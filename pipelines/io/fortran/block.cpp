@@ -54,10 +54,14 @@ std::uint64_t product_of(std::span<const std::uint64_t> lengths) {
 }
 
 FortranBlock::FortranBlock(std::vector<std::uint64_t> shape, std::size_t value_bytes)
-    : shape_(std::move(shape)),
-      value_bytes_(value_bytes),
-      count_(product_of(shape_)),
-      values_(std::make_unique_for_overwrite<std::byte[]>(count_ * value_bytes)) {
+    : value_bytes_(value_bytes),
+      values_(std::make_unique_for_overwrite<std::byte[]>(product_of(shape) * value_bytes)) {
+  reshape(std::move(shape));
+}
+
+void FortranBlock::reshape(std::vector<std::uint64_t> shape) {
+  shape_ = std::move(shape);
+  count_ = product_of(shape_);
   // An axis of 1 changes neither order.
   std::erase(shape_, 1);
   if (shape_.empty()) shape_.push_back(1);

@@ -14,6 +14,9 @@ class FortranBlock {
   /// `shape` has an axis, and no length of 0. A value has 1, 2, 4 or 8 bytes. They start unset.
   FortranBlock(std::vector<std::uint64_t> shape, std::size_t value_bytes);
 
+  /// Uses the same memory for a shape with no more values than it was made with.
+  void reshape(std::vector<std::uint64_t> shape);
+
   std::span<std::byte> bytes() { return {values_.get(), count_ * value_bytes_}; }
 
   /// Fills `into` with the values from the `first` on, both counted and written in C order.
@@ -25,7 +28,7 @@ class FortranBlock {
 
   std::vector<std::uint64_t> shape_;
   std::size_t value_bytes_;
-  std::uint64_t count_;
+  std::uint64_t count_ = 0;
   std::unique_ptr<std::byte[]> values_;
 };
 

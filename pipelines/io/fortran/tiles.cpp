@@ -76,20 +76,33 @@ void for_each_run(const std::vector<TileAxis>& axes, std::size_t value_bytes,
   }
 }
 
-void copy_tile(Reader& file, std::vector<TileAxis> axes, std::size_t value_bytes,
-               const TemporaryFile& copy) {
-  Lengths shape(axes.size());
-  std::ranges::transform(axes, shape.begin(), &TileAxis::count);
-  FortranBlock block(shape, value_bytes);
-  for_each_run(axes, value_bytes, block.bytes(),
-               [&](std::uint64_t offset, std::span<std::byte> run) { file.read(offset, run); });
+/// Copies tile after tile through the same memory, since fresh pages cost as much as the copying.
+class TileCopier {
+ public:
+  TileCopier(const Lengths& largest, std::size_t value_bytes)
+      : value_bytes_(value_bytes),
+        block_(largest, value_bytes),
+        in_c_order_(block_.bytes().size()) {}
 
-  std::vector<std::byte> in_c_order(block.bytes().size());
-  block.read_in_c_order(0, in_c_order);
-  std::ranges::reverse(axes);
-  for_each_run(axes, value_bytes, in_c_order,
-               [&](std::uint64_t offset, std::span<std::byte> run) { copy.write(offset, run); });
-}
+  void copy(std::vector<TileAxis> axes, Reader& from, const TemporaryFile& to) {
+    Lengths shape(axes.size());
+    std::ranges::transform(axes, shape.begin(), &TileAxis::count);
+    block_.reshape(shape);
+    for_each_run(axes, value_bytes_, block_.bytes(),
+                 [&](std::uint64_t offset, std::span<std::byte> run) { from.read(offset, run); });
+
+    const auto values = std::span(in_c_order_).first(block_.bytes().size());
+    block_.read_in_c_order(0, values);
+    std::ranges::reverse(axes);
+    for_each_run(axes, value_bytes_, values,
+                 [&](std::uint64_t offset, std::span<std::byte> run) { to.write(offset, run); });
+  }
+
+ private:
+  std::size_t value_bytes_;
+  FortranBlock block_;
+  std::vector<std::byte> in_c_order_;
+};
 
 }  // namespace
 
@@ -105,9 +118,10 @@ void copy_in_c_order(Reader& file, const std::vector<std::uint64_t>& shape, std:
   const std::stop_token stop = task_stop_token();
   parallel_ranges(tiles, divide_up(tiles, copying_threads),
                   [&](std::uint64_t first, std::uint64_t end) {
+                    TileCopier copier(tile, value_bytes);
                     for (std::uint64_t index = first; index < end; ++index) {
                       if (stop.stop_requested()) throw Cancelled();
-                      copy_tile(file, tile_at(shape, tile, index), value_bytes, copy);
+                      copier.copy(tile_at(shape, tile, index), file, copy);
                     }
                   });
 }
