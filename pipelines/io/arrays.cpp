@@ -35,7 +35,8 @@ ArrayFile open_raw(const Source& file, const RawLayout& raw, const std::string& 
     note(fmt::format("{}: all its bytes are read as raw {} because of --dtype, but {}", file.name,
                      to_string(type), doubt));
   }
-  return {.array = array, .source = file, .raw = true};
+  // With its length given, the source stays that of the array even if the file grows.
+  return {.array = array, .source = read_file(file.name, 0, bytes), .raw = true};
 }
 
 std::string extension_of(const std::filesystem::path& path) {
@@ -67,7 +68,10 @@ Sink encoded(const Sink& file, const std::string& extension, const Array& array,
   if (is_jpeg(extension)) return create_jpeg(file, array, appearance);
   if (is_pnm(extension)) return create_pnm(file, array, extension, appearance);
   if (extension == ".raw" || extension == ".bin") return file;
-  if (extension.empty() && !file.seekable) return file;
+  // A name such as /dev/stdout is seekable where the shell has opened a file for it.
+  const bool is_descriptor =
+      file.name.starts_with("/dev/std") || file.name.find("/fd/") != std::string::npos;
+  if (extension.empty() && (!file.seekable || is_descriptor)) return file;
   refuse(file.name, "the extension names no format; use .npy, .png, .jpg, .pgm, .ppm or .raw");
 }
 

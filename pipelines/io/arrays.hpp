@@ -39,9 +39,10 @@ struct RawLayout {
 ArrayFile open_array(const std::filesystem::path& path, const RawLayout& raw = {},
                      const NoteHandler& note = ignore_note);
 
-/// A file in the format that the extension names, which appears only in `Writer::finish`. A pipe or
-/// device with no extension gets raw values. One note names all of `appearance` that the file will
-/// lack. Throws `InputError` if the path cannot be written or the format cannot hold `array`.
+/// A file in the format that the extension names, which appears only in `Writer::finish`. A pipe,
+/// descriptor or device with no extension gets raw values. One note names all of `appearance` that
+/// the file will lack. Throws `InputError` if the path cannot be written or the format cannot hold
+/// `array`.
 Sink create_array(const std::filesystem::path& path, const Array& array,
                   const Appearance& appearance = {}, const NoteHandler& note = ignore_note);
 

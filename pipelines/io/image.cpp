@@ -111,12 +111,12 @@ void RowWriter::write(std::uint64_t offset, std::span<const std::byte> from) {
   }
 }
 
-void RowWriter::finish(std::uint64_t /*bytes*/) {
+Writer::Commit RowWriter::finish_deferred(std::uint64_t /*bytes*/) {
   if (offset_ != image_.array().bytes()) {
     throw Error(
         fmt::format("an image of {} got only {} bytes", to_string(image_.array()), offset_));
   }
-  write_end();
+  return write_end();
 }
 
 }  // namespace sluice::io

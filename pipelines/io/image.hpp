@@ -72,10 +72,10 @@ class RowReader : public Reader {
 };
 
 /// The counterpart of `RowReader`.
-class RowWriter : public Writer {
+class RowWriter : public DeferringWriter {
  public:
   void write(std::uint64_t offset, std::span<const std::byte> from) final;
-  void finish(std::uint64_t bytes) final;
+  Commit finish_deferred(std::uint64_t bytes) final;
 
  protected:
   explicit RowWriter(const Image& image) : image_(image) {}
@@ -83,7 +83,7 @@ class RowWriter : public Writer {
  private:
   /// May change `row`.
   virtual void write_row(std::span<std::byte> row) = 0;
-  virtual void write_end() = 0;
+  virtual Commit write_end() = 0;
 
   Image image_;
   std::uint64_t offset_ = 0;
@@ -108,7 +108,8 @@ template <class Encoder>
 Sink encoded_by(const Sink& file, const Image& image, const Appearance& appearance) {
   return {.name = file.name,
           .open = [=] { return std::make_unique<Encoder>(file, image, appearance); },
-          .seekable = false};
+          .seekable = false,
+          .identity = file.identity};
 }
 
 }  // namespace sluice::io

@@ -263,10 +263,10 @@ class JpegWriter final : public RowWriter {
     guard_.call([&] { jpeg_write_scanlines(&state_, &samples, 1); });
   }
 
-  void write_end() override {
+  Commit write_end() override {
     guard_.call([&] { jpeg_finish_compress(&state_); });
     flush(buffer_.size() - destination_.free_in_buffer);
-    output_.finish();
+    return output_.finish_deferred();
   }
 
   void flush(std::size_t bytes) {

@@ -132,7 +132,7 @@ std::string header_of(const Array& array, std::size_t least = 0) {
          std::string{1, 0, static_cast<char>(length), static_cast<char>(length >> 8)} + text + '\n';
 }
 
-class NpyWriter final : public Writer {
+class NpyWriter final : public DeferringWriter {
  public:
   NpyWriter(std::unique_ptr<Writer> file, Array array)
       : file_(std::move(file)), array_(std::move(array)), start_(write_header()) {}
@@ -141,14 +141,14 @@ class NpyWriter final : public Writer {
     file_->write(start_ + offset, from);
   }
 
-  void finish(std::uint64_t bytes) override {
+  Commit finish_deferred(std::uint64_t bytes) override {
     if (array_.ragged && array_.bytes() != 0) {
       const std::uint64_t item_bytes = array_.bytes() / array_.items();
       array_.shape.resize(std::max<std::size_t>(array_.shape.size(), 1));
       array_.shape.front() = bytes / item_bytes;
       write_header(start_);
     }
-    file_->finish(start_ + bytes);
+    return file_->finish_deferred(start_ + bytes);
   }
 
  private:

@@ -271,9 +271,9 @@ class PngWriter final : public RowWriter {
     guard_.call([&] { png_write_row(state_.png, reinterpret_cast<png_bytep>(row.data())); });
   }
 
-  void write_end() override {
+  Commit write_end() override {
     guard_.call([&] { png_write_end(state_.png, nullptr); });
-    output_.finish();
+    return output_.finish_deferred();
   }
 
   static void on_error(png_structp png, png_const_charp message) {

@@ -206,7 +206,7 @@ class PnmWriter final : public RowWriter {
     convert_order(row, sample_bytes_, std::endian::big);
     output_.append(row);
   }
-  void write_end() override { output_.finish(); }
+  Commit write_end() override { return output_.finish_deferred(); }
 
   std::string name_;
   Appender output_;

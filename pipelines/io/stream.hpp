@@ -59,7 +59,7 @@ class Appender {
     file_->write(size_, bytes);
     size_ += bytes.size();
   }
-  void finish() { file_->finish(size_); }
+  Writer::Commit finish_deferred() { return file_->finish_deferred(size_); }
 
  private:
   std::unique_ptr<Writer> file_;

@@ -9,8 +9,6 @@
 
 #include <sluice/error.hpp>
 
-#include "shared/channel_width.hpp"
-
 namespace sluice::pipelines {
 namespace {
 
@@ -80,8 +78,7 @@ struct ScaleExactly {
 };
 
 template <class T>
-void define(Pipeline& job, const Ports& ports, const Array& array, const Line& line) {
-  const std::uint64_t width = channel_width(array);
+void define(Pipeline& job, const Ports& ports, std::uint64_t width, const Line& line) {
   const auto x = job.input<T>(ports.inputs[0], {.width = width, .name = "x"});
   if constexpr (std::is_integral_v<T> && sizeof(T) == 8) {
     const ScaleExactly<T> scale{to_fixed(line.by), to_fixed(-line.by), to_fixed(line.plus)};
@@ -151,13 +148,13 @@ Program scale_program(const Array& array, const Line& line) {
     check_fixed("--by", line.by);
     check_fixed("--plus", line.plus);
   }
+  const auto define_for_type = [=](Pipeline& job, const Ports& ports, std::uint64_t width) {
+    with_type(array.type, [&](auto zero) { define<decltype(zero)>(job, ports, width, line); });
+  };
   return {.name = "scale",
           .inputs = {array},
           .outputs = {array},
-          .prepare = one_pipeline([=](Pipeline& job, const Ports& ports) {
-            with_type(array.type,
-                      [&](auto zero) { define<decltype(zero)>(job, ports, array, line); });
-          }),
+          .prepare = value_by_value(array, define_for_type),
           .reference = [=](const Ports& ports) { scale_reference(array.type, line, ports); }};
 }
 

@@ -26,6 +26,8 @@
 #include <sluice/model/probe.hpp>
 #include <sluice/model/profile.hpp>
 #include <sluice/model/simulate.hpp>
+#include <sluice/note.hpp>
+#include <sluice/pipeline/appearance.hpp>
 #include <sluice/pipeline/pipeline.hpp>
 #include <sluice/pipeline/program.hpp>
 #include <sluice/pipeline/runtime.hpp>

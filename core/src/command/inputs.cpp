@@ -31,7 +31,8 @@ Input open_raw(const std::filesystem::path& path, const Raw& raw) {
     throw InputError(fmt::format("{}: it has {} bytes, but {} takes {}; check --dtype and --shape",
                                  file.name, file.bytes, to_string(array), array.bytes()));
   }
-  return {array, file};
+  // With its length given, the source stays that of the array even if the file grows.
+  return {array, read_file(path, 0, file.bytes)};
 }
 
 Sink create_raw(const std::filesystem::path& path, const Array& array) {

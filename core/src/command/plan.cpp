@@ -63,12 +63,13 @@ void plan(const Request& request, const Call& call) {
   const Ports ports{job.sources(), std::vector(job.program.outputs.size(), detail::discard())};
   Steps steps = job.program.prepare(call.runtime, call.schedule, ports);
 
-  reports.write("--dot",
-                [&](std::ostream& out) { write_start(out, call, job.program.name, steps); });
-  reports.write("--save-schedule", [&](std::ostream& out) {
+  const auto save_schedule = [&](std::ostream& out) {
     const auto plans = detail::summaries(steps);
     write_json(out, plans.empty() ? call.schedule : plans.front().schedule);
-  });
+  };
+  reports.write(
+      {{"--dot", [&](std::ostream& out) { write_start(out, call, job.program.name, steps); }},
+       {"--save-schedule", save_schedule}});
   if (reports.leaves_output()) print(call.out, job, call, steps);
 }
 

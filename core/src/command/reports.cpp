@@ -9,51 +9,49 @@
 #include <sluice/graph/files.hpp>
 
 namespace sluice::command {
-namespace {
-
-bool same_file(const std::string& a, const std::string& b) {
-  namespace fs = std::filesystem;
-  if (a == b) return a != "/dev/null";
-  std::error_code failed;
-  const auto full = [&](const fs::path& path) {
-    return fs::weakly_canonical(fs::absolute(path, failed), failed);
-  };
-  return a != "-" && b != "-" && full(a) == full(b) && !full(a).empty();
-}
-
-}  // namespace
 
 Reports::Reports(const Request& request, std::initializer_list<const char*> flags,
                  std::ostream& out)
     : out_(out) {
+  std::map<std::string, const char*> taken;
   for (const char* const flag : flags) {
     const auto path = request.flag(flag);
     if (!path) continue;
-    if (*path != "-") write_file(*path);
-    for (const auto& [other, its_path] : paths_) {
-      if (!same_file(*path, its_path)) continue;
-      throw InputError(
-          fmt::format("{} and {} both go to \"{}\"; give each its own file", other, flag, *path));
+    paths_[flag] = *path;
+    const std::string identity = *path == "-" ? *path : write_file(*path).identity;
+    if (identity.empty()) continue;
+    if (const auto [other, is_new] = taken.emplace(identity, flag); !is_new) {
+      throw InputError(fmt::format("{} and {} both go to \"{}\"; give each its own file",
+                                   other->second, flag, *path));
     }
     for (const std::string& input : request.inputs) {
-      if (!same_file(*path, input)) continue;
+      std::error_code missing;
+      if (std::filesystem::canonical(input, missing) != identity) continue;
       throw InputError(
           fmt::format("{} would replace the input {}; name another file", flag, input));
     }
-    paths_[flag] = *path;
   }
 }
 
-void Reports::write(const std::string& flag,
-                    const std::function<void(std::ostream&)>& writer) const {
-  if (!wants(flag)) return;
-  if (paths_.at(flag) == "-") return writer(out_);
-  std::ostringstream text;
-  writer(text);
-  const std::string_view all = text.view();
-  const auto file = write_file(paths_.at(flag)).open();
-  file->write(0, std::as_bytes(std::span(all)));
-  file->finish(all.size());
+void Reports::write(
+    const std::map<std::string, std::function<void(std::ostream&)>>& writers) const {
+  std::vector<std::pair<std::unique_ptr<Writer>, Writer::Commit>> files;
+  for (const auto& [flag, path] : paths_) {
+    if (path == "-" || !writers.contains(flag)) continue;
+    std::ostringstream text;
+    writers.at(flag)(text);
+    const std::string_view all = text.view();
+    auto& [file, commit] = files.emplace_back(write_file(path).open(), nullptr);
+    file->write(0, std::as_bytes(std::span(all)));
+    commit = file->finish_deferred(all.size());
+  }
+  for (const auto& [file, commit] : files) {
+    if (commit) commit();
+  }
+  // Last, since a closed pipe ends the command.
+  for (const auto& [flag, path] : paths_) {
+    if (path == "-" && writers.contains(flag)) writers.at(flag)(out_);
+  }
 }
 
 bool Reports::leaves_output() const {

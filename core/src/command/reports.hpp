@@ -15,9 +15,8 @@ class Reports {
   /// Throws `InputError` if one cannot be written, so make it before the work.
   Reports(const Request& request, std::initializer_list<const char*> flags, std::ostream& out);
 
-  bool wants(const std::string& flag) const { return paths_.contains(flag); }
-  /// Calls `writer` if that file was asked for. The file appears whole or not at all.
-  void write(const std::string& flag, const std::function<void(std::ostream&)>& writer) const;
+  /// Calls the writers whose flags were given. No file appears until all are whole.
+  void write(const std::map<std::string, std::function<void(std::ostream&)>>& writers) const;
   /// Whether standard output is still free for the text.
   bool leaves_output() const;
 

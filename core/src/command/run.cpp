@@ -26,7 +26,8 @@ Sink write_stream(std::ostream& out) {
   };
   return {.name = "standard output",
           .open = [&out] { return std::make_unique<StreamWriter>(out); },
-          .seekable = false};
+          .seekable = false,
+          .identity = "standard output"};
 }
 
 Appearance output_appearance(const Entry& entry, const Call& call, const Job& job,

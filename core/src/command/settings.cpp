@@ -42,7 +42,11 @@ Schedule schedule_of(const Request& request) {
     schedule.pinned_memory = parse_bytes("--pinned-memory", *text);
   // A sweep takes lists of these.
   if (request.verb == Verb::sweep) return schedule;
-  if (const auto text = request.flag("--chunk")) schedule.chunk = parse_count("--chunk", *text);
+  if (const auto text = request.flag("--chunk")) {
+    schedule.chunk = parse_count("--chunk", *text);
+    // The flag counts the first axis, whatever the chunk of a loaded schedule counted.
+    schedule.split_rows.reset();
+  }
   if (const auto text = request.flag("--depth"))
     schedule.depth = parse_count("--depth", *text, 1, most_depth);
   if (const auto text = request.flag("--streams"))

@@ -153,6 +153,14 @@ TEST_SUITE("cpu") {
     fills_disk("info --save", "link", 1000);
   }
 
+  TEST_CASE_FIXTURE(Inputs, "a report that fails leaves the others as they were") {
+    write_text(folder / "old", "old");
+    for (const std::string flags : {"--json old --svg /dev/full", "--json /dev/full --svg old"}) {
+      check_one_error(sluice("bench add --size 1KiB " + flags), 1, {"No space left"});
+      CHECK(read_text(folder / "old") == "old");
+    }
+  }
+
   TEST_CASE_FIXTURE(Inputs, "a full device is an error, by name and as standard output") {
     for (const std::string line : {"run scale in.pgm -o", "run align in.fa in.fa -o",
                                    "bench add --size 1KiB --json", "info --save"}) {

@@ -138,6 +138,22 @@ TEST_CASE("a pipe gets the same bytes as a file") {
   check_error([&] { io::create_array(folder / "pipe.npy", {Type::u8, {9}, true}); }, {"a pipe"});
 }
 
+TEST_CASE("no format's file takes its name before it is committed") {
+  const TempFolder folder;
+  const Array array{Type::u8, {30, 40}};
+  for (const auto& extension : extensions) {
+    const auto path = folder / ("a" + extension);
+    const Sink sink = io::create_array(path, array);
+    CHECK(sink.identity.ends_with("/a" + extension));
+    const auto writer = sink.open();
+    writer->write(0, std::vector<std::byte>(array.bytes()));
+    const Writer::Commit commit = writer->finish_deferred(array.bytes());
+    CHECK(!std::filesystem::exists(path));
+    commit();
+    CHECK(std::filesystem::exists(path));
+  }
+}
+
 TEST_CASE("a file that shrinks after it was opened is an input error") {
   const TempFolder folder;
   const Array array{Type::u8, {30, 40}};
