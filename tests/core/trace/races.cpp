@@ -163,3 +163,27 @@ TEST_CASE_FIXTURE(TwoStreams, "100,000 unordered readers can be joined") {
   for (int i = 0; i < 100'000; ++i) add({.lane = compute, .accesses = {writing(0, 8)}});
   CHECK(find_races(*this).size() == 1);
 }
+
+TEST_CASE("an access that would pass the last address ends there") {
+  constexpr std::uint64_t last = UINT64_MAX;
+  const auto races = [](TracedAccess first, TracedAccess second) {
+    TwoStreams trace;
+    trace.add({.lane = trace.copy, .accesses = {first}});
+    trace.add({.lane = trace.compute, .accesses = {second}});
+    return find_races(trace);
+  };
+  const auto shared = [&](TracedAccess first, TracedAccess second) {
+    const Race race = races(first, second).at(0);
+    return std::pair(race.offset, race.bytes);
+  };
+  using Bytes = std::pair<std::uint64_t, std::uint64_t>;
+  CHECK(shared({last - 7, 8, true}, {last - 3, 4}) == Bytes(last - 3, 4));
+  CHECK(shared({last - 7, 100, true}, {last, 1}) == Bytes(last, 1));
+  CHECK(shared({16, last}, {100, last, true}) == Bytes(100, last - 99));
+  CHECK(races({last - 7, 100, true}, {0, 200, true}).empty());
+  // An access that starts before the buffer which it names is placed by its address.
+  CHECK(shared({8, 8, true}, {0, base + 8, false, 0}) == Bytes(8, 8));
+  test::check_error([&] { races({0, 8, true}, {0, 8, false, 7}); }, {"buffer 7", "has 1"});
+  CHECK(text(Race{.buffer = "slot", .offset = 8, .bytes = last}).find("all from byte 8") !=
+        std::string::npos);
+}

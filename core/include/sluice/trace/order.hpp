@@ -1,11 +1,16 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <vector>
 
 #include <sluice/trace/trace.hpp>
 
 namespace sluice {
+
+namespace detail {
+class Ancestry;
+}
 
 /// Whether a lane is a stream, and not the issuer, a thread or the workers.
 constexpr bool is_stream(Lane::Kind kind) {
@@ -25,8 +30,8 @@ inline bool is_pageable_copy(const Operation& operation) {
 /// default stream, a device-wide wait and a release. Throws `InputError` for a malformed trace.
 std::vector<std::vector<OperationId>> predecessors(const Trace& trace);
 
-/// The transitive closure of `predecessors`. Its size grows with the operations times how many
-/// are in flight together.
+/// The transitive closure of `predecessors`. Its size grows with the operations, and at worst with
+/// the operations times how many are in flight together.
 class HappensBefore {
  public:
   /// Keeps no reference to the trace. Throws as `predecessors` does.
@@ -36,17 +41,7 @@ class HappensBefore {
   bool operator()(OperationId first, OperationId second) const;
 
  private:
-  bool settled(OperationId first, OperationId second) const {
-    return seen_by_issuer_[first] <= second;
-  }
-
-  /// For each operation, the id of the first operation to be issued once the issuer knows that this
-  /// one has ended. From then on this one is *settled*.
-  std::vector<OperationId> seen_by_issuer_;
-  /// For each operation, its *chain*: a group of operations in which each follows the one before.
-  std::vector<std::uint32_t> chain_;
-  /// For each operation, its latest unsettled ancestor on each chain, sorted by chain.
-  std::vector<std::vector<OperationId>> clock_;
+  std::shared_ptr<const detail::Ancestry> ancestry_;
 };
 
 }  // namespace sluice

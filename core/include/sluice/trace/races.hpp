@@ -39,8 +39,8 @@ struct Race {
 
 /// The races of a trace, in the program order of their later operation; none if and only if every
 /// conflict is ordered. Each access is checked only against the last write of its bytes and the
-/// reads since then, so mending one race can bring an older one to light. Times are ignored. Throws
-/// `InputError` for a malformed trace.
+/// reads since then, so mending one race can bring an older one to light. Times are ignored. An
+/// access that would pass the last address ends there. Throws `InputError` for a malformed trace.
 std::vector<Race> find_races(const Trace& trace);
 
 }  // namespace sluice
