@@ -192,6 +192,20 @@ TEST_CASE("returning before the downloads have ended is a race") {
   CHECK(!result.passed());
 }
 
+TEST_CASE("a new stream for each call, with no event, does not pass") {
+  const Grade result = grade(4, [](Job& job) {
+    for (unsigned i = 0; i < 8; ++i) {
+      const Arrays chunk = job.chunk(i, 8);
+      sluice::Stream(job.device).copy(chunk.d_in, chunk.h_in);
+      sluice::Stream(job.device).launch(job.kernel(chunk.d_out, chunk.d_in));
+      sluice::Stream(job.device).copy(chunk.h_out, chunk.d_out);
+    }
+    job.device.synchronize();
+  });
+  CHECK(result.races.size() == 16);
+  CHECK(!result.passed());
+}
+
 TEST_CASE("a grade repeats exactly") { CHECK(text(starter(6)) == text(starter(6))); }
 
 TEST_CASE("an exception fails the exercise with its message") {

@@ -30,9 +30,14 @@ double Recorder::now() const {
 std::uint32_t Recorder::lane(const void* key, const Lane& lane) {
   const std::lock_guard lock(mutex_);
   const auto [found, added] =
-      lanes_.try_emplace({key, lane.device, lane.name}, trace_.lanes.size());
+      lanes_[key].try_emplace({lane.device, lane.kind, lane.name}, trace_.lanes.size());
   if (added) trace_.lanes.push_back(lane);
   return found->second;
+}
+
+void Recorder::end_lanes(const void* key) noexcept {
+  const std::lock_guard lock(mutex_);
+  lanes_.erase(key);
 }
 
 std::vector<OperationId> Recorder::last_on(std::uint32_t lane) const {

@@ -28,6 +28,9 @@ class Recorder {
 
   /// The index of the lane that `key` stands for.
   std::uint32_t lane(const void* key, const Lane& lane);
+  /// Call it before the object at `key` is destroyed. The next object may get the same address and
+  /// the same name, but its work is not ordered after this one's, so it needs a lane of its own.
+  void end_lanes(const void* key) noexcept;
   /// The latest operation on that lane.
   std::vector<OperationId> last_on(std::uint32_t lane) const;
   /// Names a range, in place of whatever it overlaps.
@@ -74,7 +77,9 @@ class Recorder {
   mutable std::mutex mutex_;
   Trace trace_;
   std::chrono::steady_clock::time_point start_;
-  std::map<std::tuple<const void*, std::uint32_t, std::string>, std::uint32_t> lanes_;
+  /// By key, and then by the lane's device, kind and name.
+  std::map<const void*, std::map<std::tuple<std::uint32_t, Lane::Kind, std::string>, std::uint32_t>>
+      lanes_;
   std::map<std::uint32_t, OperationId> last_;
   std::map<std::uint64_t, Label> labels_;
 

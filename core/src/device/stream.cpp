@@ -66,6 +66,8 @@ Stream::Stream(Device device, std::string name, Lane::Kind kind)
       handle_(device_.context().backend().create_stream(device_.index(), kind, name_),
               [device = device_, kind](CudaStream stream) {
                 if (kind == Lane::Kind::default_stream) return;
+                if (Recorder* const recorder = device.context().recorder())
+                  recorder->end_lanes(stream);
                 device.context().backend().destroy(detail::StreamHandle{device.index(), stream});
               }) {}
 

@@ -49,20 +49,28 @@ std::string what(const Race::Side& side) {
   return fmt::format("{} \"{}\"", kind, report::printable(side.name));
 }
 
-std::string lane(const Race::Side& side) {
+/// The lane of one side of the race.
+std::string lane(const Race& race, const Race::Side& side) {
   if (side.lane.kind == Lane::Kind::default_stream) return "the default stream";
-  if (is_stream(side.lane.kind))
-    return fmt::format("stream \"{}\"", report::printable(side.lane.name));
-  return side.lane.kind == Lane::Kind::issuer ? "the host" : "a host thread";
+  if (!is_stream(side.lane.kind))
+    return side.lane.kind == Lane::Kind::issuer ? "the host" : "a host thread";
+  // A stream does not race with itself, so one name on both sides means two streams.
+  const bool is_earlier = &side == &race.earlier;
+  const Lane& other = (is_earlier ? race.later : race.earlier).lane;
+  const bool namesakes = is_stream(other.kind) && other.name == side.lane.name;
+  const char* const which = is_earlier ? "the first " : "the second ";
+  return fmt::format("{}stream \"{}\"", namesakes ? which : "", report::printable(side.lane.name));
 }
 
-std::string in_full(const Race::Side& side) {
+std::string in_full(const Race& race, const Race::Side& side) {
   const auto chunk = side.chunk ? fmt::format(" of chunk {}", *side.chunk) : "";
-  return fmt::format("{}{} on {}", what(side), chunk, lane(side));
+  return fmt::format("{}{} on {}", what(side), chunk, lane(race, side));
 }
 
 std::string range(const Race& race) {
   if (race.buffer.empty()) return fmt::format("{} bytes at {:#x}", race.bytes, race.offset);
+  if (race.offset + race.bytes < race.offset)
+    return fmt::format("all from byte {} of \"{}\"", race.offset, report::printable(race.buffer));
   return fmt::format("bytes {} to {} of \"{}\"", race.offset, race.offset + race.bytes,
                      report::printable(race.buffer));
 }
@@ -73,11 +81,11 @@ std::string missing_wait(const Race& race) {
   if (!is_stream(earlier.lane.kind)) {
     return fmt::format("let {} end before {} is issued", what(earlier), what(later));
   }
-  return fmt::format("record an event on {} after {}, and {} before {}", lane(earlier),
-                     what(earlier),
-                     is_stream(later.lane.kind) ? fmt::format("make {} wait for it", lane(later))
-                                                : "synchronise with it",
-                     what(later));
+  return fmt::format(
+      "record an event on {} after {}, and {} before {}", lane(race, earlier), what(earlier),
+      is_stream(later.lane.kind) ? fmt::format("make {} wait for it", lane(race, later))
+                                 : "synchronise with it",
+      what(later));
 }
 
 }  // namespace
@@ -86,10 +94,10 @@ std::ostream& operator<<(std::ostream& out, const Race& race) {
   const bool later_reads = race.hazard == Race::Hazard::read_after_write;
   const bool earlier_reads = race.hazard == Race::Hazard::write_after_read;
   out << fmt::format("{}: error: {} may {} {} too early [{}-after-{}]\n", place(race.later),
-                     in_full(race.later), later_reads ? "read" : "overwrite", range(race),
+                     in_full(race, race.later), later_reads ? "read" : "overwrite", range(race),
                      later_reads ? "read" : "write", earlier_reads ? "read" : "write")
       << fmt::format("{}: note: {} may still be {} them\n", place(race.earlier),
-                     in_full(race.earlier), earlier_reads ? "reading" : "writing");
+                     in_full(race, race.earlier), earlier_reads ? "reading" : "writing");
   if (race.early_wait) {
     out << fmt::format("{}: note: this wait does not help: its event was not recorded after {}\n",
                        place(*race.early_wait), what(race.earlier));

@@ -2,7 +2,9 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cstring>
+#include <limits>
 #include <map>
 #include <mutex>
 #include <new>
@@ -44,6 +46,8 @@ class Ranges {
 
   Range find(const void* data, std::uint64_t bytes) {
     const auto first = reinterpret_cast<std::uintptr_t>(data);
+    // A range that would pass the last address ends there.
+    bytes = std::min(bytes, std::numeric_limits<std::uintptr_t>::max() - first);
     const std::lock_guard lock(mutex_);
     const auto next = ranges_.lower_bound(first + bytes);
     if (bytes == 0 || next == ranges_.begin()) return {};
