@@ -5,14 +5,33 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include <fmt/format.h>
+
+#include <algorithm>
 #include <cstddef>
 
+#include <sluice/error.hpp>
 #include <sluice/units.hpp>
 
 namespace sluice::detail {
 
 std::uint64_t physical_memory() {
   return static_cast<std::uint64_t>(::sysconf(_SC_PHYS_PAGES) * ::sysconf(_SC_PAGESIZE));
+}
+
+std::uint64_t usable_memory() {
+  static const std::uint64_t usable = std::min(physical_memory(), cgroup_memory().limit);
+  return usable;
+}
+
+void check_container_room(std::string_view what, std::uint64_t bytes, std::string_view way_out,
+                          const CgroupMemory& container) {
+  if (bytes <= container.room / 8 * 7) return;
+  throw OutOfMemory(fmt::format(
+      "{} would take {}, and this container has {} left of its memory limit of {}; {}, or raise "
+      "that limit",
+      what, format_size(bytes), format_size(container.room), format_size(container.limit),
+      way_out));
 }
 
 void* map_huge(std::uint64_t bytes, std::optional<int> numa_node) {

@@ -17,19 +17,23 @@
 namespace sluice::detail {
 namespace {
 
-/// Linux grants more memory than it has, and kills the process that then touches it.
-Buffer<std::byte> host_buffer(const Device& device, std::uint64_t bytes, Memory memory,
-                              const std::string& name) {
-  const auto all = physical_memory();
+/// Linux grants more memory than it has, and kills the process that then touches it. A container
+/// counts only memory that has been touched, so ask here for all that will be filled together.
+void check_room_for_copies(const Device& device, const std::vector<std::uint64_t>& sizes) {
+  const std::uint64_t all = usable_memory();
   const std::uint64_t taken =
       device.memory_use(Memory::pageable).bytes + device.memory_use(Memory::pinned).bytes;
-  if (taken + bytes > all / 8 * 7) {
+  std::uint64_t bytes = 0;
+  for (const std::uint64_t size : sizes) {
+    bytes += size;
+    if (taken + bytes <= all / 8 * 7) continue;
     throw OutOfMemory(fmt::format(
-        "measuring needs private copies of at least {}, and this machine has {} of memory; measure "
-        "a smaller job",
-        format_size(taken + bytes), format_size(all)));
+        "measuring needs private copies of at least {}, and this {} has {} of memory; measure a "
+        "smaller job",
+        format_size(taken + bytes), all < physical_memory() ? "container" : "machine",
+        format_size(all)));
   }
-  return {device, bytes, {memory, name}};
+  check_container_room("more private copies for measuring", bytes, "measure a smaller job");
 }
 
 void read_all(const Device& device, const Source& source, std::span<std::byte> into,
@@ -47,9 +51,12 @@ void read_all(const Device& device, const Source& source, std::span<std::byte> i
 
 Inputs::Inputs(const Device& device, const std::vector<Source>& from, Memory memory,
                const std::stop_token& stop) {
+  std::vector<std::uint64_t> sizes(from.size());
+  std::ranges::transform(from, sizes.begin(), &Source::bytes);
+  check_room_for_copies(device, sizes);
   for (const Source& source : from) {
     const std::string name = fmt::format("input {}", sources_.size());
-    buffers_.push_back(host_buffer(device, source.bytes, memory, name));
+    buffers_.emplace_back(device, source.bytes, BufferOptions{memory, name});
     sources_.push_back(read_memory(buffers_.back(), name));
   }
   for (std::size_t i = 0; i < from.size(); ++i) read_all(device, from[i], buffers_[i].span(), stop);
@@ -57,12 +64,15 @@ Inputs::Inputs(const Device& device, const std::vector<Source>& from, Memory mem
 
 Outputs::Outputs(const Device& device, const Replay& replay, Memory memory)
     : device_(device), outputs_(replay.outputs.size()) {
+  std::vector<std::uint64_t> sizes(outputs_.size());
+  std::ranges::transform(replay.program.outputs, sizes.begin(), &Array::bytes);
+  check_room_for_copies(device, sizes);
   for (std::size_t i = 0; i < outputs_.size(); ++i) {
     const Array& array = replay.program.outputs[i];
     const std::string name = fmt::format("output {}", i);
     const bool on_device = replay.outputs[i].on_device;
     Output& output = outputs_[i];
-    output.host = host_buffer(device, array.bytes(), memory, name);
+    output.host = {device, array.bytes(), {memory, name}};
     if (on_device) output.device = {device, array.bytes(), {.name = name}};
     output.ragged = array.ragged;
     sinks_.push_back(write_memory(on_device ? output.device : output.host, name));

@@ -66,7 +66,7 @@ class CpuBackend final : public BackendInterface {
  public:
   explicit CpuBackend(const DeviceOptions& options) : queues_(options.shuffle) {
     const auto ordinals = options.devices.empty() ? std::vector{0} : options.devices;
-    const auto host_memory = physical_memory();
+    const auto host_memory = usable_memory();
     for (const int ordinal : ordinals) {
       if (ordinal < 0)
         throw InputError(fmt::format("there is no device {}; they count from 0", ordinal));
@@ -90,6 +90,9 @@ class CpuBackend final : public BackendInterface {
     const std::lock_guard lock(mutex_);
     const bool on_device = memory == Memory::device;
     const bool fits = !on_device || bytes <= free_memory(device);
+    // Reading the container's files takes longer than a small allocation does.
+    if (fits && bytes >= 16_MiB)
+      check_container_room("a buffer of the cpu backend", bytes, "use less data");
     void* const data = fits ? ::operator new(bytes, alignment, std::nothrow) : nullptr;
     if (data == nullptr) {
       throw OutOfMemory(fmt::format("the cpu backend cannot allocate {}; set a smaller budget",
