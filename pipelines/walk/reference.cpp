@@ -1,7 +1,9 @@
 #include <array>
 #include <cmath>
 
+#include <sluice/error.hpp>
 #include <sluice/graph/parallel.hpp>
+#include <sluice/graph/stop.hpp>
 
 #include "walk/walk.hpp"
 
@@ -34,12 +36,15 @@ void walk_reference(const Walk& walk, const Ports& ports) {
   static constexpr std::array dy{0, 1, -1, 0};
 
   const auto ends = values_of<std::int32_t>(ports.outputs[0]);
+  const std::stop_token stop = task_stop_token();
   parallel_for(walk.walkers, [&](std::uint64_t walker) {
     std::int32_t x = 0;
     std::int32_t y = 0;
     Words words{};
     for (std::uint32_t step = 0; step < walk.steps; ++step) {
       if (step % 64 == 0) {
+        // One walker alone can take seconds.
+        if (stop.stop_requested()) throw Cancelled();
         words = random_words({step / 64, 0, lower(walk.seed), upper(walk.seed)},
                              {lower(walker), upper(walker)});
       }

@@ -10,9 +10,6 @@
 
 namespace sluice::detail {
 
-/// The largest edge constant or identity, in bytes: it travels as a kernel's argument.
-constexpr std::size_t most_pattern_bytes = 256;
-
 /// Repeats `pattern` over `bytes`.
 Kernel fill_kernel(std::string name, std::byte* to, std::uint64_t bytes, const Bytes& pattern);
 

@@ -164,7 +164,7 @@ class Pipeline {
   }
 
   /// Merges all values, each cast to `Total`, into one. `merge` must be associative and
-  /// commutative.
+  /// commutative, and `Total` has at most 256 bytes.
   template <class Total, class Merge, class In, class Compiler = detail::Compiler>
   Resident<Total> reduce(std::string name, Total identity, Merge merge, Channel<In> in) {
     using Signature = detail::Signature<Rows<const In>, std::span<Total>>;
@@ -179,7 +179,9 @@ class Pipeline {
                      .trusted = true});
       stage->on_cpu = Signature::template body<false>(detail::ReduceOnCpu<Total, Merge, In>{merge});
 #ifdef __CUDACC__
-      if constexpr (detail::NvccFlags<Compiler>::given) {
+      // A larger total is refused when the pipeline is prepared, and its kernel might not compile.
+      if constexpr (detail::NvccFlags<Compiler>::given &&
+                    sizeof(Total) <= detail::most_pattern_bytes) {
         stage->on_gpu =
             Signature::template body<false>(detail::ReduceOnGpu<Total, Merge, In>{identity, merge});
       }

@@ -6,6 +6,7 @@
 #include <bit>
 #include <cstdint>
 
+#include <sluice/device/stoppable.hpp>
 #include <sluice/pipeline/chunk.hpp>
 #include <sluice/pipeline/views.hpp>
 
@@ -67,18 +68,27 @@ struct MapOnGpu {
 template <class Total, class Merge, class In>
 __global__ void reduce_kernel(std::uint64_t count, Total identity, Merge merge, const In* in,
                               Total* partials) {
-  // Raw storage, since shared memory cannot hold a type with a constructor.
-  __shared__ alignas(Total) unsigned char storage[block_size * sizeof(Total)];
+  // Room for half of the threads: a block has 48 KiB, and 256 of the largest totals take 64. It is
+  // raw storage, since shared memory cannot hold a type with a constructor.
+  constexpr unsigned kept = block_size / 2;
+  __shared__ alignas(Total) unsigned char storage[kept * sizeof(Total)];
   auto* const totals = reinterpret_cast<Total*>(storage);
 
+  // Each thread merges its share of the values.
   Total mine = identity;
   const std::uint64_t stride = std::uint64_t{gridDim.x} * block_size;
 #pragma unroll 8
   for (auto i = std::uint64_t{blockIdx.x} * block_size + threadIdx.x; i < count; i += stride) {
     mine = merge(mine, static_cast<Total>(in[i]));
   }
-  totals[threadIdx.x] = mine;
-  for (unsigned half = block_size / 2; half != 0; half /= 2) {
+
+  // The upper half of the threads hand their totals to the lower half.
+  if (threadIdx.x >= kept) totals[threadIdx.x - kept] = mine;
+  __syncthreads();
+  if (threadIdx.x < kept) totals[threadIdx.x] = merge(mine, totals[threadIdx.x]);
+
+  // Those are then merged in pairs, until one is left.
+  for (unsigned half = kept / 2; half != 0; half /= 2) {
     __syncthreads();
     if (threadIdx.x < half)
       totals[threadIdx.x] = merge(totals[threadIdx.x], totals[threadIdx.x + half]);
@@ -127,8 +137,16 @@ template <class F, class Out, class... In>
 struct MapOnCpu {
   F f;
 
-  void operator()(Chunk&, Rows<const In>... in, Rows<Out> out) const {
-    for (std::uint64_t i = 0; i < out.size(); ++i) out[i] = f(in[i]...);
+  void operator()(Chunk& chunk, Rows<const In>... in, Rows<Out> out) const {
+    stoppable_ranges(out.size(), chunk.stop_token(), [&](std::uint64_t first, std::uint64_t end) {
+      map_range(first, end, in..., out);
+    });
+  }
+
+  // The views come by value, so that the compiler knows that no store changes them.
+  void map_range(std::uint64_t first, std::uint64_t end, Rows<const In>... in,
+                 Rows<Out> out) const {
+    for (std::uint64_t i = first; i < end; ++i) out[i] = f(in[i]...);
   }
 };
 
@@ -136,10 +154,13 @@ template <class Total, class Merge, class In>
 struct ReduceOnCpu {
   Merge merge;
 
-  void operator()(Chunk&, Rows<const In> in, std::span<Total> partials) const {
-    Total total = partials[0];
-    for (const In& value : in) total = merge(total, static_cast<Total>(value));
-    partials[0] = total;
+  void operator()(Chunk& chunk, Rows<const In> in, std::span<Total> partials) const {
+    stoppable_ranges(in.size(), chunk.stop_token(), [&](std::uint64_t first, std::uint64_t end) {
+      Total total = partials[0];
+      for (const In& value : std::span(in.data() + first, end - first))
+        total = merge(total, static_cast<Total>(value));
+      partials[0] = total;
+    });
   }
 };
 
@@ -150,9 +171,17 @@ struct ForEachOnCpu {
 
   template <class... Views>
   void operator()(Chunk& chunk, Views... views) const {
-    for (Position at; at.item < static_cast<std::int64_t>(chunk.items()); ++at.item) {
-      for (at.column = 0; at.column < static_cast<std::int64_t>(width); ++at.column)
-        f(at, views...);
+    stoppable_ranges(chunk.items() * width, chunk.stop_token(),
+                     [&](std::uint64_t first, std::uint64_t end) { visit(first, end, views...); });
+  }
+
+  template <class... Views>
+  void visit(std::uint64_t first, std::uint64_t end, Views... views) const {
+    Position at{static_cast<std::int64_t>(first / width), static_cast<std::int64_t>(first % width)};
+    for (std::uint64_t row = first - first % width; row < end; row += width) {
+      const auto columns = static_cast<std::int64_t>(std::min(width, end - row));
+      for (; at.column < columns; ++at.column) f(at, views...);
+      at = {at.item + 1, 0};
     }
   }
 };

@@ -15,6 +15,7 @@
 #include <sluice/graph/source.hpp>
 #include <sluice/pipeline/array.hpp>
 #include <sluice/pipeline/chunk.hpp>
+#include <sluice/pipeline/detail/fields.hpp>
 #include <sluice/pipeline/edge.hpp>
 #include <sluice/pipeline/handles.hpp>
 
@@ -33,10 +34,14 @@ Bytes to_bytes(const T& value) {
 struct ValueType {
   Type type = Type::u8;
   std::uint64_t bytes = 1;
+  void (*add_fields)(Fields&, std::uint64_t offset) = nullptr;
 };
 
 template <class T>
-constexpr ValueType value_type{type_of<T>(), sizeof(T)};
+constexpr ValueType value_type{type_of<T>(), sizeof(T), &add_fields<std::remove_cv_t<T>>};
+
+/// The largest edge constant or identity, in bytes: it travels as a kernel's argument.
+constexpr std::size_t most_pattern_bytes = 256;
 
 /// Items on either side of a chunk's own.
 struct Reach {
