@@ -3,6 +3,7 @@
 #include <cstdlib>
 #include <sstream>
 
+#include "graph/stop_scope.hpp"
 #include "pipelines/harness.hpp"
 #include "walk/philox.hpp"
 
@@ -86,4 +87,11 @@ TEST_CASE("walk refuses bad options before it prints anything") {
   check_error([&] { entry.run(call_of(entry, out, {{"memory", ""}})); }, {"--memory"});
   check_error([&] { entry.run(call_of(entry, out, {{"walkers", "0"}})); }, {"--walkers"});
   CHECK(out.str().empty());
+}
+
+TEST_CASE("the reference of a walk ends when it is asked to stop") {
+  std::stop_source stop;
+  stop.request_stop();
+  const detail::StopScope scope(stop.get_token());
+  CHECK_THROWS_AS(reference_of(walk_program({.walkers = 2, .steps = 1000}), {}), Cancelled);
 }

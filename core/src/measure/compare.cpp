@@ -8,6 +8,7 @@
 #include <sluice/model/simulate.hpp>
 
 #include "measure/floor.hpp"
+#include "measure/simulation_limit.hpp"
 #include "measure/workload_runner.hpp"
 #include "model/costs.hpp"
 
@@ -36,6 +37,7 @@ double first_run_ms(WorkloadRunner& runner, const Schedule& schedule) {
     runtime.emplace(runner.runtime().devices(), runner.runtime().threads(),
                     runner.runtime().profile());
     steps = runner.program().prepare(*runtime, schedule, ports);
+    check_can_simulate(*runtime, steps);
     runner.run(steps);
   });
 }

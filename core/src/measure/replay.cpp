@@ -6,6 +6,8 @@
 
 #include <sluice/error.hpp>
 
+#include "measure/simulation_limit.hpp"
+
 namespace sluice::detail {
 namespace {
 
@@ -36,8 +38,8 @@ void redirect_sinks(PipelineSpec& spec) {
 }
 
 /// The order of a floating-point total's additions changes with the schedule.
-double tolerance_of(const PipelineSpec& spec, const OutputSpec& output) {
-  if (output.on != On::resident) return 0;
+Agreement agreement_of(const PipelineSpec& spec, const OutputSpec& output) {
+  if (output.on != On::resident) return Agreement::of(spec.channels[output.index].value, false);
   const auto changes_it = [&](const UseSpec& use) {
     return use.writes && (use.on == On::partial || use.on == On::resident) &&
            use.id.index == output.index;
@@ -45,8 +47,13 @@ double tolerance_of(const PipelineSpec& spec, const OutputSpec& output) {
   const bool total = std::ranges::any_of(spec.stages, [&](const StageSpec& stage) {
     return std::ranges::any_of(stage.uses, changes_it);
   });
-  const Type type = spec.residents[output.index].value.type;
-  return !total ? 0 : type == Type::f32 ? 1e-3 : type == Type::f64 ? 1e-9 : 0;
+  return Agreement::of(spec.residents[output.index].value, total);
+}
+
+Result run_once(Runtime& runtime, const PipelineSpec& spec, const MeasureOptions& options) {
+  Plan plan = runtime.prepare(spec, options.schedule);
+  check_can_simulate(runtime, {plan});
+  return plan.run({.stop = options.stop});
 }
 
 Replay of_pipeline(Runtime& runtime, PipelineSpec spec, const MeasureOptions& options) {
@@ -72,10 +79,10 @@ Replay of_pipeline(Runtime& runtime, PipelineSpec spec, const MeasureOptions& op
 
   redirect_sinks(spec);
   for (OutputSpec& output : spec.outputs) {
-    replay.outputs.push_back({tolerance_of(spec, output), is_on_device(runtime, output.sink)});
+    replay.outputs.push_back({agreement_of(spec, output), is_on_device(runtime, output.sink)});
     output = {.on = output.on, .index = output.index, .sink = discard()};
   }
-  const Result sized = runtime.prepare(spec, options.schedule).run({.stop = options.stop});
+  const Result sized = run_once(runtime, spec, options);
   for (std::size_t i = 0; i < spec.outputs.size(); ++i) {
     const std::size_t index = spec.outputs[i].index;
     const bool resident = spec.outputs[i].on == On::resident;
@@ -114,7 +121,10 @@ Replay of_program(const Runtime& runtime, const Program& program,
           program.name, to_string(array), array.bytes()));
     }
   }
-  return {program, inputs, {program.outputs.size(), {program.tolerance}}};
+  Replay replay{program, inputs};
+  for (const Array& array : program.outputs)
+    replay.outputs.push_back({Agreement::of_numbers(array.type, program.tolerance)});
+  return replay;
 }
 
 }  // namespace
@@ -129,10 +139,11 @@ Replay replay_of(Runtime& runtime, const Workload& workload, const MeasureOption
                                  replay.program.name));
   }
   for (Replay::Output& output : replay.outputs) {
-    output.tolerance = options.tolerance.value_or(output.tolerance);
-    if (!(output.tolerance >= 0 && output.tolerance < 1)) {
+    std::optional<double>& tolerance = output.agreement.tolerance;
+    if (options.tolerance) tolerance = options.tolerance;
+    if (tolerance && !(*tolerance >= 0 && *tolerance < 1)) {
       throw InputError(
-          fmt::format("the tolerance is {}; make it at least 0 and below 1", output.tolerance));
+          fmt::format("the tolerance is {}; make it at least 0 and below 1", *tolerance));
     }
   }
   if (!options.reference) replay.program.reference = {};

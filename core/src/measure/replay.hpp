@@ -4,12 +4,14 @@
 
 #include <sluice/measure/workload.hpp>
 
+#include "measure/verify.hpp"
+
 namespace sluice::detail {
 
 /// A workload of either kind, as a program that can be run again and again on other memory.
 struct Replay {
   struct Output {
-    double tolerance = 0;
+    Agreement agreement{};
     /// The job leaves it in device memory, so its private copy is there too.
     bool on_device = false;
   };

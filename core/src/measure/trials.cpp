@@ -3,15 +3,19 @@
 #include <sluice/error.hpp>
 #include <sluice/model/simulate.hpp>
 
+#include "measure/simulation_limit.hpp"
+
 namespace sluice::detail {
 
-Trials::Trials(WorkloadRunner& runner, Memory memory) : runner_(runner), memory_(memory) {
-  Steps steps = runner.prepare(runner.baseline(), memory);
-  runner.expect(steps, memory);
-  if (runner.simulated()) return;
+void Trials::run_baseline() {
+  Steps steps = runner_.prepare(runner_.baseline(), memory_);
+  check_can_simulate(runner_.runtime(), steps);
+  runner_.expect(steps, memory_);
+  baseline_.emplace();
+  if (runner_.simulated()) return;
   // A kernel's first launch loads it, which is no part of its cost.
-  runner.run(steps);
-  baseline_ = runner.trace([&] { runner.run(steps); });
+  runner_.run(steps);
+  baseline_ = runner_.trace([&] { runner_.run(steps); });
 }
 
 PlanSummary Trials::settle(const Schedule& schedule) {
@@ -24,28 +28,40 @@ PlanSummary Trials::settle(const Schedule& schedule) {
   return first;
 }
 
-std::optional<double> Trials::warm_up(Sweep::Point& point) {
-  Steps steps;
+std::optional<Steps> Trials::prepare(Sweep::Point& point) {
   try {
-    steps = runner_.prepare(point.schedule, memory_);
+    return runner_.prepare(point.schedule, memory_);
   } catch (const InputError& error) {
     point.problem = error.what();
-    return {};
   } catch (const OutOfMemory& error) {
     point.problem = error.what();
-    return {};
   }
+  return {};
+}
+
+std::optional<double> Trials::warm_up(Sweep::Point& point) {
+  std::optional<Steps> prepared = prepare(point);
+  if (!prepared) return {};
+  Steps& steps = *prepared;
   point.problem = runner_.check(memory_, [&] { runner_.run(steps); });
   Trace trace = runner_.trace([&] { runner_.run(steps); });
   const double ms = extent(trace).length();
   if (!runner_.simulated()) {
-    trace = simulate(with_measured_costs(std::move(trace), baseline_), runner_.profile());
+    trace = simulate(with_measured_costs(std::move(trace), *baseline_), runner_.profile());
   }
   if (trace.dropped == 0) point.predicted_ms = extent(trace).length();
   return ms;
 }
 
 std::uint64_t Trials::run(const std::vector<Sweep::Point*>& points, std::uint64_t least_rounds) {
+  // A point that is too long to simulate ends the whole measurement, so look for one first.
+  if (runner_.simulated()) {
+    for (Sweep::Point* const point : points) {
+      if (const auto steps = prepare(*point)) check_can_simulate(runner_.runtime(), *steps);
+    }
+  }
+  if (!baseline_) run_baseline();
+
   std::vector<Sweep::Point*> accepted;
   std::vector<std::function<double()>> timed;
   double round_ms = 0;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include <sluice/measure/sweep.hpp>
@@ -13,8 +14,8 @@ namespace sluice::detail {
 /// might not fit the device.
 class Trials {
  public:
-  /// Borrows `runner`, and has it compute the expected result.
-  Trials(WorkloadRunner& runner, Memory memory);
+  /// Borrows `runner`.
+  Trials(WorkloadRunner& runner, Memory memory) : runner_(runner), memory_(memory) {}
 
   /// The summary of the program's first plan under `schedule`, with `items` always set to the job's
   /// length.
@@ -24,12 +25,17 @@ class Trials {
   std::uint64_t run(const std::vector<Sweep::Point*>& points, std::uint64_t least_rounds);
 
  private:
+  /// Has the runner compute the expected result, and takes the kernels' times.
+  void run_baseline();
+  /// Unset if the point's schedule is refused; its `problem` then says why.
+  std::optional<Steps> prepare(Sweep::Point& point);
   /// How long its run took; unset if it was refused.
   std::optional<double> warm_up(Sweep::Point& point);
 
   WorkloadRunner& runner_;
   Memory memory_;
-  Trace baseline_;
+  /// Unset until the first `run`, and empty where times are simulated.
+  std::optional<Trace> baseline_;
 };
 
 }  // namespace sluice::detail

@@ -8,6 +8,8 @@
 #include <sluice/error.hpp>
 #include <sluice/model/simulate.hpp>
 
+#include "graph/stop_scope.hpp"
+#include "measure/simulation_limit.hpp"
 #include "measure/verify.hpp"
 
 namespace sluice::detail {
@@ -24,13 +26,16 @@ WorkloadRunner::WorkloadRunner(Runtime& runtime, const Workload& workload,
 }
 
 Setting WorkloadRunner::setting(std::uint64_t repeat) const {
+  double tolerance = 0;
+  for (const Replay::Output& output : replay_.outputs)
+    tolerance = std::max(tolerance, output.agreement.largest_tolerance());
   return {.name = program().name,
           .backend = runtime_.backend(),
           .device = simulated() ? profile_.name : runtime_.device().properties().name,
           .simulated = simulated(),
           .repeat = repeat,
           .expected = program().reference ? "reference" : "baseline",
-          .tolerance = std::ranges::max(replay_.outputs, {}, &Replay::Output::tolerance).tolerance};
+          .tolerance = tolerance};
 }
 
 Schedule WorkloadRunner::baseline() const {
@@ -65,8 +70,11 @@ void WorkloadRunner::run(Steps& steps) const { sluice::run(steps, {.stop = optio
 void WorkloadRunner::expect(Steps& baseline, Memory memory) {
   Copies& copies = copies_.at(memory);
   expected_.emplace(runtime_.device(), replay_, Memory::pageable);
-  if (program().reference)
+  if (program().reference) {
+    // A long reference watches `task_stop_token`.
+    const StopScope scope(options_.stop);
     return program().reference({copies.inputs.sources(), expected_->sinks()});
+  }
   copies.outputs.poison(expected_poison);
   run(baseline);
   expected_->assign(copies.outputs);
@@ -77,25 +85,20 @@ std::string WorkloadRunner::check(Memory memory, const Action& action) {
   outputs.poison(actual_poison);
   action();
   for (std::size_t i = 0; i < replay_.outputs.size(); ++i) {
-    const std::string difference = mismatch(program().outputs[i].type, expected_->written(i),
-                                            outputs.written(i), replay_.outputs[i].tolerance);
+    const std::string difference =
+        mismatch(replay_.outputs[i].agreement, expected_->written(i), outputs.written(i));
     if (!difference.empty()) return fmt::format("in output {}, {}", i, difference);
   }
   return {};
 }
 
 Trace WorkloadRunner::trace(const Action& action) const {
-  constexpr std::uint64_t most_simulated = 1'000'000;
-  Recording recording(runtime_.device(),
-                      simulated() ? RecordingOptions{most_simulated} : RecordingOptions{});
+  Recording recording(runtime_.device(), simulated() ? RecordingOptions{most_simulated_operations}
+                                                     : RecordingOptions{});
   action();
   Trace trace = recording.finish();
   if (!simulated()) return trace;
-  if (trace.dropped != 0) {
-    throw InputError(fmt::format(
-        "the run has {} operations, and at most {} are simulated; use larger chunks or less data",
-        most_simulated + trace.dropped, most_simulated));
-  }
+  check_can_simulate(trace);
   return simulate(std::move(trace), profile_);
 }
 

@@ -17,8 +17,8 @@ namespace {
 template <class T>
 std::string difference(const std::vector<T>& expected, const std::vector<T>& actual,
                        double tolerance = 0) {
-  return detail::mismatch(type_of<T>(), std::as_bytes(std::span(expected)),
-                          std::as_bytes(std::span(actual)), tolerance);
+  return detail::mismatch(detail::Agreement::of_numbers(type_of<T>(), tolerance),
+                          std::as_bytes(std::span(expected)), std::as_bytes(std::span(actual)));
 }
 
 /// The interval for the ratios 1 to n.

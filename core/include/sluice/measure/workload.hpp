@@ -35,7 +35,9 @@ struct MeasureOptions {
   /// schedules are always chosen from the runtime's profile, whatever this one is.
   std::optional<Profile> profile{};
   /// As `Program::tolerance`, which is the default. A pipeline must give the same bits, except in
-  /// floating-point totals: 1e-3 for `float` and 1e-9 for `double`.
+  /// the floats of totals: 1e-3 for `float`, 1e-9 for `double`, 1e-2 for `__half` and 8e-2 for
+  /// `__nv_bfloat16`. A struct that mixes types is compared as bytes, unless a function
+  /// `sluice_members(const T&)` beside it returns `std::tie` of its members.
   std::optional<double> tolerance{};
   /// Whether results must equal `Program::reference`, where there is one, or only the baseline's.
   bool reference = true;
