@@ -22,8 +22,6 @@ namespace {
 
 using Kind = Operation::Kind;
 
-using detail::no_operation;
-
 /// CUDA's implicit synchronisation: whether `operation` waits for all that `other` has been given.
 bool waits_for_lane(const Operation& operation, const Lane& own, const Lane& other) {
   if (operation.kind == Kind::device_wait || operation.kind == Kind::release) {

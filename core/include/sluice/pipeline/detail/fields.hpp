@@ -158,12 +158,13 @@ void add_fields(Fields& fields, std::uint64_t offset) {
   if constexpr (ListsMembers<T>) {
     // Only the members' addresses matter, so `T` need have no default constructor.
     alignas(T) static std::byte storage[sizeof(T)];
-    const T& value = *static_cast<const T*>(static_cast<const void*>(storage));
+    const void* const place = storage;
+    const T& value = *static_cast<const T*>(place);
     using Members = decltype(sluice_members(value));
     add_listed_members(fields, offset, value, sluice_members(value),
                        std::make_index_sequence<std::tuple_size_v<Members>>{});
   } else if constexpr (!std::is_void_v<Number>) {
-    fields.push_back(float_field<Number>(offset, sizeof(T) / sizeof(Number)));
+    fields.push_back(float_field<Number>(offset, FloatNumber<T> ? 1 : 2));
   } else if constexpr (std::is_integral_v<T> || std::is_enum_v<T>) {
     fields.push_back({offset, sizeof(T) / size_of(type_of<T>()), type_of<T>()});
   } else if constexpr (std::is_array_v<T> || StdArray<T>) {
