@@ -96,7 +96,8 @@ void Context::release(std::uint32_t device, void* data, std::source_location whe
   lock.unlock();
   call_on_host(
       *this,
-      [&](Recorder&) {
+      [&](Recorder& recorder) {
+        recorder.unlabel(buffer);
         return Operation{.kind = Operation::Kind::release,
                          .device = device,
                          .name = buffer.name,

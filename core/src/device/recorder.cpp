@@ -46,16 +46,25 @@ std::vector<OperationId> Recorder::last_on(std::uint32_t lane) const {
   return {last_.at(lane)};
 }
 
-void Recorder::label(const TracedBuffer& buffer) {
-  if (buffer.bytes == 0) return;
-  const std::lock_guard lock(mutex_);
+void Recorder::erase_labels(const TracedBuffer& buffer) {
   auto next = labels_.lower_bound(buffer.address + buffer.bytes);
   while (next != labels_.begin()) {
     const TracedBuffer& before = std::prev(next)->second.buffer;
     if (before.address + before.bytes <= buffer.address) break;
     labels_.erase(std::prev(next));
   }
+}
+
+void Recorder::label(const TracedBuffer& buffer) {
+  if (buffer.bytes == 0) return;
+  const std::lock_guard lock(mutex_);
+  erase_labels(buffer);
   labels_[buffer.address] = {buffer, {}};
+}
+
+void Recorder::unlabel(const TracedBuffer& buffer) noexcept {
+  const std::lock_guard lock(mutex_);
+  erase_labels(buffer);
 }
 
 void Recorder::set_workers(std::uint32_t workers) {

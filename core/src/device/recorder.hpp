@@ -35,6 +35,8 @@ class Recorder {
   std::vector<OperationId> last_on(std::uint32_t lane) const;
   /// Names a range, in place of whatever it overlaps.
   void label(const TracedBuffer& buffer);
+  /// Takes the names off a range that is released, since anything may lie there next.
+  void unlabel(const TracedBuffer& buffer) noexcept;
   void set_workers(std::uint32_t workers);
 
   Id add(Operation operation, const Accesses& accesses = {});
@@ -69,6 +71,7 @@ class Recorder {
   Mark mark(Id id, StreamHandle stream);
   void close(Id id, StreamHandle stream, const Mark& start);
   void resolve_oldest();
+  void erase_labels(const TracedBuffer& buffer);
   std::optional<std::uint32_t> buffer_of(std::uint64_t address);
 
   BackendInterface& backend_;

@@ -94,4 +94,14 @@ TEST_CASE_FIXTURE(RecordedCopies, "a new buffer takes no race and no name from a
   CHECK(races[0].buffer == "fresh");
 }
 
+TEST_CASE_FIXTURE(RecordedCopies, "other memory in a released buffer's place has no name") {
+  const Access place = reads(host);
+  host_access(device, "before", {place});
+  host = {};
+  host_access(device, "after", {place});
+  const Trace trace = recording.finish();
+  CHECK(trace.operations.front().accesses.at(0).buffer.has_value());
+  CHECK(!trace.operations.back().accesses.at(0).buffer.has_value());
+}
+
 }  // namespace sluice::test
