@@ -54,6 +54,9 @@ class CudaBackend final : public BackendInterface {
     const auto action = [&](const char* kind) {
       return fmt::format("allocating {} of {} memory", format_size(bytes), kind);
     };
+    // Pinning touches every page. Reading the container's files takes longer than pinning a little.
+    if (memory == Memory::pinned && bytes >= 16_MiB)
+      check_container_room("pinned memory", bytes, "set a smaller budget");
     void* data = nullptr;
     if (memory == Memory::device) {
       check(cudaMalloc(&data, bytes), action("device"));

@@ -14,7 +14,7 @@ namespace {
 
 /// The memory that the machine has to give. The query is slow, so it is skipped for a small job.
 std::uint64_t available(RuntimeState& runtime, Side side) {
-  if (side == Side::host) return physical_memory() / 4;
+  if (side == Side::host) return usable_memory() / 4;
   std::uint64_t least = Sink::unlimited;
   for (const Device& device : runtime.devices()) {
     const auto sharing =
