@@ -89,10 +89,12 @@ void align_on_gpu(Chunk& chunk, Records<const char> a, Records<const char> b,
 constexpr NoGpuCode align_on_gpu;
 #endif
 
-void align_on_cpu(Chunk&, Records<const char> a, Records<const char> b,
+void align_on_cpu(Chunk& chunk, Records<const char> a, Records<const char> b,
                   Records<std::uint8_t> scratch, Rows<std::uint64_t> out) {
   const Pairs pairs{a, b, scratch};
-  for (std::uint64_t pair = 0; pair < out.items(); ++pair) out[pair] = pairs.distance(pair);
+  stoppable_ranges(out.items(), chunk.stop_token(), [&](std::uint64_t first, std::uint64_t end) {
+    for (std::uint64_t pair = first; pair < end; ++pair) out[pair] = pairs.distance(pair);
+  });
 }
 
 }  // namespace

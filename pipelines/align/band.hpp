@@ -6,6 +6,9 @@
 #include <cstdint>
 #include <span>
 
+#include <sluice/error.hpp>
+#include <sluice/graph/stop.hpp>
+
 #include "shared/bits.hpp"
 
 namespace sluice::pipelines {
@@ -80,6 +83,10 @@ SLUICE_FN inline std::uint64_t edit_distance(Letters a, Letters b, std::uint8_t*
   // each band adds its growth.
   auto distance = static_cast<std::int64_t>(b.size());
   for (std::uint64_t first = 0; first < a.size(); first += strip) {
+#ifndef __CUDA_ARCH__
+    // One long pair can take minutes.
+    if (first != 0 && task_stop_token().stop_requested()) throw Cancelled();
+#endif
     Band top(a, first);
     Band middle(a, first + Band::height);
     Band bottom(a, first + 2 * Band::height);

@@ -5,6 +5,7 @@
 #include <string_view>
 #include <utility>
 
+#include <sluice/error.hpp>
 #include <sluice/graph/parallel.hpp>
 
 #include "align/align.hpp"
@@ -25,6 +26,8 @@ std::int64_t fewest_edits(std::string_view a, std::string_view b) {
   reach[0] = -1;
 
   for (std::int64_t edits = 0;; ++edits) {
+    // One long pair can take minutes.
+    if (edits % 256 == 255 && task_stop_token().stop_requested()) throw Cancelled();
     std::int64_t left = unreached;
     for (std::int64_t k = -std::min(edits, rows); k <= std::min(edits, columns); ++k) {
       const std::int64_t last = std::min(rows, columns - k);

@@ -9,6 +9,7 @@
 
 #include <sluice/device/info.hpp>
 #include <sluice/device/kernel.hpp>
+#include <sluice/graph/stop.hpp>
 
 namespace sluice::pipelines {
 
@@ -78,7 +79,9 @@ void run_blocks([[maybe_unused]] CudaStream stream, const Body& body) {
     return block_kernel<<<blocks(body.blocks(), 1), block_threads, 0, stream>>>(body);
 #endif
   const auto shared = std::make_unique_for_overwrite<typename Body::Shared>();
-  for (std::int64_t block = 0; block < body.blocks(); ++block) body(block, *shared);
+  stoppable_ranges(body.blocks(), task_stop_token(), [&](std::uint64_t first, std::uint64_t end) {
+    for (auto block = first; block < end; ++block) body(static_cast<std::int64_t>(block), *shared);
+  });
 }
 
 template <class Body>

@@ -1,3 +1,6 @@
+#include <sluice/error.hpp>
+#include <sluice/graph/stop.hpp>
+
 #include "grid/block.hpp"
 #include "matmul/product.hpp"
 
@@ -48,6 +51,7 @@ template <class T>
 void multiply_on_cpu(const Product<T>& product) {
   const auto [rows, inner, columns] = product.extents;
   for (std::uint64_t row = 0; row < rows; ++row) {
+    if (task_stop_token().stop_requested()) throw Cancelled();
     T* const c = product.c + row * columns;
     if (!product.adds) std::fill_n(c, columns, T{0});
     const T* a = product.a + row * inner;

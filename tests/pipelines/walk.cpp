@@ -3,7 +3,7 @@
 #include <cstdlib>
 #include <sstream>
 
-#include "graph/stop_scope.hpp"
+#include "device/stop_scope.hpp"
 #include "pipelines/harness.hpp"
 #include "walk/philox.hpp"
 

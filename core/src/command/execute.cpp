@@ -4,7 +4,7 @@
 #include "command/settings.hpp"
 #include "command/verbs.hpp"
 #include "command/world.hpp"
-#include "graph/stop_scope.hpp"
+#include "device/stop_scope.hpp"
 
 namespace sluice::command {
 namespace {

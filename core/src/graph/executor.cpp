@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <chrono>
 
+#include "device/stop_scope.hpp"
 #include "graph/cores.hpp"
-#include "graph/stop_scope.hpp"
 #include "graph/task_errors.hpp"
 #include "graph/task_trace.hpp"
 

@@ -7,6 +7,8 @@
 
 #include <sluice/error.hpp>
 
+#include "device/stop_scope.hpp"
+
 namespace sluice {
 
 void parallel_ranges(Count count, Count length,
@@ -15,9 +17,12 @@ void parallel_ranges(Count count, Count length,
     throw InputError("a parallel loop cannot have ranges of length 0; make that at least 1");
   const std::uint64_t ranges = divide_up(count, length);
   std::atomic<std::uint64_t> next = 0;
+  const std::stop_token stop = task_stop_token();
   const auto take_ranges = [&] {
+    const detail::StopScope scope(stop);
     try {
       for (std::uint64_t range = next++; range < ranges; range = next++) {
+        if (stop.stop_requested()) throw Cancelled();
         const std::uint64_t first = range * length;
         work(first, first + std::min<std::uint64_t>(length, count - first));
       }

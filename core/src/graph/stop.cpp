@@ -1,21 +1,9 @@
 #include <sluice/graph/stop.hpp>
 
-#include <utility>
-
-#include "graph/stop_scope.hpp"
+#include <sluice/device/stoppable.hpp>
 
 namespace sluice {
-namespace {
 
-thread_local std::stop_token current;
-
-}  // namespace
-
-std::stop_token task_stop_token() { return current; }
-
-detail::StopScope::StopScope(std::stop_token token)
-    : before_(std::exchange(current, std::move(token))) {}
-
-detail::StopScope::~StopScope() { current = std::move(before_); }
+std::stop_token task_stop_token() { return detail::thread_stop_token(); }
 
 }  // namespace sluice

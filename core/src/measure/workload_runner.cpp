@@ -8,7 +8,7 @@
 #include <sluice/error.hpp>
 #include <sluice/model/simulate.hpp>
 
-#include "graph/stop_scope.hpp"
+#include "device/stop_scope.hpp"
 #include "measure/simulation_limit.hpp"
 #include "measure/verify.hpp"
 

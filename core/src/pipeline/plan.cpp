@@ -8,7 +8,7 @@
 
 #include <sluice/error.hpp>
 
-#include "graph/stop_scope.hpp"
+#include "device/stop_scope.hpp"
 #include "pipeline/runnable.hpp"
 
 namespace sluice {

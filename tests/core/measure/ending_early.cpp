@@ -2,9 +2,12 @@
 
 #include <doctest/doctest.h>
 
+#include <atomic>
+
 #include <sluice/device/stoppable.hpp>
 #include <sluice/sluice.hpp>
 
+#include "device/stop_scope.hpp"
 #include "support/backends.hpp"
 #include "support/checks.hpp"
 
@@ -79,6 +82,39 @@ TEST_SUITE("cpu") {
         CHECK(counted.calls < 500);
       }
     }
+  }
+
+  TEST_CASE("a stop ends a task graph's kernel, and a parallel loop in a host task") {
+    for (const std::uint64_t items : {100'000U, 1'000'000U}) {
+      for (const bool in_kernel : {true, false}) {
+        std::atomic<std::uint64_t> calls = 0;
+        std::stop_source stop;
+        const auto count = [&](std::uint64_t) {
+          if (++calls >= 100) stop.request_stop();
+        };
+        Runtime runtime = make_runtime();
+        TaskGraph graph;
+        if (in_kernel) {
+          graph.kernel(each("count", items, count));
+        } else {
+          graph.host("count", {}, [&] { parallel_for(items, count); });
+        }
+        CHECK_THROWS_AS(runtime.prepare(graph).run({.stop = stop.get_token()}), Cancelled);
+        // Each thread ends the range that it is in.
+        CHECK(calls < 20'000 * (in_kernel ? 1 : usable_cores()));
+      }
+    }
+  }
+
+  TEST_CASE("a stop spares a kernel that someone else launched") {
+    const Stream stream(Device({.backend = Backend::cpu}));
+    int calls = 0;
+    stream.launch(each("count", 10, [&](std::uint64_t) { ++calls; }));
+    std::stop_source stop;
+    stop.request_stop();
+    const detail::StopScope scope(stop.get_token());
+    stream.synchronize();
+    CHECK(calls == 10);
   }
 }
 

@@ -7,6 +7,7 @@
 #include <type_traits>
 
 #include <sluice/device/access.hpp>
+#include <sluice/device/stoppable.hpp>
 #include <sluice/trace/trace.hpp>
 #include <sluice/units.hpp>
 
@@ -117,7 +118,10 @@ Kernel each(std::string name, Count count, F f, Accesses accesses = {}, Cost cos
       fits, "sluice: the functor of each must have a const operator() that takes (std::uint64_t)");
   if constexpr (fits) {
     kernel.on_cpu = [=] {
-      for (std::uint64_t i = 0; i < count; ++i) f(i);
+      stoppable_ranges(count, detail::thread_stop_token(),
+                       [&f](std::uint64_t first, std::uint64_t end) {
+                         for (std::uint64_t i = first; i < end; ++i) f(i);
+                       });
     };
 #ifdef __CUDACC__
     if constexpr (detail::NvccFlags<Compiler>::given)

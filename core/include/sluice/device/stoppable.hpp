@@ -16,4 +16,9 @@ namespace sluice {
 void stoppable_ranges(Count count, const std::stop_token& stop,
                       const std::function<void(std::uint64_t first, std::uint64_t end)>& work);
 
+namespace detail {
+/// What `task_stop_token` gives on this thread. It is kept here so that `each` can watch it.
+const std::stop_token& thread_stop_token();
+}  // namespace detail
+
 }  // namespace sluice

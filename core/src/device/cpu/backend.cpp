@@ -9,10 +9,12 @@
 #include <mutex>
 #include <new>
 
+#include <sluice/device/stoppable.hpp>
 #include <sluice/error.hpp>
 
 #include "device/cpu/queues.hpp"
 #include "device/host_memory.hpp"
+#include "device/stop_scope.hpp"
 
 namespace sluice::detail {
 namespace {
@@ -176,8 +178,14 @@ class CpuBackend final : public BackendInterface {
       const auto range = Ranges::instance().find(access.data, access.bytes);
       if (range.memory == Memory::device) check_device(stream, range.device, "a buffer");
     }
+    // The body runs later, inside whichever call happens to drive the backend. It must see the stop
+    // token of the run that launched it, and not that of the caller.
+    auto work = [body = kernel.on_cpu, stop = thread_stop_token()] {
+      const StopScope scope(stop);
+      if (body) body();
+    };
     const std::lock_guard lock(mutex_);
-    queues_.push(queue(stream), kernel.on_cpu, {});
+    queues_.push(queue(stream), std::move(work), {});
   }
 
   void record(StreamHandle stream, EventHandle event) override {
