@@ -64,7 +64,7 @@ __global__ void select_kernel(Spans spans, const T* in, Above<T> keeps, const st
 template <class T>
 void define(Pipeline& job, const Ports& ports, std::uint64_t width, Above<T> keeps) {
   const auto values = job.input<T>(ports.inputs[0], {.width = width, .name = "values"});
-  const auto kept = job.ragged<T>({.most = width, .name = "kept"});
+  const auto kept = job.ragged<T>({.most = width, .name = "kept", .total_only = true});
   const auto span_starts = job.scratch((Spans::most + 1) * sizeof(std::uint64_t));
 
 #ifdef __CUDACC__

@@ -38,5 +38,16 @@ TEST_CASE("select compares exactly, also with a threshold that the type cannot h
   check_error([] { selected(Values{1}, "half"); }, {"--above", "half"});
 }
 
+TEST_CASE("select on bytes takes twice its input on the device") {
+  for (const std::uint64_t bytes : {1_MiB, 10_MiB}) {
+    const std::vector<std::uint8_t> in(bytes);
+    std::vector<std::uint8_t> out;
+    const Steps steps = select_program({Type::u8, {bytes}}, 0)
+                            .prepare(shared_runtime(), {.layout = Layout::sync},
+                                     {{read_memory(in)}, {collect(out)}});
+    CHECK(steps.at(0).plan()->summary().device_bytes <= 2 * bytes + 32_KiB);
+  }
+}
+
 }  // namespace
 }  // namespace sluice::test

@@ -86,7 +86,8 @@ Id Pipeline::add_ragged(ValueType value, const RaggedOptions& options,
                       .ragged = true,
                       .typical = std::max<std::uint64_t>(options.typical, 1),
                       .per_value_of = per_value_of ? std::optional(index_in(*spec_, *per_value_of))
-                                                   : std::nullopt});
+                                                   : std::nullopt,
+                      .total_only = options.total_only});
 }
 
 Id Pipeline::add_input(ValueType value, Source source, const ChannelOptions& options) {
@@ -123,7 +124,14 @@ Id Pipeline::add_output(On on, Id from, Sink sink, const OutputOptions& options)
 }
 
 StageRef Pipeline::add_stage(StageSpec stage) {
-  for (const UseSpec& use : stage.uses) index_in(*spec_, use.id);
+  for (const UseSpec& use : stage.uses) {
+    const std::size_t index = index_in(*spec_, use.id);
+    if (stage.kind == Kind::source && use.on == On::channel && spec_->channels[index].total_only) {
+      throw InputError(fmt::format(
+          "source \"{}\" sets single records, so \"{}\" needs their offsets; leave out .total_only",
+          stage.name, spec_->channels[index].name));
+    }
+  }
   spec_->stages.push_back(std::move(stage));
   return {spec_.get(), spec_->stages.size() - 1};
 }

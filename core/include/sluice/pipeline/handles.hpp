@@ -74,6 +74,9 @@ struct RaggedOptions {
   /// For a source: the usual length of a record, from which chunks are sized.
   Count typical = 256;
   std::string name{};
+  /// For a stage's output whose readers need not know which item gave which values, as after a
+  /// filter. A view then shows each chunk as one record, which saves 8 bytes of offsets an item.
+  bool total_only = false;
 };
 
 /// What a resource is made for.

@@ -39,7 +39,8 @@ ItemCosts::ItemCosts(const PipelineAnalysis& analysis, const UserMemory& memory,
 
   for (std::size_t i = 0; i < analysis.channels.size(); ++i) {
     const ChannelAnalysis& channel = analysis.channels[i];
-    const double offsets = spec.channels[i].ragged ? sizeof(std::uint64_t) : 0;
+    const bool has_offsets = spec.channels[i].ragged && !spec.channels[i].total_only;
+    const double offsets = has_offsets ? sizeof(std::uint64_t) : 0;
     widest = std::max(widest, item_bytes(analysis, i) + offsets);
     if (channel.input && channel.on.device) {
       cross(true, i, item_bytes(analysis, i), memory.inputs[*channel.input]);

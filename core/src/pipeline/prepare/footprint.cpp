@@ -41,7 +41,8 @@ Footprint::Footprint(const PipelineAnalysis& analysis, const UserMemory& memory,
       if (spec.ragged) {
         site.values = reserve(slot_bytes[side], times(laid.capacity, spec.value.bytes));
         if (channel.viewed[side] || channel.input)
-          site.offsets = reserve(slot_bytes[side], times(settled.chunk + 1, sizeof(std::uint64_t)));
+          site.offsets = reserve(slot_bytes[side],
+                                 times(spec.records(settled.chunk) + 1, sizeof(std::uint64_t)));
       } else if (site.in_place == nullptr) {
         site.first_item_offset =
             round_up(times(channel.room.before, spec.item_bytes()), buffer_alignment);

@@ -87,7 +87,7 @@ void ChunkCopies::move(std::size_t channel, Side to, OpenChunk& chunk) {
     // values, and the offsets can be larger than those.
     if (plan_.analysis.channels[channel].viewed[to]) {
       copy([&](Side side) { return slots.offsets(channel, side, chunk.index); },
-           (chunk.own().size() + 1) * sizeof(std::uint64_t));
+           (spec.records(chunk.own().size()) + 1) * sizeof(std::uint64_t));
     }
     copy([&](Side side) { return slots.values(channel, side, chunk.index).data(); },
          chunk.totals[channel].values * spec.value.bytes);

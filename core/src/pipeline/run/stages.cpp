@@ -57,8 +57,8 @@ void Stages::apply(std::size_t index, OpenChunk& chunk) {
     if (side == Side::device) {
       const auto to =
           plan_.slots.in_slot(Side::host, chunk.index, plan_.footprint.channels[channel].total);
-      const std::uint64_t* const total =
-          plan_.slots.offsets(channel, side, chunk.index) + chunk.own().size();
+      const std::uint64_t* const total = plan_.slots.offsets(channel, side, chunk.index) +
+                                         spec.channels[channel].records(chunk.own().size());
       submit_on(side, publish_kernel(reinterpret_cast<std::uint64_t*>(to.data()), total),
                 chunk.index, plan_, executor_);
     }
@@ -106,12 +106,14 @@ std::uint64_t Stages::capacity(std::size_t channel, const OpenChunk& chunk) cons
 void Stages::bind_ragged(const UseSpec& use, const OpenChunk& chunk, Call& call) {
   const std::size_t channel = use.id.index;
   const auto values = plan_.slots.values(channel, call.side, chunk.index);
-  const std::span offsets(plan_.slots.offsets(channel, call.side, chunk.index),
-                          call.items.size() + 1);
+  const ChannelSpec& spec = plan_.analysis.spec.channels[channel];
+  const std::uint64_t records = spec.records(call.items.size());
+  const std::span offsets(plan_.slots.offsets(channel, call.side, chunk.index), records + 1);
   if (use.writes)
-    submit_on(call.side, clear_total_kernel(offsets.data(), call.items.size()), chunk.index, plan_,
+    submit_on(call.side, clear_total_kernel(offsets.data(), records), chunk.index, plan_,
               executor_);
-  call.bindings.push_back({values.data(), capacity(channel, chunk), offsets.data()});
+  call.bindings.push_back(
+      {values.data(), capacity(channel, chunk), offsets.data(), spec.total_only});
   call.accesses.push_back({values.data(), values.size(), use.writes});
   call.accesses.push_back({offsets.data(), offsets.size_bytes(), use.writes});
 }
@@ -159,16 +161,17 @@ bool Stages::count(std::size_t channel, OpenChunk& chunk) {
   auto& [task, values] = chunk.totals[channel];
   if (!executor_.ended(task)) return false;
   const ChannelAnalysis& analysis = plan_.analysis.channels[channel];
-  values = analysis.home == Side::host
-               ? plan_.slots.offsets(channel, Side::host, chunk.index)[chunk.own().size()]
-               : *reinterpret_cast<const std::uint64_t*>(
-                     plan_.slots
-                         .in_slot(Side::host, chunk.index, plan_.footprint.channels[channel].total)
-                         .data());
+  const ChannelSpec& spec = plan_.analysis.spec.channels[channel];
+  values =
+      analysis.home == Side::host
+          ? plan_.slots.offsets(channel, Side::host, chunk.index)[spec.records(chunk.own().size())]
+          : *reinterpret_cast<const std::uint64_t*>(
+                plan_.slots
+                    .in_slot(Side::host, chunk.index, plan_.footprint.channels[channel].total)
+                    .data());
 
   const std::uint64_t room = capacity(channel, chunk);
   if (values <= room) return true;
-  const ChannelSpec& spec = plan_.analysis.spec.channels[channel];
   InputError error(fmt::format(
       "it has {} values for \"{}\", which has room for {}; set that channel's .most to at least {}",
       values, spec.name, room, divide_up(values, std::max<std::uint64_t>(room / spec.width, 1))));

@@ -21,7 +21,8 @@ Rows<T> view(std::type_identity<Rows<T>>, const Chunk& chunk, const Binding& bin
 
 template <class T>
 Records<T> view(std::type_identity<Records<T>>, const Chunk& chunk, const Binding& binding) {
-  return {static_cast<T*>(binding.data), binding.offsets, chunk.items(), binding.size};
+  return {static_cast<T*>(binding.data), binding.offsets, binding.total_only ? 1 : chunk.items(),
+          binding.size};
 }
 
 template <class T>

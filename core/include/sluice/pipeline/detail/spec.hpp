@@ -76,6 +76,8 @@ struct Binding {
   /// or all those of a resident.
   std::uint64_t size = 0;
   std::uint64_t* offsets = nullptr;
+  /// As in `ChannelSpec`.
+  bool total_only = false;
 };
 
 using Body = std::function<void(Chunk&, const Binding*)>;
@@ -120,8 +122,11 @@ struct ChannelSpec {
   std::uint64_t typical = 0;
   /// If set, `width` counts for each value of that ragged channel, and not for each item.
   std::optional<std::size_t> per_value_of{};
+  bool total_only = false;
 
   std::uint64_t item_bytes() const { return width * value.bytes; }
+  /// How many records a ragged channel has in a chunk of `items`. It has one offset more.
+  std::uint64_t records(std::uint64_t items) const { return total_only ? 1 : items; }
 };
 
 struct ResidentSpec {
