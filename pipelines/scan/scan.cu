@@ -2,7 +2,6 @@
 
 #include "scan/scan.hpp"
 
-#include "shared/channel_width.hpp"
 #include "shared/no_gpu_code.hpp"
 #include "shared/spans.hpp"
 #include "shared/stored.hpp"
@@ -106,15 +105,17 @@ void define(Pipeline& job, const Ports& ports, std::uint64_t width, Widen widen)
 Program scan_program(const Array& array) {
   const Type result =
       with_type(array.type, [](auto zero) { return type_of<ScanResult<decltype(zero)>>(); });
+  const auto define_for_type = [type = array.type](Pipeline& job, const Ports& ports,
+                                                   std::uint64_t width) {
+    with_type(type, [&](auto zero) {
+      using T = decltype(zero);
+      define<Stored<T>>(job, ports, width, Widen{sign_bit<T>});
+    });
+  };
   return {.name = "scan",
           .inputs = {array},
           .outputs = {{result, array.shape}},
-          .prepare = one_pipeline([array](Pipeline& job, const Ports& ports) {
-            with_type(array.type, [&](auto zero) {
-              using T = decltype(zero);
-              define<Stored<T>>(job, ports, channel_width(array), Widen{sign_bit<T>});
-            });
-          }),
+          .prepare = value_by_value(array, define_for_type),
           .reference = [type = array.type](const Ports& ports) { scan_reference(type, ports); },
           // Nearly equal doubles can round to neighbouring floats.
           .tolerance = result == Type::f32   ? 2e-7

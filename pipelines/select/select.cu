@@ -4,7 +4,6 @@
 #include <cmath>
 #include <limits>
 
-#include "shared/channel_width.hpp"
 #include "shared/no_gpu_code.hpp"
 #include "shared/spans.hpp"
 #include "shared/stored.hpp"
@@ -105,14 +104,14 @@ long double threshold(const command::Call& call) {
 }  // namespace
 
 Program select_program(const Array& array, long double above) {
+  const auto define_for_type = [=](Pipeline& job, const Ports& ports, std::uint64_t width) {
+    with_type(array.type,
+              [&](auto zero) { define(job, ports, width, greater_than<decltype(zero)>(above)); });
+  };
   return {.name = "select",
           .inputs = {array},
           .outputs = {{.type = array.type, .shape = {array.values()}, .ragged = true}},
-          .prepare = one_pipeline([=](Pipeline& job, const Ports& ports) {
-            with_type(array.type, [&](auto zero) {
-              define(job, ports, channel_width(array), greater_than<decltype(zero)>(above));
-            });
-          }),
+          .prepare = value_by_value(array, define_for_type),
           .reference = [=](const Ports& ports) { select_reference(array.type, above, ports); }};
 }
 

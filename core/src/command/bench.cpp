@@ -50,16 +50,17 @@ void bench(const Request& request, const Call& call, unsigned width) {
   const Job job = open_or_generate_job(request, call);
   const Comparison result = compare(call.runtime, {job.program, job.sources()}, options);
 
-  reports.write("--json", [&](std::ostream& out) { write_json(out, result); });
-  reports.write("--html", [&](std::ostream& out) { write_html(out, page_of(result)); });
-  reports.write("--trace", [&](std::ostream& out) {
+  const auto write_traces = [&](std::ostream& out) {
     std::vector<LabelledTrace> traces;
     traces.reserve(result.rows.size());
     for (const auto& row : result.rows) traces.push_back({row.name, row.trace});
     write_perfetto(out, traces);
-  });
+  };
   const auto drawn = timelines(result, timeline == "stream" ? By::stream : By::engine, width);
-  reports.write("--svg", [&](std::ostream& out) { write_svg(out, drawn); });
+  reports.write({{"--json", [&](std::ostream& out) { write_json(out, result); }},
+                 {"--html", [&](std::ostream& out) { write_html(out, page_of(result)); }},
+                 {"--trace", write_traces},
+                 {"--svg", [&](std::ostream& out) { write_svg(out, drawn); }}});
   if (reports.leaves_output()) {
     call.out << result;
     for (const Timeline& one : drawn) {
@@ -83,13 +84,15 @@ void sweep(const Request& request, const Call& call) {
   const Job job = open_or_generate_job(request, call);
   const Sweep result = sluice::sweep(call.runtime, {job.program, job.sources()}, options);
 
-  reports.write("--json", [&](std::ostream& out) { write_json(out, result); });
-  reports.write("--csv", [&](std::ostream& out) { write_csv(out, result); });
-  reports.write("--html", [&](std::ostream& out) { write_html(out, page_of(result)); });
-  if (result.verified()) {
-    reports.write("--save-schedule",
-                  [&](std::ostream& out) { write_json(out, result.best().schedule); });
-  }
+  Reports::Writers writers{
+      {"--json", [&](std::ostream& out) { write_json(out, result); }},
+      {"--csv", [&](std::ostream& out) { write_csv(out, result); }},
+      {"--html", [&](std::ostream& out) { write_html(out, page_of(result)); }}};
+  if (result.verified())
+    writers["--save-schedule"] = [&](std::ostream& out) {
+      write_json(out, result.best().schedule);
+    };
+  reports.write(writers);
   if (reports.leaves_output()) call.out << result;
   if (!result.verified()) throw Error("some schedules gave a wrong result; the report names them");
 }

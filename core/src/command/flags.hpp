@@ -55,7 +55,7 @@ inline constexpr Flag all_flags[] = {
     {"--schedule", "NAME", single_verbs, "auto, sync, depth-first, breadth-first, engines or zero-copy"},
     {"--schedule", "NAME", bit(Verb::sweep), "of the columns: depth-first (or auto) or breadth-first"},
     {"--chunk", "ITEMS", single_verbs, "items in a chunk; an array's items are its first axis"},
-    {"--streams", "N", single_verbs, "streams for kernels (default: the depth; 1 under engines)"},
+    {"--streams", "N", single_verbs, "streams for kernels (default: the depth; 1 or 2 under engines)"},
     {"--depth", "N", single_verbs, "chunks in flight"},
     {"--chunk", "ITEMS,...", bit(Verb::sweep), "the rows (default: sizes that make 4 to 1024 chunks)"},
     {"--streams", "N,...", bit(Verb::sweep), "the columns (default 1,2,4,8)"},

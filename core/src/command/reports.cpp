@@ -33,8 +33,7 @@ Reports::Reports(const Request& request, std::initializer_list<const char*> flag
   }
 }
 
-void Reports::write(
-    const std::map<std::string, std::function<void(std::ostream&)>>& writers) const {
+void Reports::write(const Writers& writers) const {
   std::vector<std::pair<std::unique_ptr<Writer>, Writer::Commit>> files;
   for (const auto& [flag, path] : paths_) {
     if (path == "-" || !writers.contains(flag)) continue;

@@ -12,11 +12,14 @@ namespace sluice::command {
 /// The files that flags such as `--json` ask for.
 class Reports {
  public:
+  /// By flag.
+  using Writers = std::map<std::string, std::function<void(std::ostream&)>>;
+
   /// Throws `InputError` if one cannot be written, so make it before the work.
   Reports(const Request& request, std::initializer_list<const char*> flags, std::ostream& out);
 
   /// Calls the writers whose flags were given. No file appears until all are whole.
-  void write(const std::map<std::string, std::function<void(std::ostream&)>>& writers) const;
+  void write(const Writers& writers) const;
   /// Whether standard output is still free for the text.
   bool leaves_output() const;
 

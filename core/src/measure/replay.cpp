@@ -7,6 +7,7 @@
 #include <sluice/error.hpp>
 
 #include "measure/simulation_limit.hpp"
+#include "pipeline/analyse/lengths.hpp"
 
 namespace sluice::detail {
 namespace {
@@ -57,6 +58,8 @@ Result run_once(Runtime& runtime, const PipelineSpec& spec, const MeasureOptions
 }
 
 Replay of_pipeline(Runtime& runtime, PipelineSpec spec, const MeasureOptions& options) {
+  // All runs get the same copies of the inputs, so none may follow a file that grows.
+  spec = with_input_bytes(spec, present_bytes(spec));
   Replay replay;
   for (const StageSpec& stage : spec.stages) {
     check_replayable(stage.name, stage.kind != StageSpec::Kind::source || stage.replayable);

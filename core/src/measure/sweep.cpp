@@ -38,7 +38,8 @@ std::vector<Point> row_of(const Sweep& sweep, Schedule schedule, Layout by_strea
     detail::check(schedule);
     row.push_back({.schedule = schedule,
                    .automatic = automatic.chunk == schedule.chunk && automatic.layout == layout &&
-                                automatic.streams == streams});
+                                automatic.streams == streams &&
+                                automatic.split_rows == schedule.split_rows});
   };
   for (const std::uint64_t streams : sweep.streams) add(by_stream, streams);
   add(Layout::engines, {});
@@ -68,10 +69,13 @@ Sweep sweep(Runtime& runtime, const Workload& workload, const SweepOptions& opti
       common.layout == Layout::breadth_first ? Layout::breadth_first : Layout::depth_first;
   common.chunk = common.depth = common.streams = std::nullopt;
   common.layout.reset();
+  common.split_rows.reset();
   const PlanSummary automatic = trials.settle(common);
   result.automatic = {.schedule = automatic.schedule, .automatic = true};
   result.baseline.schedule = runner.baseline();
   result.chunks = options.chunks.empty() ? default_chunks(automatic) : options.chunks;
+  // The default chunks count what the automatic schedule counts.
+  if (options.chunks.empty()) common.split_rows = automatic.schedule.split_rows;
   for (const std::uint64_t chunk : result.chunks) {
     common.chunk = chunk;
     result.points.push_back(row_of(result, common, by_stream));

@@ -39,7 +39,8 @@ Schedule under(Schedule schedule, const Schedule& fixed) {
     ((schedule.*field = fixed.*field ? fixed.*field : schedule.*field), ...);
   };
   keep(&Schedule::chunk, &Schedule::depth, &Schedule::streams, &Schedule::layout,
-       &Schedule::device_memory, &Schedule::pinned_memory, &Schedule::staging, &Schedule::ramp);
+       &Schedule::device_memory, &Schedule::pinned_memory, &Schedule::staging, &Schedule::ramp,
+       &Schedule::split_rows);
   return schedule;
 }
 
@@ -75,8 +76,10 @@ Schedule challenge(detail::Trials& trials, const Schedule& best,
 Schedule tune(Runtime& runtime, const Workload& workload, const TuneOptions& options) {
   detail::WorkloadRunner runner(runtime, workload, options.measure);
   detail::Trials trials(runner, runner.memory(options.memory));
-  const Schedule& fixed = options.measure.schedule;
+  Schedule fixed = options.measure.schedule;
   const PlanSummary start = trials.settle(fixed);
+  // All chunks that are tried must count the same thing.
+  fixed.split_rows = start.schedule.split_rows;
   const Schedule sized =
       challenge(trials, start.schedule, other_chunks(start.schedule, *start.items), fixed);
   return challenge(trials, sized, other_layouts(sized), fixed);

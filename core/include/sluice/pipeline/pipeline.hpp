@@ -97,7 +97,8 @@ class Pipeline {
     return {add_ragged(detail::value_type<T>, options, other.id)};
   }
 
-  /// Copies values from host memory. Each run starts from them again.
+  /// Copies values from memory of any kind; from device memory, once that device's work has ended.
+  /// Each run starts from them again.
   template <Contiguous R>
   Resident<Value<R>> resident(const R& values) {
     return {add_resident(detail::value_type<Value<R>>,
