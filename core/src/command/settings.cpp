@@ -101,9 +101,11 @@ Runtime open_runtime(const Request& request, Console& console) {
 }
 
 Call call_of(const Tool& tool, const Request& request, Runtime& runtime, Console& console) {
+  // Not called within the braces below, where g++ 12 and 13 crash as they inline it.
+  const Schedule schedule = schedule_of(request);
   Call call{.runtime = runtime,
             .out = console.out,
-            .schedule = schedule_of(request),
+            .schedule = schedule,
             .profile = runtime.profile(),
             .run_options = {.progress = [&console](const Progress& at) { console.progress(at); },
                             .stop = console.stop},
