@@ -5,41 +5,54 @@
 
 namespace sluice::detail {
 
-DependencyTracker::Ranges::iterator DependencyTracker::cut_at(std::uintptr_t address) {
-  const auto next = ranges_.lower_bound(address);
-  if (next == ranges_.begin() || std::prev(next)->second.end <= address) return next;
-  Range& before = std::prev(next)->second;
-  const auto rest = ranges_.emplace_hint(next, address, before);
-  before.end = address;
+DependencyTracker::Ranges::iterator DependencyTracker::cut(Ranges::iterator range,
+                                                           std::uintptr_t address) {
+  const auto rest = ranges_.emplace_hint(std::next(range), address, range->second);
+  range->second.end = address;
   return rest;
+}
+
+DependencyTracker::Ranges::iterator DependencyTracker::cover(std::uintptr_t begin,
+                                                             std::uintptr_t end) {
+  auto next = ranges_.lower_bound(begin);
+  if (next != ranges_.begin() && std::prev(next)->second.end > begin)
+    next = cut(std::prev(next), begin);
+  auto first = ranges_.end();
+  for (std::uintptr_t at = begin; at < end; at = (next++)->second.end) {
+    if (next == ranges_.end() || next->first > at) {
+      const std::uintptr_t gap_end = next == ranges_.end() ? end : std::min(next->first, end);
+      next = ranges_.emplace_hint(next, at, Range{gap_end});
+    }
+    if (next->second.end > end) cut(next, end);
+    if (at == begin) first = next;
+  }
+  return first;
 }
 
 std::vector<TaskId> DependencyTracker::add(TaskId task, const Accesses& accesses) {
   std::vector<TaskId> earlier;
   for (const Access& access : accesses) {
-    if (access.bytes == 0) continue;
     const auto begin = reinterpret_cast<std::uintptr_t>(access.data);
     const std::uintptr_t end = begin + std::min<std::uint64_t>(access.bytes, UINTPTR_MAX - begin);
-    cut_at(end);
-    auto next = cut_at(begin);
-    // Each range now lies wholly inside the access or wholly outside it.
-    for (std::uintptr_t at = begin; at < end; ++looks_) {
-      if (next == ranges_.end() || next->first > at) {
-        const std::uintptr_t gap_end = next == ranges_.end() ? end : std::min(next->first, end);
-        next = ranges_.emplace_hint(next, at, Range{gap_end});
-      }
+    if (begin == end) continue;
+    const auto first = cover(begin, end);
+    auto next = first;
+    for (; next != ranges_.end() && next->first < end; ++next, ++looks_) {
       Range& range = next->second;
-      at = range.end;
       if (range.writer) earlier.push_back(*range.writer);
       if (access.writes) {
         earlier.insert(earlier.end(), range.readers.begin(), range.readers.end());
-        next = ranges_.erase(next);
       } else {
         range.readers.push_back(task);
-        ++next;
       }
     }
-    if (access.writes) ranges_.emplace_hint(next, begin, Range{end, task});
+    if (!access.writes) continue;
+    // All these bytes now have the same past. Mostly they are one range already, a buffer that is
+    // used again, and then nothing is allocated.
+    ranges_.erase(std::next(first), next);
+    first->second.end = end;
+    first->second.writer = task;
+    first->second.readers.clear();
   }
   std::erase(earlier, task);
   std::ranges::sort(earlier, std::greater{});

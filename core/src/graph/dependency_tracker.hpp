@@ -34,8 +34,10 @@ class DependencyTracker {
   /// By their first address. No two overlap.
   using Ranges = std::map<std::uintptr_t, Range>;
 
-  /// Cuts the range that has `address` inside it in two. Returns the first from `address` on.
-  Ranges::iterator cut_at(std::uintptr_t address);
+  /// Cuts a range in two at an address inside it, and returns the second part.
+  Ranges::iterator cut(Ranges::iterator range, std::uintptr_t address);
+  /// Cuts and adds ranges until some cover exactly these bytes, and returns the first of those.
+  Ranges::iterator cover(std::uintptr_t begin, std::uintptr_t end);
 
   Ranges ranges_;
   std::uint64_t looks_ = 0;

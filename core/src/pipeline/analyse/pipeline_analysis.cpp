@@ -136,8 +136,6 @@ void follow_data(PipelineAnalysis& analysis, Backend backend) {
     analysis.channels[spec.inputs[i].channel].input = i;
   for (std::size_t i = 0; i < spec.stages.size(); ++i) {
     const StageSpec& stage = spec.stages[i];
-    if (stage.kind == Kind::device)
-      check_body(backend, title(stage), bool(stage.on_gpu), bool(stage.on_cpu));
     if (stage.granule == 0 || stage.granule > most_halo)
       refuse(stage, "has a granule of {}; it must be 1 to 2^32", stage.granule);
     checked_product(analysis.granule, stage.granule, "the granule");
@@ -147,6 +145,10 @@ void follow_data(PipelineAnalysis& analysis, Backend backend) {
       if (use.on == On::channel) follow_channel(analysis, i, use);
       if (use.on == On::resident || is_slot_copy(use.on)) follow_resident(analysis, stage, use);
     }
+    // After the uses: a reduction whose total is too large has no kernel, and its size is the
+    // cause.
+    if (stage.kind == Kind::device)
+      check_body(backend, title(stage), bool(stage.on_gpu), bool(stage.on_cpu));
   }
   for (const OutputSpec& output : spec.outputs) {
     if (output.on != On::channel) continue;
