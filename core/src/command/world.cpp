@@ -69,6 +69,7 @@ std::shared_ptr<Team> start_mpi() {
 /// What decides the values of a rank's share, beside its job's outline.
 std::string inputs_and_options(const Call& call) {
   std::vector<std::string> words;
+  words.reserve(call.inputs.size() + call.options.size());
   std::error_code ignored;
   for (const fs::path& input : call.inputs)
     words.push_back(fs::weakly_canonical(fs::absolute(input, ignored), ignored));

@@ -73,7 +73,7 @@ bool Workers::stand_in(Owner owner) {
     return job->owner_ == owner && job->next_ < job->parts_;
   });
   if (oldest == crew_.jobs.end()) return false;
-  const std::shared_ptr<Job> job = *oldest;
+  const std::shared_ptr<Job> job = std::move(*oldest);
   crew_.jobs.erase(oldest);
   lock.unlock();
   job->run_from(job->next_++);

@@ -1,10 +1,7 @@
 // What a plan can do besides run once.
 
-#include <unistd.h>
-
-#include <cstdio>
-
 #include "core/pipeline/common.hpp"
+#include "support/child.hpp"
 #include "support/wrapped_backend.hpp"
 
 using namespace sluice;
@@ -23,19 +20,6 @@ struct Doubling {
   Channel<int> doubled = job.map("twice", Twice{}, input);
   Output<int> output = job.output(doubled, out);
 };
-
-template <class Action>
-std::string standard_error_of(Action action) {
-  const TempFolder folder;
-  const int saved = ::dup(STDERR_FILENO);
-  std::FILE* const file = std::fopen((folder / "log").c_str(), "w");
-  ::dup2(::fileno(file), STDERR_FILENO);
-  CHECK_NOTHROW(action());
-  ::dup2(saved, STDERR_FILENO);
-  ::close(saved);
-  std::fclose(file);
-  return read_text(folder / "log");
-}
 
 }  // namespace
 
