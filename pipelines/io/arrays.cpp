@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <utility>
 
 #include <sluice/graph/files.hpp>
 
@@ -18,7 +19,7 @@ namespace sluice::io {
 namespace {
 
 /// `doubt` is empty, or else says why the file may not be raw after all, and what to do then.
-ArrayFile open_raw(const Source& file, const RawLayout& raw, const std::string& doubt,
+ArrayFile open_raw(Source file, const RawLayout& raw, const std::string& doubt,
                    const NoteHandler& note) {
   const Type type = *raw.type;
   const Array array{type, raw.shape.value_or(std::vector{file.bytes / size_of(type)})};
@@ -35,8 +36,9 @@ ArrayFile open_raw(const Source& file, const RawLayout& raw, const std::string& 
     note(fmt::format("{}: all its bytes are read as raw {} because of --dtype, but {}", file.name,
                      to_string(type), doubt));
   }
-  // With its length given, the source stays that of the array even if the file grows.
-  return {.array = array, .source = read_file(file.name, 0, bytes), .raw = true};
+  // The array's shape is settled, so its source must not follow a file that grows.
+  file.growth = {};
+  return {.array = array, .source = std::move(file), .raw = true};
 }
 
 std::string extension_of(const std::filesystem::path& path) {

@@ -78,12 +78,10 @@ Destination find_destination(const fs::path& name) {
   // another user's, in a folder such as /tmp.
   struct stat status{};
   const bool exists = ::stat(name.c_str(), &status) == 0;
-  const int why_missing = errno;
   if (!name.has_filename() || S_ISDIR(status.st_mode)) {
     throw InputError(
         fmt::format("cannot write \"{}\": it is a folder; name a file", name.string()));
   }
-  errno = why_missing;
   if (!exists && errno != ENOENT) throw_errno<InputError>("write", name);
 
   Destination to{.name = name, .path = follow_links(name)};
