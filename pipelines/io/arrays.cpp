@@ -71,9 +71,7 @@ Sink encoded(const Sink& file, const std::string& extension, const Array& array,
   if (is_pnm(extension)) return create_pnm(file, array, extension, appearance);
   if (extension == ".raw" || extension == ".bin") return file;
   // A name such as /dev/stdout is seekable where the shell has opened a file for it.
-  const bool is_descriptor =
-      file.name.starts_with("/dev/std") || file.name.find("/fd/") != std::string::npos;
-  if (extension.empty() && (!file.seekable || is_descriptor)) return file;
+  if (extension.empty() && (!file.seekable || file.is_descriptor)) return file;
   refuse(file.name, "the extension names no format; use .npy, .png, .jpg, .pgm, .ppm or .raw");
 }
 

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "files.hpp"
+#include "graph/files/descriptor.hpp"
 
 using namespace sluice;
 using namespace sluice::test;
@@ -107,6 +108,18 @@ TEST_CASE("an output that its format cannot hold is refused at once") {
   refused("a.pgm", {Type::u8, {3, 4, 3}}, "PGM");
   refused("a.ppm", grey_image, "PPM");
   CHECK(folder.size() == 0);
+}
+
+TEST_CASE("an output needs no extension if it is a descriptor, however its name is spelled") {
+  const TempFolder folder;
+  std::filesystem::create_directory(folder / "fd");
+  check_error([&] { io::create_array(folder / "fd/1", grey_image); }, {"fd/1", "extension"});
+
+  const detail::Descriptor file(
+      ::open((folder / "opened").c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0600));
+  std::filesystem::create_symlink("/dev/fd/" + std::to_string(file.number()), folder / "link");
+  write_all(folder / "link", grey_image, "twelve bytes");
+  CHECK(read_text(folder / "opened") == "twelve bytes");
 }
 
 TEST_CASE("an output that is not finished leaves the existing file") {

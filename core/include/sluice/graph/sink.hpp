@@ -67,6 +67,9 @@ struct Sink {
   /// Tells apart what writers write to, as an absolute path does. Two sinks of one job that have
   /// the same identity are refused, unless it is empty.
   std::string identity{};
+  /// Whether `name` stands for a descriptor that this process has open, as /dev/stdout does. Such a
+  /// name says nothing of the file behind it.
+  bool is_descriptor = false;
 };
 
 }  // namespace sluice

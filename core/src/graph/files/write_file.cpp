@@ -62,7 +62,11 @@ Sink write_file(const std::filesystem::path& path) {
     return open_writer(detail::find_destination(path), seekable,
                        *next ? std::exchange(*next, {}) : std::nullopt);
   };
-  Sink sink{.name = path.string(), .open = open, .seekable = seekable, .identity = to.identity};
+  Sink sink{.name = path.string(),
+            .open = open,
+            .seekable = seekable,
+            .identity = to.identity,
+            .is_descriptor = to.descriptor.has_value()};
   // Each process has descriptors of its own, so several cannot share one of those.
   if (to.kind != Destination::Kind::open_file)
     sink.join = [next](std::uint64_t key, bool owner) { *next = {key, owner}; };
