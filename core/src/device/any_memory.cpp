@@ -2,12 +2,12 @@
 
 #include <cstring>
 
-#include "device/context.hpp"
+#include "device/backend.hpp"
 
 namespace sluice::detail {
 
 bool is_device_memory(const void* data) {
-  return Context::with_device_memory_at(data) != nullptr || gpu_holding(data);
+  return cpu_backend_holding(data) != nullptr || gpu_holding(data);
 }
 
 void copy_to_host(void* to, const void* from, std::uint64_t bytes) {
@@ -15,9 +15,9 @@ void copy_to_host(void* to, const void* from, std::uint64_t bytes) {
 #if SLUICE_HAS_CUDA
   if (const auto gpu = gpu_holding(from)) return copy_from_gpu(*gpu, to, from, bytes);
 #endif
-  if (const Context* const context = Context::with_device_memory_at(from)) {
-    BackendInterface& cpu = context->backend();
-    for (std::uint32_t device = 0; device < cpu.devices().size(); ++device) cpu.synchronize(device);
+  if (BackendInterface* const cpu = cpu_backend_holding(from)) {
+    for (std::uint32_t device = 0; device < cpu->devices().size(); ++device)
+      cpu->synchronize(device);
   }
   std::memcpy(to, from, bytes);
 }

@@ -68,6 +68,8 @@ class BackendInterface {
 };
 
 std::unique_ptr<BackendInterface> make_cpu_backend(const DeviceOptions& options);
+/// The cpu backend in whose device memory `data` is, or null.
+BackendInterface* cpu_backend_holding(const void* data);
 
 /// Throws `DeviceError` with what is missing and its cure.
 std::unique_ptr<BackendInterface> make_cuda_backend(const DeviceOptions& options);

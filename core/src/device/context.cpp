@@ -3,50 +3,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <set>
 
 #include <sluice/error.hpp>
 
 namespace sluice::detail {
-namespace {
-
-struct LiveContexts {
-  std::mutex mutex;
-  std::set<const Context*> all;
-};
-
-LiveContexts& live_contexts() {
-  // Never destroyed, since a Device in a static may outlive it at exit.
-  static auto* const live = new LiveContexts;
-  return *live;
-}
-
-}  // namespace
-
-Context::Context(std::unique_ptr<BackendInterface> backend) : backend_(std::move(backend)) {
-  const std::lock_guard lock(live_contexts().mutex);
-  live_contexts().all.insert(this);
-}
-
-Context::~Context() {
-  const std::lock_guard lock(live_contexts().mutex);
-  live_contexts().all.erase(this);
-}
-
-const Context* Context::with_device_memory_at(const void* data) {
-  const std::lock_guard all_lock(live_contexts().mutex);
-  for (const Context* const context : live_contexts().all) {
-    const std::lock_guard lock(context->mutex_);
-    const auto next = context->allocations_.upper_bound(data);
-    if (next == context->allocations_.begin()) continue;
-    const TracedBuffer& buffer = std::prev(next)->second;
-    if (buffer.memory == Memory::device &&
-        reinterpret_cast<std::uintptr_t>(data) - buffer.address < buffer.bytes) {
-      return context;
-    }
-  }
-  return nullptr;
-}
 
 void* Context::allocate(std::uint32_t device, std::uint64_t bytes, Memory memory,
                         const std::string& name, std::source_location where) {

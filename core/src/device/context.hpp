@@ -15,11 +15,7 @@ namespace sluice::detail {
 /// recorder.
 class Context {
  public:
-  explicit Context(std::unique_ptr<BackendInterface> backend);
-  ~Context();
-
-  /// The one that has allocated device memory in which `data` lies, if any has.
-  static const Context* with_device_memory_at(const void* data);
+  explicit Context(std::unique_ptr<BackendInterface> backend) : backend_(std::move(backend)) {}
 
   BackendInterface& backend() const { return *backend_; }
 

@@ -28,6 +28,7 @@ class Ranges {
     std::uint64_t bytes = 0;
     Memory memory = Memory::pageable;
     std::uint32_t device = 0;
+    BackendInterface* backend = nullptr;
   };
 
   static Ranges& instance() {
@@ -103,7 +104,7 @@ class CpuBackend final : public BackendInterface {
     // A read that comes too early must not find zeros, which are often the right answer.
     std::memset(data, 0xCD, bytes);
     if (on_device) used_[device] += bytes;
-    if (memory != Memory::pageable) Ranges::instance().add(data, {bytes, memory, device});
+    if (memory != Memory::pageable) Ranges::instance().add(data, {bytes, memory, device, this});
     return data;
   }
 
@@ -119,7 +120,7 @@ class CpuBackend final : public BackendInterface {
     if (memory_of(data, bytes) != Memory::pageable) {
       throw InputError("part of the range is pinned already; pin each range once");
     }
-    Ranges::instance().add(data, {bytes, Memory::pinned, device});
+    Ranges::instance().add(data, {bytes, Memory::pinned, device, this});
   }
 
   void unpin(std::uint32_t /*device*/, void* data) noexcept override {
@@ -264,6 +265,11 @@ class CpuBackend final : public BackendInterface {
 
 std::unique_ptr<BackendInterface> make_cpu_backend(const DeviceOptions& options) {
   return std::make_unique<CpuBackend>(options);
+}
+
+BackendInterface* cpu_backend_holding(const void* data) {
+  const auto range = Ranges::instance().find(data, 1);
+  return range.memory == Memory::device ? range.backend : nullptr;
 }
 
 }  // namespace sluice::detail

@@ -23,12 +23,13 @@ namespace sluice::detail {
 
 using Bytes = std::vector<std::byte>;
 
+/// From any kind of memory.
 Bytes copy_bytes(const void* data, std::uint64_t bytes);
 Bytes repeat_bytes(const void* data, std::uint64_t bytes, std::uint64_t times);
 
 template <class T>
 Bytes to_bytes(const T& value) {
-  return copy_bytes(&value, sizeof(T));
+  return repeat_bytes(&value, sizeof(T), 1);
 }
 
 struct ValueType {
