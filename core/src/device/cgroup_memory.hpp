@@ -1,7 +1,6 @@
 #pragma once
 
-// A container, a batch job or a service is a cgroup, and Linux kills a process of a cgroup that
-// passes its limit, however much memory the machine has.
+// Linux kills a process of a cgroup that passes its limit, however much memory the machine has.
 
 #include <cstdint>
 #include <filesystem>

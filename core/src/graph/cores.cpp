@@ -10,26 +10,30 @@
 #include <sluice/graph/parallel.hpp>
 #include <sluice/units.hpp>
 
+#include "device/cgroups.hpp"
+
 namespace sluice::detail {
 
 namespace fs = std::filesystem;
 
-std::optional<std::uint32_t> cgroup_cores(const fs::path& root, fs::path group) {
+std::optional<std::uint32_t> cgroup_cores(const fs::path& root) {
   std::optional<std::uint32_t> cores;
-  for (group = group.relative_path();; group = group.parent_path()) {
+  for (const Cgroup& group : cgroups_of("cpu", root)) {
     // No quota reads "max" in v2 and -1 in v1.
     std::int64_t quota = 0;
     std::int64_t period = 0;
-    if (!(std::ifstream(root / group / "cpu.max") >> quota >> period)) {
-      std::ifstream(root / "cpu" / group / "cpu.cfs_quota_us") >> quota;
-      std::ifstream(root / "cpu" / group / "cpu.cfs_period_us") >> period;
+    if (group.version == 1) {
+      std::ifstream(group.folder / "cpu.cfs_quota_us") >> quota;
+      std::ifstream(group.folder / "cpu.cfs_period_us") >> period;
+    } else {
+      std::ifstream(group.folder / "cpu.max") >> quota >> period;
     }
     if (quota > 0 && period > 0) {
       const auto here = static_cast<std::uint32_t>(divide_up(Count(quota), Count(period)));
       cores = std::min(here, cores.value_or(here));
     }
-    if (group.empty()) return cores;
   }
+  return cores;
 }
 
 void move_to_node(int numa_node) {
@@ -49,16 +53,10 @@ void move_to_node(int numa_node) {
 
 std::uint32_t sluice::usable_cores() {
   cpu_set_t allowed;
-  auto cores = ::sched_getaffinity(0, sizeof allowed, &allowed) == 0
-                   ? static_cast<std::uint32_t>(CPU_COUNT(&allowed))
-                   : std::thread::hardware_concurrency();
-  std::ifstream groups("/proc/self/cgroup");
-  for (std::string line; std::getline(groups, line);) {
-    const bool has_cpu =
-        line.starts_with("0::") || line.find("cpu,") != line.npos || line.find("cpu:") != line.npos;
-    if (!has_cpu) continue;
-    const auto group = line.substr(line.find(':', line.find(':') + 1) + 1);
-    cores = std::min(cores, detail::cgroup_cores("/sys/fs/cgroup", group).value_or(cores));
-  }
-  return std::max(cores, 1U);
+  const auto cores = ::sched_getaffinity(0, sizeof allowed, &allowed) == 0
+                         ? static_cast<std::uint32_t>(CPU_COUNT(&allowed))
+                         : std::thread::hardware_concurrency();
+  // Read once, since every parallel loop asks, and a host may have thousands of mounts to look at.
+  static const auto quota = detail::cgroup_cores();
+  return std::max(std::min(cores, quota.value_or(cores)), 1U);
 }

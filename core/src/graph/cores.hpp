@@ -7,9 +7,8 @@
 
 namespace sluice::detail {
 
-/// The tightest quota, in cores, from `group` up to `root`, the mount of cgroup v2 or v1.
-std::optional<std::uint32_t> cgroup_cores(const std::filesystem::path& root,
-                                          std::filesystem::path group);
+/// The tightest quota of the process's cgroups, in cores. The files are read under `root`.
+std::optional<std::uint32_t> cgroup_cores(const std::filesystem::path& root = "/");
 
 /// Keeps the calling thread to those of its cores that are on a NUMA node, if there are any.
 void move_to_node(int numa_node);

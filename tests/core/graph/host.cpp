@@ -2,7 +2,6 @@
 #include <numeric>
 #include <vector>
 
-#include "graph/cores.hpp"
 #include "graph/transfer/host_copy.hpp"
 #include "graph/transfer/ring.hpp"
 #include "support/checks.hpp"
@@ -23,22 +22,6 @@ TEST_CASE("a streaming copy moves exactly its bytes at any alignment") {
       CHECK(to == expected);
     }
   }
-}
-
-TEST_CASE("the tightest cgroup quota counts, in either version") {
-  const test::TempFolder root;
-  std::filesystem::create_directories(root / "a/b");
-  std::filesystem::create_directories(root / "cpu/old");
-  test::write_text(root / "a/b/cpu.max", "max 100000\n");
-  CHECK(!cgroup_cores(root.path(), "/a/b"));
-  test::write_text(root / "a/cpu.max", "250000 100000\n");
-  test::write_text(root / "cpu.max", "800000 100000\n");
-  CHECK(cgroup_cores(root.path(), "/a/b") == 3);
-  test::write_text(root / "cpu/old/cpu.cfs_period_us", "100000\n");
-  test::write_text(root / "cpu/old/cpu.cfs_quota_us", "-1\n");
-  CHECK(cgroup_cores(root.path(), "/old") == 8);
-  test::write_text(root / "cpu/old/cpu.cfs_quota_us", "200000\n");
-  CHECK(cgroup_cores(root.path(), "/old") == 2);
 }
 
 TEST_CASE("rings keep to their budget, and exist only where something is staged") {

@@ -1,8 +1,8 @@
-#include "device/cgroup_memory.hpp"
-
 #include <sluice/units.hpp>
 
+#include "device/cgroup_memory.hpp"
 #include "device/host_memory.hpp"
+#include "graph/cores.hpp"
 #include "support/checks.hpp"
 
 namespace sluice::test {
@@ -15,6 +15,7 @@ struct StandInRoot {
     write_text(folder / file, text);
   }
   detail::CgroupMemory memory() const { return detail::cgroup_memory(folder.path()); }
+  std::optional<std::uint32_t> cores() const { return detail::cgroup_cores(folder.path()); }
 
   TempFolder folder;
 };
@@ -69,6 +70,24 @@ TEST_CASE_FIXTURE(StandInRoot, "version 1 groups are found where only a part of 
   CHECK(memory().room == 1500);
   put("sys/fs/cgroup/memory/memory.stat", "hierarchical_memory_limit 1200\n");
   CHECK(memory().limit == 1200);
+}
+
+TEST_CASE_FIXTURE(StandInRoot, "the tightest quota of cores counts, in either version") {
+  put("proc/self/cgroup", "6:cpuset:/a\n5:cpu,cpuacct:/docker/abc/old\n0::/a/b\n");
+  put("proc/self/mountinfo",
+      "30 20 0:26 / /new rw - cgroup2 cgroup2 rw\n"
+      "36 20 0:32 / /sets rw - cgroup cgroup rw,cpuset\n"
+      "37 20 0:33 /docker/abc /cpu rw - cgroup cgroup rw,cpu,cpuacct\n");
+  put("new/a/b/cpu.max", "max 100000\n");
+  CHECK(!cores());
+  put("new/cpu.max", "800000 100000\n");
+  put("cpu/old/cpu.cfs_period_us", "100000\n");
+  put("cpu/old/cpu.cfs_quota_us", "-1\n");
+  CHECK(cores() == 8);
+  put("new/a/cpu.max", "250000 100000\n");
+  CHECK(cores() == 3);
+  put("cpu/old/cpu.cfs_quota_us", "200000\n");
+  CHECK(cores() == 2);
 }
 
 TEST_CASE("memory that a container has no room for is refused, with its limit") {
