@@ -22,8 +22,7 @@ class RunnablePipeline final : public Runnable {
 
   void refresh() override {
     const std::vector<std::uint64_t> bytes = present_bytes(spec_);
-    if (prepared_ && bytes == planned_bytes_ &&
-        prepared_->memory.unchanged(prepared_->analysis, runtime->backend())) {
+    if (prepared_ && bytes == planned_bytes_ && prepared_->memory.unchanged(prepared_->analysis)) {
       return;
     }
     unprepare();

@@ -22,10 +22,7 @@ struct CopyEdge {
   bool reflect;
 
   SLUICE_FN void operator()(std::uint64_t i) const {
-    const auto at = [&](std::int64_t item) {
-      return window.data + static_cast<std::uint64_t>(item - window.first) * window.item_bytes +
-             i % window.item_bytes;
-    };
+    const auto at = [&](std::int64_t item) { return window.item(item) + i % window.item_bytes; };
     const std::int64_t item = first + static_cast<std::int64_t>(i / window.item_bytes);
     const std::int64_t last = window.items - 1;
     std::int64_t from = item < 0 ? 0 : last;
@@ -82,15 +79,12 @@ Kernel fill_kernel(std::string name, std::byte* to, std::uint64_t bytes, const B
 
 Kernel edge_kernel(const Window& window, std::int64_t first, std::int64_t end, const UseSpec& use) {
   const auto range = [&](std::int64_t from, std::int64_t to) {
-    return std::span(
-        window.data + static_cast<std::uint64_t>(from - window.first) * window.item_bytes,
-        static_cast<std::uint64_t>(to - from) * window.item_bytes);
+    return std::span(window.item(from), static_cast<std::uint64_t>(to - from) * window.item_bytes);
   };
   const auto beyond = range(first, end);
   if (use.edge == Edge::constant)
     return fill_kernel("edge", beyond.data(), beyond.size(), use.value);
-  const auto within =
-      range(std::max<std::int64_t>(window.first, 0), std::min(window.end, window.items));
+  const auto within = range(window.first, window.end);
   return each("edge", beyond.size(), CopyEdge{window, first, use.edge == Edge::reflect},
               {reads(within), writes(beyond)}, {.bytes = 2 * static_cast<double>(beyond.size())});
 }

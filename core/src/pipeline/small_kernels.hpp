@@ -14,13 +14,17 @@ namespace sluice::detail {
 Kernel fill_kernel(std::string name, std::byte* to, std::uint64_t bytes, const Bytes& pattern);
 
 /// A buffer that holds items `first` up to `end`, with item `first` at `data`. The job has `items`
-/// items, and the window may reach beyond either end of it.
+/// items, and the buffer has room for the halo beyond either end of it.
 struct Window {
   std::byte* data;
   std::int64_t first;
   std::int64_t end;
   std::uint64_t item_bytes;
   std::int64_t items;
+
+  SLUICE_FN std::byte* item(std::int64_t index) const {
+    return data + (index - first) * static_cast<std::int64_t>(item_bytes);
+  }
 };
 
 /// Fills the window's items `first` up to `end`, which are beyond the job, by the use's edge rule.

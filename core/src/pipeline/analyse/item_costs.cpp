@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "model/costs.hpp"
+#include "pipeline/analyse/places.hpp"
 
 namespace sluice::detail {
 namespace {
@@ -33,8 +34,9 @@ ItemCosts::ItemCosts(const PipelineAnalysis& analysis, const UserMemory& memory,
     ++tasks;
     if (kind == Memory::pageable) (upward ? pageable_up : pageable_down) += bytes;
     if (!kind || kind == Memory::partly_pinned) (upward ? ring_up : ring_down) += bytes;
-    zero_copy = zero_copy && analysis.channels[channel].readers == 1 &&
-                memory.in_place(analysis, channel, Side::device, Layout::zero_copy) != nullptr;
+    zero_copy =
+        zero_copy && analysis.channels[channel].readers == 1 &&
+        place_of(analysis, memory, channel, Side::device, true).kind == Place::Kind::user_memory;
   };
 
   for (std::size_t i = 0; i < analysis.channels.size(); ++i) {

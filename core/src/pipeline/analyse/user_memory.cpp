@@ -51,15 +51,15 @@ bool overlap(const Area& a, const Area& b) {
 
 }  // namespace
 
-UserMemory::UserMemory(const PipelineAnalysis& analysis, BackendInterface& backend)
-    : inputs(kinds(analysis.spec.inputs, &InputSpec::source, backend)),
+UserMemory::UserMemory(const PipelineAnalysis& analysis, BackendInterface& runs_on)
+    : backend(runs_on),
+      inputs(kinds(analysis.spec.inputs, &InputSpec::source, backend)),
       outputs(kinds(analysis.spec.outputs, &OutputSpec::sink, backend)),
-      backend_(backend),
-      shared_(analysis.channels.size()) {
+      shared(analysis.channels.size()) {
   check_overlaps(analysis);
 }
 
-bool UserMemory::unchanged(const PipelineAnalysis& analysis, BackendInterface& backend) const {
+bool UserMemory::unchanged(const PipelineAnalysis& analysis) const {
   return inputs == kinds(analysis.spec.inputs, &InputSpec::source, backend) &&
          outputs == kinds(analysis.spec.outputs, &OutputSpec::sink, backend);
 }
@@ -97,41 +97,10 @@ void UserMemory::check_overlaps(const PipelineAnalysis& analysis) {
                         "overwrite; give it its own memory",
                         name_of(spec, output), channel.name));
       }
-      shared_[input.channel] = true;
-      shared_[output.index] = true;
+      shared[input.channel] = true;
+      shared[output.index] = true;
     }
   }
-}
-
-std::byte* UserMemory::in_place(const PipelineAnalysis& analysis, std::size_t index, Side side,
-                                Layout layout) const {
-  const ChannelAnalysis& channel = analysis.channels[index];
-  if (analysis.spec.channels[index].ragged || channel.room.any() || shared_[index]) return nullptr;
-  const auto reachable = [&](std::optional<Memory> kind, const void* data, std::uint64_t pitch) {
-    if (!kind || pitch != 0) return false;
-    if (side == Side::host) return kind == Memory::pageable || kind == Memory::pinned;
-    const bool may = kind == Memory::device ? channel.trusted && backend_.devices().size() == 1
-                                            : kind == Memory::pinned && channel.elementwise &&
-                                                  layout == Layout::zero_copy;
-    return may && backend_.kernels_reach(data);
-  };
-
-  if (channel.input) {
-    const InputSpec& input = analysis.spec.inputs[*channel.input];
-    if (!reachable(inputs[*channel.input], input.source.memory, input.pitch)) return nullptr;
-    return static_cast<std::byte*>(const_cast<void*>(input.source.memory));
-  }
-  // An output is not written in place in a job with a lead, since it may turn out too short.
-  if (analysis.lead || (channel.on.device && channel.on.host) || channel.readers != 1)
-    return nullptr;
-  for (std::size_t i = 0; i < outputs.size(); ++i) {
-    const OutputSpec& output = analysis.spec.outputs[i];
-    if (output.on == On::channel && output.index == index &&
-        reachable(outputs[i], output.sink.memory, output.pitch)) {
-      return static_cast<std::byte*>(output.sink.memory);
-    }
-  }
-  return nullptr;
 }
 
 }  // namespace sluice::detail

@@ -67,7 +67,7 @@ class Lister {
       const ChannelAnalysis& channel = analysis_.channels[i];
       for (const Side side : both_sides) {
         if (!channel.input || !channel.on[side]) continue;
-        if (footprint_.channels[i].site[side].in_place == nullptr)
+        if (footprint_.channels[i].site[side].place.kind == Place::Kind::slot)
           add(Action::Kind::load, *channel.input, side);
         present_[i][side] = true;
       }
@@ -95,7 +95,7 @@ class Lister {
       const Side side = analysis_.channels[output.index].on.host ? Side::host : Side::device;
       bring(output.index, side);
       count(output.index);
-      const std::byte* const in_place = footprint_.channels[output.index].site[side].in_place;
+      const std::byte* const in_place = footprint_.channels[output.index].site[side].place.memory;
       if (in_place == nullptr || in_place != output.sink.memory) add(Action::Kind::store, i, side);
     }
   }

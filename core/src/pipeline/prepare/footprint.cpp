@@ -9,10 +9,10 @@ std::uint64_t times(std::uint64_t a, std::uint64_t b) {
   return checked_product(a, b, "a chunk's memory");
 }
 
-Place reserve(std::uint64_t& end, std::uint64_t bytes) {
-  const Place place{end, bytes};
+BlockRange reserve(std::uint64_t& end, std::uint64_t bytes) {
+  const BlockRange range{end, bytes};
   end = times(1, end + round_up(bytes, buffer_alignment));
-  return place;
+  return range;
 }
 
 }  // namespace
@@ -37,13 +37,13 @@ Footprint::Footprint(const PipelineAnalysis& analysis, const UserMemory& memory,
     for (const Side side : both_sides) {
       if (!channel.on[side]) continue;
       Site& site = laid.site[side];
-      site.in_place = memory.in_place(analysis, i, side, settled.layout);
+      site.place = place_of(analysis, memory, i, side, settled.layout == Layout::zero_copy);
       if (spec.ragged) {
         site.values = reserve(slot_bytes[side], times(laid.capacity, spec.value.bytes));
         if (channel.viewed[side] || channel.input)
           site.offsets = reserve(slot_bytes[side],
                                  times(spec.records(settled.chunk) + 1, sizeof(std::uint64_t)));
-      } else if (site.in_place == nullptr) {
+      } else if (site.place.kind == Place::Kind::slot) {
         site.first_item_offset =
             round_up(times(channel.room.before, spec.item_bytes()), buffer_alignment);
         site.values =
@@ -60,7 +60,7 @@ Footprint::Footprint(const PipelineAnalysis& analysis, const UserMemory& memory,
     if (size <= most_pinned_state) residents[i].values.host = reserve(shared_bytes.host, size);
     if (resident.slot_copy) {
       const std::uint64_t copy_bytes = times(size, resident.slot_copy->copies);
-      BySide<Place>& copy = residents[i].slot_copy;
+      BySide<BlockRange>& copy = residents[i].slot_copy;
       if (resident.on.device) copy.device = reserve(slot_bytes.device, copy_bytes);
       // The host merges partials, so those of the device come down to it.
       if ((resident.on.host || resident.accumulated()) && copy_bytes <= most_pinned_state)

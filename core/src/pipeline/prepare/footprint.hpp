@@ -3,13 +3,13 @@
 #include <cstdint>
 #include <vector>
 
-#include "pipeline/analyse/user_memory.hpp"
+#include "pipeline/analyse/places.hpp"
 #include "pipeline/prepare/settled_schedule.hpp"
 
 namespace sluice::detail {
 
 /// A range of a block of memory.
-struct Place {
+struct BlockRange {
   std::uint64_t offset = 0;
   std::uint64_t bytes = 0;
 };
@@ -21,14 +21,12 @@ struct Footprint {
             const SettledSchedule& settled, Backend backend);
 
   struct Site {
-    /// Set if stages work on the user's memory where it lies. The channel then has no buffer on
-    /// this side.
-    std::byte* in_place = nullptr;
+    Place place;
     /// In a slot. The chunk's first own item is `first_item_offset` bytes in, after room for the
     /// halo, and is aligned.
-    Place values;
+    BlockRange values;
     std::uint64_t first_item_offset = 0;
-    Place offsets;
+    BlockRange offsets;
   };
 
   struct OfChannel {
@@ -36,21 +34,21 @@ struct Footprint {
     /// For a ragged channel: the values that a slot holds, and the pinned word to which the device
     /// writes how many there are.
     std::uint64_t capacity = 0;
-    Place total;
+    BlockRange total;
   };
 
   struct OfResident {
     /// The values that all chunks share. On the host it is empty where the values are too many to
     /// be worth pinning.
-    BySide<Place> values;
+    BySide<BlockRange> values;
     /// In a slot: its partial, or its `per_slot` copy.
-    BySide<Place> slot_copy;
+    BySide<BlockRange> slot_copy;
   };
 
   std::vector<OfChannel> channels;
   std::vector<OfResident> residents;
   /// For each resource, the first stream's workspace. The other streams' workspaces follow it.
-  std::vector<Place> workspaces;
+  std::vector<BlockRange> workspaces;
   /// The most items, halo included, that one call of a stage gets.
   std::uint64_t most_items = 0;
 

@@ -46,7 +46,7 @@ void Slots::make_resources(const Placement& placement, BackendInterface& backend
   for (std::uint32_t device = 0; device < settled_.devices; ++device) {
     for (std::uint64_t turn = 0; turn < settled_.streams; ++turn) {
       for (std::size_t i = 0; i < footprint_.workspaces.size(); ++i) {
-        Place workspace = footprint_.workspaces[i];
+        BlockRange workspace = footprint_.workspaces[i];
         workspace.offset += turn * round_up(workspace.bytes, buffer_alignment);
         const auto make = [&](CudaStream stream) {
           on_devices_.resources.push_back(analysis_.spec.resources[i].make(
@@ -61,24 +61,24 @@ void Slots::make_resources(const Placement& placement, BackendInterface& backend
   }
 }
 
-std::span<std::byte> Slots::shared(Side side, std::uint32_t device, Place place) const {
+std::span<std::byte> Slots::shared(Side side, std::uint32_t device, BlockRange range) const {
   return (side == Side::device ? on_devices_.blocks[device] : pinned_)
       ->span()
-      .subspan(place.offset, place.bytes);
+      .subspan(range.offset, range.bytes);
 }
 
-std::span<std::byte> Slots::in_slot(Side side, std::uint64_t chunk, Place place) const {
+std::span<std::byte> Slots::in_slot(Side side, std::uint64_t chunk, BlockRange range) const {
   const std::uint64_t slot =
       side == Side::device ? turn_of(chunk) % settled_.depth : chunk % settled_.slots();
-  place.offset += footprint_.shared_bytes[side] + slot * footprint_.slot_bytes[side];
-  return shared(side, device_of(chunk), place);
+  range.offset += footprint_.shared_bytes[side] + slot * footprint_.slot_bytes[side];
+  return shared(side, device_of(chunk), range);
 }
 
 std::byte* Slots::item(std::size_t channel, Side side, std::uint64_t chunk, std::uint64_t first,
                        std::int64_t item) const {
   const Footprint::Site& site = footprint_.channels[channel].site[side];
   const auto item_bytes = static_cast<std::int64_t>(analysis_.spec.channels[channel].item_bytes());
-  if (site.in_place != nullptr) return site.in_place + item * item_bytes;
+  if (site.place.kind == Place::Kind::user_memory) return site.place.memory + item * item_bytes;
   return values(channel, side, chunk).data() + site.first_item_offset +
          (item - static_cast<std::int64_t>(first)) * item_bytes;
 }

@@ -41,8 +41,8 @@ class Slots {
   /// How many earlier chunks went to this chunk's device.
   std::uint64_t turn_of(std::uint64_t chunk) const { return chunk / settled_.devices; }
 
-  std::span<std::byte> in_slot(Side side, std::uint64_t chunk, Place place) const;
-  std::span<std::byte> shared(Side side, std::uint32_t device, Place place) const;
+  std::span<std::byte> in_slot(Side side, std::uint64_t chunk, BlockRange range) const;
+  std::span<std::byte> shared(Side side, std::uint32_t device, BlockRange range) const;
 
   /// Where the job's `item` of a dense channel is for a chunk whose own items start at `first`.
   std::byte* item(std::size_t channel, Side side, std::uint64_t chunk, std::uint64_t first,

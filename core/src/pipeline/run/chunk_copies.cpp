@@ -16,8 +16,8 @@ Region rows_of(Span items, std::uint64_t item_bytes, std::uint64_t pitch) {
 
 }  // namespace
 
-ChunkCopies::ChunkCopies(PreparedPipeline& plan, Executor& executor)
-    : plan_(plan), executor_(executor) {
+ChunkCopies::ChunkCopies(PreparedPipeline& plan, Executor& executor, const ChunkChannels& channels)
+    : plan_(plan), executor_(executor), channels_(channels) {
   const PipelineSpec& spec = plan.analysis.spec;
   BackendInterface& backend = plan.runtime.backend();
   for (std::size_t i = 0; i < spec.inputs.size(); ++i) {
@@ -65,9 +65,9 @@ void ChunkCopies::load(std::size_t index, Side side, OpenChunk& chunk) {
     read(plan_.slots.values(channel, side, chunk.index).data(), inputs_[index].values,
          {first * spec.value.bytes, values * spec.value.bytes});
   } else {
-    const Span items = chunk.with(plan_.analysis.channels[channel].need);
-    read(plan_.slots.item(channel, side, chunk.index, chunk.first, items.first),
-         inputs_[index].values, rows_of(items, spec.item_bytes(), input.pitch));
+    const Span items = channels_.span(channel, chunk);
+    read(channels_.bytes(channel, side, chunk, items).data(), inputs_[index].values,
+         rows_of(items, spec.item_bytes(), input.pitch));
   }
 }
 
@@ -92,10 +92,9 @@ void ChunkCopies::move(std::size_t channel, Side to, OpenChunk& chunk) {
     copy([&](Side side) { return slots.values(channel, side, chunk.index).data(); },
          chunk.totals[channel].values * spec.value.bytes);
   } else {
-    const Span items = chunk.with(plan_.analysis.channels[channel].need);
-    copy(
-        [&](Side side) { return slots.item(channel, side, chunk.index, chunk.first, items.first); },
-        items.size() * spec.item_bytes());
+    const Span items = channels_.span(channel, chunk);
+    copy([&](Side side) { return channels_.bytes(channel, side, chunk, items).data(); },
+         items.size() * spec.item_bytes());
   }
 }
 
@@ -107,9 +106,8 @@ void ChunkCopies::store(std::size_t index, Side side, OpenChunk& chunk) {
   const Region region = spec.ragged
                             ? Region{state.bytes, chunk.totals[channel].values * spec.value.bytes}
                             : rows_of(chunk.own(), spec.item_bytes(), output.pitch);
-  std::byte* const from =
-      spec.ragged ? plan_.slots.values(channel, side, chunk.index).data()
-                  : plan_.slots.item(channel, side, chunk.index, chunk.first, chunk.own().first);
+  std::byte* const from = spec.ragged ? plan_.slots.values(channel, side, chunk.index).data()
+                                      : channels_.bytes(channel, side, chunk, chunk.own()).data();
   const std::span bytes(from, region.bytes * region.rows);
   state.bytes = region.offset + extent(region);
   if (state.bytes > output.sink.bytes) {

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "pipeline/run/chunk_channels.hpp"
 #include "pipeline/run/residents.hpp"
 
 namespace sluice::detail {
@@ -12,7 +13,7 @@ namespace sluice::detail {
 /// The inputs and outputs of one run, and the copies of a chunk between them and its slot.
 class ChunkCopies {
  public:
-  explicit ChunkCopies(PreparedPipeline& plan, Executor& executor);
+  ChunkCopies(PreparedPipeline& plan, Executor& executor, const ChunkChannels& channels);
 
   void load(std::size_t input, Side side, OpenChunk& chunk);
   void move(std::size_t channel, Side to, OpenChunk& chunk);
@@ -42,6 +43,7 @@ class ChunkCopies {
 
   PreparedPipeline& plan_;
   Executor& executor_;
+  const ChunkChannels& channels_;
   std::vector<Input> inputs_;
   std::vector<Output> outputs_;
 };

@@ -22,8 +22,9 @@ struct Stages::Call {
   std::uint64_t link_down = 0;
 };
 
-Stages::Stages(PreparedPipeline& plan, Executor& executor, Residents& residents)
-    : plan_(plan), executor_(executor), residents_(residents) {
+Stages::Stages(PreparedPipeline& plan, Executor& executor, const ChunkChannels& channels,
+               Residents& residents)
+    : plan_(plan), executor_(executor), channels_(channels), residents_(residents) {
   for (const StageSpec& stage : plan.analysis.spec.stages) {
     if (stage.kind == StageSpec::Kind::sink)
       sinks_[&stage] = naming_errors({stage.name}, stage.open);
@@ -70,14 +71,14 @@ void Stages::bind_dense(const UseSpec& use, const OpenChunk& chunk, Call& call) 
   const std::size_t channel = use.id.index;
   const ChannelSpec& spec = plan_.analysis.spec.channels[channel];
   const auto at = [&](std::int64_t item) {
-    return plan_.slots.item(channel, call.side, chunk.index, chunk.first, item);
+    return channels_.bytes(channel, call.side, chunk, {item, item}).data();
   };
   const Span touched = call.stage.whole_image ? call.items : call.items.widened(use.halo);
 
   // The part of the halo that lies beyond the job's ends is filled just before each stage, since
   // two readers of one channel may have different edge rules.
   const auto items = static_cast<std::int64_t>(chunk.known_length);
-  const Span held = chunk.own().widened(plan_.analysis.channels[channel].need);
+  const Span held = channels_.span(channel, chunk);
   for (const Span beyond : {Span{touched.first, 0}, Span{items, touched.end}}) {
     if (beyond.first >= beyond.end) continue;
     const Window window{at(held.first), held.first, held.end, spec.item_bytes(), items};
@@ -88,7 +89,8 @@ void Stages::bind_dense(const UseSpec& use, const OpenChunk& chunk, Call& call) 
   const Access access{at(touched.first), touched.size() * spec.item_bytes(), use.writes};
   call.bindings.push_back({at(call.items.first), spec.width});
   call.accesses.push_back(access);
-  const bool in_place = plan_.footprint.channels[channel].site[call.side].in_place != nullptr;
+  const bool in_place =
+      plan_.footprint.channels[channel].site[call.side].place.kind == Place::Kind::user_memory;
   if (in_place && plan_.runtime.context().recorder() != nullptr &&
       plan_.runtime.backend().memory_of(access.data, access.bytes) == Memory::pinned) {
     (use.writes ? call.link_down : call.link_up) += access.bytes;

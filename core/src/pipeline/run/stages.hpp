@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <map>
 
+#include "pipeline/run/chunk_channels.hpp"
 #include "pipeline/run/residents.hpp"
 
 namespace sluice::detail {
@@ -10,7 +11,8 @@ namespace sluice::detail {
 /// The stages and sinks of one run: turns each into tasks for a chunk.
 class Stages {
  public:
-  Stages(PreparedPipeline& plan, Executor& executor, Residents& residents);
+  Stages(PreparedPipeline& plan, Executor& executor, const ChunkChannels& channels,
+         Residents& residents);
 
   void apply(std::size_t stage, OpenChunk& chunk);
 
@@ -31,6 +33,7 @@ class Stages {
 
   PreparedPipeline& plan_;
   Executor& executor_;
+  const ChunkChannels& channels_;
   Residents& residents_;
   std::map<const StageSpec*, Opened> sinks_;
 };

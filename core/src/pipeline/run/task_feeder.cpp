@@ -10,10 +10,11 @@ TaskFeeder::TaskFeeder(PreparedPipeline& plan, Executor& executor, const RunOpti
     : plan_(plan),
       executor_(executor),
       options_(options),
+      channels_(plan),
       sources_(plan, executor),
       residents_(plan, executor),
-      stages_(plan, executor, residents_),
-      copies_(plan, executor),
+      stages_(plan, executor, channels_, residents_),
+      copies_(plan, executor, channels_),
       progress_{.total = plan.analysis.items} {}
 
 Result TaskFeeder::run() {

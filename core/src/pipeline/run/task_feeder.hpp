@@ -46,6 +46,7 @@ class TaskFeeder {
   PreparedPipeline& plan_;
   Executor& executor_;
   const RunOptions& options_;
+  ChunkChannels channels_;
   Sources sources_;
   Residents residents_;
   Stages stages_;
