@@ -19,6 +19,7 @@
 #include <sluice/graph/parallel.hpp>
 #include <sluice/graph/stop.hpp>
 #include <sluice/graph/task_graph.hpp>
+#include <sluice/graph/temporary_file.hpp>
 #include <sluice/log.hpp>
 #include <sluice/measure/compare.hpp>
 #include <sluice/measure/diagnosis.hpp>
@@ -28,6 +29,7 @@
 #include <sluice/model/simulate.hpp>
 #include <sluice/note.hpp>
 #include <sluice/pipeline/appearance.hpp>
+#include <sluice/pipeline/kept.hpp>
 #include <sluice/pipeline/pipeline.hpp>
 #include <sluice/pipeline/program.hpp>
 #include <sluice/pipeline/runtime.hpp>

@@ -143,10 +143,7 @@ std::vector<std::uint64_t> PlacedGraph::run(
     endpoints.sources.push_back(open(source, kind_of(execution_.backend(), source)));
   for (const Sink& sink : spec_.sinks) {
     endpoints.sinks.push_back(open(sink, kind_of(execution_.backend(), sink)));
-    // Made-up addresses, so that writes to the same bytes of a sink get edges. They lie above all
-    // real addresses, and 256 TiB apart for each sink.
-    const std::uintptr_t unmapped = (std::uintptr_t{1} << 60) + (endpoints.sinks.size() << 48);
-    endpoints.sinks.back().stand_in = std::bit_cast<const std::byte*>(unmapped);
+    endpoints.sinks.back().stand_in = stand_in_for(endpoints.sinks.size() - 1);
   }
   placement_.add_to(executor);
   transfers_.start(executor);

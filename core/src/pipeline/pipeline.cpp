@@ -90,19 +90,22 @@ Id Pipeline::add_ragged(ValueType value, const RaggedOptions& options,
                       .total_only = options.total_only});
 }
 
-Id Pipeline::add_input(ValueType value, Source source, const ChannelOptions& options) {
-  std::string name = !options.name.empty() ? options.name : source.name;
+Id Pipeline::add_input(ValueType value, Origin from, const ChannelOptions& options) {
+  std::string name = !options.name.empty() ? options.name : from.source.name;
   if (name.empty()) name = fmt::format("input {}", spec_->inputs.size());
   const ChannelSpec channel{.name = name, .value = value, .width = options.width};
   const std::uint64_t pitch = pitch_bytes(channel, options.pitch);
   const Id id = add(*spec_, channel);
-  spec_->inputs.push_back({id.index, std::move(source), pitch});
+  spec_->inputs.push_back({.channel = id.index,
+                           .source = std::move(from.source),
+                           .pitch = pitch,
+                           .kept = std::move(from.kept)});
   return id;
 }
 
-Id Pipeline::add_ragged_input(ValueType value, Source source,
+Id Pipeline::add_ragged_input(ValueType value, Origin from,
                               std::span<const std::uint64_t> offsets) {
-  const Id id = add_input(value, std::move(source), {});
+  const Id id = add_input(value, std::move(from), {});
   spec_->channels.back().ragged = true;
   spec_->inputs.back().offsets = offsets;
   return id;
@@ -113,13 +116,13 @@ Id Pipeline::add_resident(ValueType value, Bytes initial) {
   return {spec_->serial, spec_->residents.size() - 1};
 }
 
-Id Pipeline::add_output(On on, Id from, Sink sink, const OutputOptions& options) {
+Id Pipeline::add_output(On on, Id from, Target to, const OutputOptions& options) {
   const std::size_t index = index_in(*spec_, from);
   if (on == On::resident && options.pitch)
     throw InputError("a resident has no rows; leave out the pitch");
   const std::uint64_t pitch =
       on == On::channel ? pitch_bytes(spec_->channels[index], options.pitch) : 0;
-  spec_->outputs.push_back({on, index, std::move(sink), pitch});
+  spec_->outputs.push_back({on, index, std::move(to.sink), pitch, std::move(to.kept)});
   return {spec_->serial, spec_->outputs.size() - 1};
 }
 
@@ -176,7 +179,8 @@ void Pipeline::set_cost(On on, Id result, const Cost& per_item) {
     }
   }
   throw InputError(
-      "a cost was declared for something that no stage computes; pass the result of map or reduce");
+      "a cost was declared for something that no stage computes; pass the result of map, reduce or "
+      "iterate");
 }
 
 }  // namespace sluice

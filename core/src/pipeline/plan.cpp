@@ -70,8 +70,7 @@ Result execute(const Claim& plan, const RunOptions& options, std::stop_source st
   // Sources and sinks are opened and finished on this thread.
   const StopScope scope(stop.get_token());
   const CountedRun counted(*plan->runtime);
-  Executor executor(*plan->runtime, stop);
-  return plan->run(executor, options);
+  return plan->run(stop, options);
 }
 
 }  // namespace
@@ -109,7 +108,7 @@ PlanSummary Plan::summary() const {
   return plan->summary();
 }
 
-void Plan::bind_input(Id id, Source source, std::span<const std::uint64_t> offsets) {
+void Plan::bind_input(Id id, Origin from, std::span<const std::uint64_t> offsets) {
   const Claim plan(runnable_);
   PipelineSpec& spec = plan.edit(id);
   const auto input = std::ranges::find(spec.inputs, id.index, &InputSpec::channel);
@@ -118,17 +117,34 @@ void Plan::bind_input(Id id, Source source, std::span<const std::uint64_t> offse
         fmt::format("\"{}\" is not an input; bind a channel that Pipeline::input returned",
                     spec.channels.at(id.index).name));
   }
-  input->source = std::move(source);
+  input->source = std::move(from.source);
+  input->kept = std::move(from.kept);
   input->offsets = offsets;
 }
 
-void Plan::bind_output(Id id, Sink sink) {
-  Claim(runnable_).edit(id).outputs.at(id.index).sink = std::move(sink);
+void Plan::bind_output(Id id, Target to) {
+  const Claim plan(runnable_);
+  OutputSpec& output = plan.edit(id).outputs.at(id.index);
+  output.sink = std::move(to.sink);
+  output.kept = std::move(to.kept);
 }
 
 void Plan::bind_resident(Id id, Bytes values) {
-  Claim(runnable_).edit(id).residents.at(id.index).initial =
-      std::make_shared<const Bytes>(std::move(values));
+  const Claim plan(runnable_);
+  const auto shared = std::make_shared<const Bytes>(std::move(values));
+  if (plan->replace_values(id, shared)) return;
+  ResidentSpec& resident = plan.edit(id).residents.at(id.index);
+  resident = {.value = resident.value, .initial = shared};
+}
+
+void Plan::bind_table(Id id, const KeptHandle& table) {
+  const Claim plan(runnable_);
+  ResidentSpec& resident = plan.edit(id).residents.at(id.index);
+  resident = {.value = resident.value, .kept = table.array()};
+}
+
+std::vector<std::shared_ptr<KeptArray>> Plan::kept_arrays() const {
+  return Claim(runnable_)->kept_arrays();
 }
 
 Run::Run(std::future<Result> result, std::stop_source stop)

@@ -4,6 +4,8 @@
 
 #include <sluice/error.hpp>
 
+#include "pipeline/progress.hpp"
+
 namespace sluice {
 namespace {
 
@@ -23,10 +25,10 @@ bool rows_are_too_large(const Array& array, const Schedule& schedule) {
 
 void Step::run(const RunOptions& options) {
   if (options.stop.stop_requested()) throw Cancelled();
-  if (plan_) {
-    plan_->run(options);
-  } else {
-    on_host_();
+  if (!plan_) return on_host_();
+  for (detail::RepeatedProgress progress(options, rounds_); progress.begun() < rounds_;) {
+    plan_->run(progress.next());
+    if (after_each_) after_each_(*plan_);
   }
 }
 

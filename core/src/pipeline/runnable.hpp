@@ -2,12 +2,13 @@
 
 #include <atomic>
 #include <memory>
+#include <stop_token>
+#include <vector>
 
 #include <sluice/graph/task_graph.hpp>
 #include <sluice/pipeline/plan.hpp>
 #include <sluice/pipeline/team.hpp>
 
-#include "graph/executor.hpp"
 #include "pipeline/runtime_state.hpp"
 
 namespace sluice::detail {
@@ -20,10 +21,16 @@ class Runnable {
 
   /// Plans again if the job, its memory or the length of a file has changed.
   virtual void refresh() {}
-  virtual Result run(Executor& executor, const RunOptions& options) = 0;
+  virtual Result run(const std::stop_source& stop, const RunOptions& options) = 0;
   virtual PlanSummary summary() const = 0;
   /// The job, to be changed. Null for a graph.
   virtual PipelineSpec* edit() { return nullptr; }
+  /// Gives a resident other values without planning again. False if that cannot be done.
+  virtual bool replace_values(Id /*resident*/, const std::shared_ptr<const Bytes>& /*values*/) {
+    return false;
+  }
+  /// All that it uses, each once.
+  virtual std::vector<std::shared_ptr<KeptArray>> kept_arrays() const { return {}; }
 
   const std::shared_ptr<RuntimeState> runtime;
   std::atomic<bool> busy = false;

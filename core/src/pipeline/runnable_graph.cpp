@@ -34,7 +34,8 @@ class RunnableGraph final : public Runnable {
                 schedule_.pinned_memory.value_or(default_pinned_budget)},
                *runtime) {}
 
-  Result run(Executor& executor, const RunOptions& options) override {
+  Result run(const std::stop_source& stop, const RunOptions& options) override {
+    Executor executor(*runtime, stop);
     const auto progress = [&](std::uint64_t tasks, std::uint64_t bytes) {
       if (options.progress) options.progress({tasks, graph_.tasks(), bytes});
     };

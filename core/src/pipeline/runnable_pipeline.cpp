@@ -1,11 +1,14 @@
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <optional>
 
 #include "logging.hpp"
 #include "pipeline/analyse/lengths.hpp"
-#include "pipeline/prepare/automatic_schedule.hpp"
+#include "pipeline/passes/passes.hpp"
 #include "pipeline/prepare/chunk_bounds.hpp"
+#include "pipeline/prepare/kept_shares.hpp"
+#include "pipeline/progress.hpp"
 #include "pipeline/run/task_feeder.hpp"
 #include "pipeline/runnable.hpp"
 
@@ -22,35 +25,47 @@ class RunnablePipeline final : public Runnable {
 
   void refresh() override {
     const std::vector<std::uint64_t> bytes = present_bytes(spec_);
-    if (prepared_ && bytes == planned_bytes_ && prepared_->memory.unchanged(prepared_->analysis)) {
+    if (passes_ && bytes == planned_bytes_ &&
+        (!prepared_ || prepared_->memory.unchanged(prepared_->analysis))) {
+      if (!prepared_) prepare(passes_->cut.passes.front().spec);
       return;
     }
-    unprepare();
+    forget_passes();
     runtime->begin_plan();
-    prepared_.emplace(with_input_bytes(spec_, bytes), schedule_, *runtime,
-                      std::exchange(kept_, {}));
+    passes_ = choose_passes(with_input_bytes(spec_, bytes), schedule_, runtime);
     planned_bytes_ = bytes;
-    const SettledSchedule& settled = prepared_->settled;
-    log(LogLevel::debug, fmt::format("planned {}: chunks of {} items, depth {}",
-                                     to_string(settled.layout), settled.chunk, settled.depth));
+    prepare(passes_->cut.passes.front().spec);
   }
 
-  Result run(Executor& executor, const RunOptions& options) override {
-    return TaskFeeder(*prepared_, executor, options).run();
+  Result run(const std::stop_source& stop, const RunOptions& options) override {
+    if (passes_->cut.passes.size() == 1) return run_prepared(stop, options);
+    try {
+      Result result = run_passes(stop, options);
+      unprepare();
+      return result;
+    } catch (...) {
+      // An earlier pass may have left its values in a kept output.
+      for (const OutputSpec& output : spec_.outputs) {
+        if (output.kept) output.kept->spoil();
+      }
+      unprepare();
+      throw;
+    }
   }
 
   PlanSummary summary() const override {
     const PipelineAnalysis& analysis = prepared_->analysis;
     const SettledSchedule& settled = prepared_->settled;
+    const Footprint& footprint = prepared_->footprint;
     PlanSummary summary{
         .schedule = schedule_,
         .reason = settled.reason,
         .items = analysis.items,
-        .chunks = count_chunks(analysis, settled, prepared_->footprint),
+        .chunks = count_chunks(analysis, settled, footprint),
         .devices = settled.devices,
-        .device_bytes = prepared_->footprint.bytes.device,
-        .pinned_bytes = prepared_->footprint.bytes.host + settled.rings.bytes() * settled.devices,
-        .steps = describe(prepared_->actions, analysis, prepared_->memory, settled)};
+        .device_bytes = std::max(footprint.bytes.device, analysis.spec.among_passes.block_bytes),
+        .pinned_bytes = footprint.bytes.host + settled.rings.bytes() * settled.devices,
+        .steps = describe(prepared_->actions, analysis, prepared_->memory, settled, footprint)};
     Schedule& filled_in = summary.schedule;
     filled_in.layout = settled.layout;
     filled_in.chunk = settled.chunk;
@@ -58,25 +73,94 @@ class RunnablePipeline final : public Runnable {
     if (by_chunk(settled.layout) || settled.streams > 1) filled_in.streams = settled.streams;
     filled_in.staging = settled.staging;
     filled_in.ramp = settled.ramp;
+    if (settled.kept_chunk > settled.chunk) filled_in.kept_chunk = settled.kept_chunk;
+    add_later_passes(summary, *passes_, *runtime);
+    for (const auto& array : kept_arrays()) {
+      const auto layout = array->layout();
+      summary.kept.push_back({array->name(), array->bytes(), layout ? layout->kept_bytes() : 0});
+      if (layout && array->options.within_plan_budget)
+        summary.device_bytes += layout->largest_block();
+    }
     return summary;
   }
 
   PipelineSpec* edit() override {
-    unprepare();
+    forget_passes();
     return &spec_;
   }
 
+  bool replace_values(Id resident, const std::shared_ptr<const Bytes>& values) override {
+    ResidentSpec& old = spec_.residents.at(index_in(spec_, resident));
+    if (old.kept || old.bytes() != values->size()) return false;
+    old.initial = values;
+    if (prepared_) prepared_->analysis.spec.residents[resident.index].initial = values;
+    if (!passes_) return true;
+    for (Pass& pass : passes_->cut.passes) pass.spec.residents[resident.index].initial = values;
+    return true;
+  }
+
+  std::vector<std::shared_ptr<KeptArray>> kept_arrays() const override {
+    std::vector<std::shared_ptr<KeptArray>> arrays;
+    const auto add = [&](const std::shared_ptr<KeptArray>& array) {
+      if (array && std::ranges::count(arrays, array) == 0) arrays.push_back(array);
+    };
+    for (const InputSpec& input : spec_.inputs) add(input.kept);
+    for (const ResidentSpec& resident : spec_.residents) add(resident.kept);
+    for (const OutputSpec& output : spec_.outputs) add(output.kept);
+    if (passes_) std::ranges::for_each(passes_->cut.waiting, add);
+    return arrays;
+  }
+
  private:
+  void prepare(const PipelineSpec& pass) {
+    unprepare();
+    prepared_.emplace(pass, passes_->schedule, *runtime, std::exchange(on_devices_, {}));
+    const SettledSchedule& settled = prepared_->settled;
+    log(LogLevel::debug, fmt::format("planned {}: chunks of {} items, depth {}",
+                                     to_string(settled.layout), settled.chunk, settled.depth));
+  }
+
   void unprepare() {
-    if (prepared_) kept_ = prepared_->slots.release();
+    if (prepared_) on_devices_ = prepared_->slots.release();
     prepared_.reset();
+  }
+
+  void forget_passes() {
+    unprepare();
+    passes_.reset();
+  }
+
+  Result run_prepared(const std::stop_source& stop, const RunOptions& options) {
+    Executor executor(*runtime, stop);
+    return TaskFeeder(*prepared_, executor, options).run();
+  }
+
+  /// One pass is prepared at a time, so that each can have the whole budget.
+  Result run_passes(const std::stop_source& stop, const RunOptions& options) {
+    std::uint64_t count = 0;
+    for (const Pass& pass : passes_->cut.passes) count += pass.repeats;
+    RepeatedProgress progress(options, count);
+    Result result;
+    for (const auto& [first, repeats] : passes_->cut.passes) {
+      PipelineSpec pass = first;
+      for (std::uint64_t i = 0; i < repeats; ++i) {
+        if (progress.begun() != 0) prepare(pass);
+        const std::uint64_t chunks = result.chunks;
+        result = run_prepared(stop, progress.next());
+        result.chunks += chunks;
+        pass.stages.back().first_step += pass.stages.back().steps;
+      }
+    }
+    return result;
   }
 
   PipelineSpec spec_;
   const Schedule schedule_;
   std::vector<std::uint64_t> planned_bytes_;
+  std::optional<Passes> passes_;
+  /// The first pass, except during a run.
   std::optional<PreparedPipeline> prepared_;
-  std::optional<Slots::OnDevices> kept_;
+  std::optional<Slots::OnDevices> on_devices_;
 };
 
 }  // namespace

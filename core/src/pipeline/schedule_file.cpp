@@ -25,6 +25,8 @@ void for_fields(S& schedule, F f) {
   f("staging", schedule.staging);
   f("ramp", schedule.ramp);
   f("split_rows", schedule.split_rows);
+  f("steps_per_pass", schedule.steps_per_pass);
+  f("kept_chunk", schedule.kept_chunk);
 }
 
 Json write(Count count) { return std::uint64_t{count}; }

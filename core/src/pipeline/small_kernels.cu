@@ -16,14 +16,23 @@ struct Fill {
   SLUICE_FN void operator()(std::uint64_t i) const { to[i] = pattern[i % period]; }
 };
 
+struct alignas(16) Quad {
+  std::uint32_t words[4];
+};
+
+/// Each call copies one `Word`.
+template <class Word>
 struct CopyEdge {
   Window window;
   std::int64_t first;
   bool reflect;
 
   SLUICE_FN void operator()(std::uint64_t i) const {
-    const auto at = [&](std::int64_t item) { return window.item(item) + i % window.item_bytes; };
-    const std::int64_t item = first + static_cast<std::int64_t>(i / window.item_bytes);
+    const std::uint64_t words = window.item_bytes / sizeof(Word);
+    const auto at = [&](std::int64_t item) {
+      return reinterpret_cast<Word*>(window.item(item)) + i % words;
+    };
+    const std::int64_t item = first + static_cast<std::int64_t>(i / words);
     const std::int64_t last = window.items - 1;
     std::int64_t from = item < 0 ? 0 : last;
     if (reflect && last > 0) {
@@ -49,9 +58,6 @@ struct Publish {
 };
 
 struct Relay {
-  struct alignas(16) Quad {
-    std::uint32_t words[4];
-  };
   static constexpr std::uint64_t threads = 16384;
 
   Quad* to;
@@ -85,8 +91,13 @@ Kernel edge_kernel(const Window& window, std::int64_t first, std::int64_t end, c
   if (use.edge == Edge::constant)
     return fill_kernel("edge", beyond.data(), beyond.size(), use.value);
   const auto within = range(window.first, window.end);
-  return each("edge", beyond.size(), CopyEdge{window, first, use.edge == Edge::reflect},
-              {reads(within), writes(beyond)}, {.bytes = 2 * static_cast<double>(beyond.size())});
+  const auto copy = [&](auto word) {
+    return each("edge", beyond.size() / sizeof word,
+                CopyEdge<decltype(word)>{window, first, use.edge == Edge::reflect},
+                {reads(within), writes(beyond)}, {.bytes = 2 * static_cast<double>(beyond.size())});
+  };
+  // A stage that iterates fills its edges for every step.
+  return window.item_bytes % sizeof(Quad) == 0 ? copy(Quad{}) : copy(std::byte{});
 }
 
 Kernel clear_total_kernel(std::uint64_t* offsets, std::uint64_t items) {
@@ -100,7 +111,6 @@ Kernel publish_kernel(std::uint64_t* to, const std::uint64_t* total) {
 }
 
 Kernel relay_kernel(std::byte* to, const std::byte* from, std::uint64_t bytes) {
-  using Quad = Relay::Quad;
   return each("relay", Relay::threads,
               Relay{reinterpret_cast<Quad*>(to), reinterpret_cast<const Quad*>(from),
                     bytes / sizeof(Quad)});

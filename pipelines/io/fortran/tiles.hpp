@@ -5,7 +5,7 @@
 
 #include <sluice/graph/source.hpp>
 
-#include "io/temporary_file.hpp"
+#include <sluice/graph/temporary_file.hpp>
 
 namespace sluice::io {
 

@@ -13,8 +13,13 @@ class Chunk {
  public:
   /// Sluice makes them; a test of your own callable can too.
   Chunk(std::uint64_t index, std::uint64_t first, std::uint64_t items, CudaStream stream,
-        std::stop_token stop)
-      : index_(index), first_(first), items_(items), stream_(stream), stop_(std::move(stop)) {}
+        std::stop_token stop, std::uint64_t step = 0)
+      : index_(index),
+        first_(first),
+        items_(items),
+        step_(step),
+        stream_(stream),
+        stop_(std::move(stop)) {}
 
   /// From 0, in the job's order.
   std::uint64_t index() const { return index_; }
@@ -23,6 +28,8 @@ class Chunk {
   /// The items to compute, never 0. They include what later stages need as their halo. For a
   /// source, the most that it may deliver.
   std::uint64_t items() const { return items_; }
+  /// For a stage that iterates: which of its steps this is, from 0.
+  std::uint64_t step() const { return step_; }
   /// Where a device stage enqueues its work; null elsewhere.
   CudaStream stream() const { return stream_; }
   /// Stops when the run fails or is cancelled. Whatever blocks must watch it.
@@ -32,6 +39,7 @@ class Chunk {
   std::uint64_t index_;
   std::uint64_t first_;
   std::uint64_t items_;
+  std::uint64_t step_;
   CudaStream stream_;
   std::stop_token stop_;
 };

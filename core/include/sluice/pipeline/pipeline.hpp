@@ -7,11 +7,13 @@
 #include <ranges>
 #include <span>
 #include <string>
+#include <tuple>
 #include <type_traits>
 #include <utility>
 
 #include <sluice/graph/memory.hpp>
 #include <sluice/pipeline/detail/kernels.hpp>
+#include <sluice/pipeline/kept.hpp>
 #include <sluice/pipeline/stage.hpp>
 
 namespace sluice {
@@ -47,6 +49,12 @@ class Pipeline {
     return {add_input(detail::value_type<T>, std::move(source), options)};
   }
 
+  /// From an array that stays on the device. It can have no pitch.
+  template <class T>
+  Channel<T> input(const Kept<T>& array, const ChannelOptions& options = {}) {
+    return {add_input(detail::value_type<T>, array, options)};
+  }
+
   /// Records of different lengths: record i is `values[offsets[i]]` up to `values[offsets[i + 1]]`.
   /// Both are borrowed; the offsets are in host memory and stay as they are once prepared.
   template <Borrowed R, Borrowed Offsets>
@@ -57,6 +65,11 @@ class Pipeline {
   template <class T, Borrowed Offsets>
   Ragged<T> ragged_input(Source values, Offsets&& offsets) {
     return {add_ragged_input(detail::value_type<T>, std::move(values), offsets)};
+  }
+
+  template <class T, Borrowed Offsets>
+  Ragged<T> ragged_input(const Kept<T>& values, Offsets&& offsets) {
+    return {add_ragged_input(detail::value_type<T>, values, offsets)};
   }
 
   /// 0, 1, 2 and so on, made on the device.
@@ -103,6 +116,14 @@ class Pipeline {
   Resident<Value<R>> resident(const R& values) {
     return {add_resident(detail::value_type<Value<R>>,
                          detail::copy_bytes(std::ranges::data(values), bytes_of(values)))};
+  }
+
+  /// A table that is uploaded once for all runs. All of it must fit on each device, and stages only
+  /// read it.
+  template <class T>
+  Resident<T> resident(const Kept<T>& table) {
+    spec_->residents.push_back({.value = detail::value_type<T>, .kept = table.array()});
+    return {{spec_->serial, spec_->residents.size() - 1}};
   }
 
   /// `size` copies of `value`.
@@ -201,10 +222,9 @@ class Pipeline {
     const std::uint64_t width = width_for_each(uses);
     const auto stage =
         add_stage({.name = std::move(name), .uses = std::move(uses), .trusted = true});
-    using Functor =
-        detail::Parameters<Position, typename decltype(signature)::template Passed<false>>;
+    using Views = typename decltype(signature)::template Passed<false>;
+    using Functor = detail::Parameters<Position, Views>;
     constexpr bool fits = Functor::template fit_as_variables<const F&>;
-    detail::check_for_each_functor<typename Functor::Wanted, fits>();
     if constexpr (fits) {
       stage->on_cpu = signature.template body<false>(detail::ForEachOnCpu<F>{f, width});
 #ifdef __CUDACC__
@@ -212,11 +232,24 @@ class Pipeline {
         stage->on_gpu = signature.template body<false>(detail::ForEachOnGpu<F>{f, width});
       }
 #endif
+    } else if constexpr (detail::Parameters<StepPosition,
+                                            Views>::template fit_as_variables<const F&>) {
+      stage->on_cpu =
+          signature.template body<false>(detail::ForEachAtStep<detail::ForEachOnCpu, F>{f, width});
+#ifdef __CUDACC__
+      if constexpr (detail::NvccFlags<Compiler>::given) {
+        stage->on_gpu = signature.template body<false>(
+            detail::ForEachAtStep<detail::ForEachOnGpu, F>{f, width});
+      }
+#endif
+    } else {
+      detail::check_for_each_functor<typename Functor::Wanted, fits>();
     }
     return Stage<decltype(signature)>(stage);
   }
 
-  /// Declares what one item takes in the `map` or `reduce` that gave this result.
+  /// Declares what one item takes in the `map` or `reduce` that gave this result, or in one step of
+  /// the `iterate`.
   template <class T>
   void cost(Channel<T> mapped, const Cost& per_item) {
     set_cost(detail::On::channel, mapped.id, per_item);
@@ -253,9 +286,37 @@ class Pipeline {
                    .on_cpu = signature.template body<false>(std::move(f))}));
   }
 
+  // Time steps.
+
+  /// `iterate(name, steps, from, halo, accesses..., f)` stands for `steps` copies of one stage in a
+  /// chain, and gives the last one's result. The accesses may only read.
+  ///
+  /// `f` is a functor as for `for_each`, `f(Position, in, out, views...)`, or enqueues a kernel as
+  /// for `stage`, `f(Chunk&, in, out, views...)`. It learns its step from a `StepPosition` or from
+  /// `Chunk::step`. For a stage's other options, see `Stage::steps`.
+  template <class T, class... Arguments, class Compiler = detail::Compiler>
+  Channel<T> iterate(std::string name, Count steps, Channel<T> from,
+                     const std::type_identity_t<Halo<T>>& halo, Arguments&&... arguments) {
+    const Channel<T> result =
+        channel<T>({.width = common_width(name, detail::specs_of(reads(from))), .name = name});
+    using Parts = decltype(detail::split(reads(from), writes(result), arguments...));
+    using Views = typename std::tuple_element_t<0, Parts>::template Passed<true>;
+    if constexpr (detail::Parameters<Chunk&,
+                                     Views>::template fit<std::tuple_element_t<2, Parts>&>) {
+      stage(std::move(name), reads(from, halo), writes(result),
+            std::forward<Arguments>(arguments)...)
+          .steps(steps);
+    } else {
+      for_each(std::move(name), reads(from, halo), writes(result),
+               std::forward<Arguments>(arguments)...)
+          .steps(steps);
+    }
+    return result;
+  }
+
   // Outputs, of a `Channel`, a `Ragged` channel's values, or a `Resident` after the last chunk.
 
-  /// Borrows memory of any kind. It may be the memory of an input that is read with no halo. Where
+  /// Borrows memory of any kind. It may be the memory of an input with the same rows. Where
   /// the output's length is known, the memory must have that size; otherwise `Result::values` tells
   /// how much was used.
   template <template <class> class Handle, class T, Borrowed R>
@@ -279,6 +340,17 @@ class Pipeline {
                   std::is_same_v<Handle<T>, Ragged<T>>);
     return {add_output(is_resident ? detail::On::resident : detail::On::channel, from.id,
                        std::move(sink), options)};
+  }
+
+  /// To an array that stays on the device, which may be an input too. Its home has the values only
+  /// after `Kept::fetch`.
+  template <template <class> class Handle, class T>
+  Output<T> output(Handle<T> from, const Kept<T>& array) {
+    constexpr bool is_resident = std::is_same_v<Handle<T>, Resident<T>>;
+    static_assert(is_resident || std::is_same_v<Handle<T>, Channel<T>>,
+                  "a kept array has a fixed length, so it cannot take a ragged channel");
+    return {
+        add_output(is_resident ? detail::On::resident : detail::On::channel, from.id, array, {})};
   }
 
   /// A resident of one value, such as the result of `reduce`.
@@ -305,11 +377,12 @@ class Pipeline {
   detail::Id add_channel(detail::ValueType value, const ChannelOptions& options);
   detail::Id add_ragged(detail::ValueType value, const RaggedOptions& options,
                         std::optional<detail::Id> per_value_of);
-  detail::Id add_input(detail::ValueType value, Source source, const ChannelOptions& options);
-  detail::Id add_ragged_input(detail::ValueType value, Source source,
+  detail::Id add_input(detail::ValueType value, detail::Origin from, const ChannelOptions& options);
+  detail::Id add_ragged_input(detail::ValueType value, detail::Origin from,
                               std::span<const std::uint64_t> offsets);
   detail::Id add_resident(detail::ValueType value, detail::Bytes initial);
-  detail::Id add_output(detail::On on, detail::Id from, Sink sink, const OutputOptions& options);
+  detail::Id add_output(detail::On on, detail::Id from, detail::Target to,
+                        const OutputOptions& options);
   detail::StageRef add_stage(detail::StageSpec stage);
   std::uint64_t common_width(const std::string& map,
                              const std::vector<detail::UseSpec>& inputs) const;

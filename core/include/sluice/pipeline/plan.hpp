@@ -19,7 +19,8 @@ namespace detail {
 class Runnable;
 }
 
-/// How far a run is. A task graph counts its tasks as items.
+/// How far a run is. A task graph counts its tasks as items. Where a run goes over its items
+/// several times, each time counts for an equal part of them.
 struct Progress {
   std::uint64_t items = 0;
   /// Unset while the length is unknown.
@@ -72,6 +73,19 @@ struct PlanSummary {
   /// True for a task graph. Then `items` is the number of tasks, `steps` counts the tasks of each
   /// kind, and `device_bytes` leaves out the graph's own buffers.
   bool is_graph = false;
+  /// How often a run goes over the items. `chunks` counts those of all passes, for a run that finds
+  /// nothing kept, and `steps` describes the first.
+  std::uint64_t passes = 1;
+
+  struct KeptShare {
+    std::string name{};
+    std::uint64_t bytes = 0;
+    /// Those of them that stay on the devices.
+    std::uint64_t device_bytes = 0;
+  };
+  /// The kept arrays that it uses, and what waits between its passes. Those with a budget of their
+  /// own are not in the plan's `device_bytes`.
+  std::vector<KeptShare> kept{};
 };
 
 /// A run on its own thread. Destroying it cancels the run and waits for that. After a `fork` the
@@ -118,7 +132,8 @@ class Plan {
   /// Throws as `Runtime::prepare` does, after a `bind` that does not fit.
   PlanSummary summary() const;
 
-  // Rebinding. Lengths may change; they are checked together at the next run, which plans again.
+  // Rebinding. Lengths may change; they are checked together at the next run, which plans again
+  // unless only the values of residents are new.
   // Each `bind` borrows or copies its data as the call that made the handle did, and throws
   // `InputError` for a handle of another pipeline.
 
@@ -158,10 +173,30 @@ class Plan {
     bind_resident(resident.id, detail::copy_bytes(std::ranges::data(values), bytes_of(values)));
   }
 
+  template <class T>
+  void bind(Channel<T> input, const Kept<T>& array) {
+    bind_input(input.id, array, {});
+  }
+  template <class T, Borrowed Offsets>
+  void bind(Ragged<T> input, const Kept<T>& values, Offsets&& offsets) {
+    bind_input(input.id, values, offsets);
+  }
+  template <class T>
+  void bind(Output<T> output, const Kept<T>& array) {
+    bind_output(output.id, array);
+  }
+  template <class T>
+  void bind(Resident<T> resident, const Kept<T>& table) {
+    bind_table(resident.id, table);
+  }
+
+  std::vector<std::shared_ptr<detail::KeptArray>> kept_arrays() const;
+
  private:
-  void bind_input(detail::Id id, Source source, std::span<const std::uint64_t> offsets);
-  void bind_output(detail::Id id, Sink sink);
+  void bind_input(detail::Id id, detail::Origin from, std::span<const std::uint64_t> offsets);
+  void bind_output(detail::Id id, detail::Target to);
   void bind_resident(detail::Id id, detail::Bytes values);
+  void bind_table(detail::Id id, const detail::KeptHandle& table);
 
   std::shared_ptr<detail::Runnable> runnable_;
 };

@@ -20,6 +20,10 @@ struct Ports {
 class Step {
  public:
   Step(Plan plan) : plan_(std::move(plan)) {}
+  /// A plan that runs `rounds` times. `after_each` is called after each run, to read its outputs
+  /// and `bind` what the next run needs.
+  Step(Plan plan, Count rounds, std::function<void(Plan&)> after_each)
+      : plan_(std::move(plan)), rounds_(rounds), after_each_(std::move(after_each)) {}
   Step(std::string name, std::function<void()> on_host)
       : name_(std::move(name)), on_host_(std::move(on_host)) {}
 
@@ -28,11 +32,15 @@ class Step {
 
   /// Unset for host work.
   const std::optional<Plan>& plan() const { return plan_; }
+  /// How often the plan runs.
+  std::uint64_t rounds() const { return rounds_; }
   /// Of host work.
   const std::string& name() const { return name_; }
 
  private:
   std::optional<Plan> plan_;
+  std::uint64_t rounds_ = 1;
+  std::function<void(Plan&)> after_each_;
   std::string name_;
   std::function<void()> on_host_;
 };
@@ -57,6 +65,9 @@ struct Program {
   /// How far floating-point outputs may differ between schedules, backends and the reference, as a
   /// share of the expected output's largest magnitude. 0 asks for the same bits.
   double tolerance = 0;
+  /// Says that its steps share only residents, of which every rank of a `Team` gets the whole.
+  /// Without this, the command splits only a program of one plan among ranks.
+  bool shares_only_residents = false;
 };
 
 /// `Program::prepare` for a program that is one pipeline, which `define` builds.

@@ -3,6 +3,9 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <ranges>
+#include <type_traits>
+#include <utility>
 #include <vector>
 
 #include <sluice/device/device.hpp>
@@ -61,6 +64,22 @@ class Runtime {
   Result run(const Pipeline& job, const Schedule& schedule = {}, const RunOptions& options = {});
   Result run(const TaskGraph& graph, const Schedule& schedule = {}, const RunOptions& options = {});
 
+  /// Keeps an array on the device between runs. It fills as the first run passes through it. The
+  /// memory is borrowed, and may be changed only together with `Kept::changed`. If it is writable,
+  /// the array may be an output.
+  template <Borrowed R>
+  Kept<std::ranges::range_value_t<R>> keep(R&& home, const KeepOptions& options = {}) {
+    using T = std::ranges::range_value_t<R>;
+    constexpr bool writable = std::is_same_v<std::ranges::range_reference_t<R>, T&>;
+    return Kept<T>(keep_bytes(read_memory(home), writable, sizeof(T), options));
+  }
+  /// The same for a file or any other `Source`. One that can only be read in order is first copied
+  /// to a `TemporaryFile`. Throws `InputError` unless it holds whole values.
+  template <class T>
+  Kept<T> keep(Source home, const KeepOptions& options = {}) {
+    return Kept<T>(keep_bytes(std::move(home), false, sizeof(T), options));
+  }
+
   /// Frees the device and pinned memory that no plan holds, which waits for the devices. Without
   /// this, the runtime keeps up to twice what its latest plans needed, for the next ones.
   void trim();
@@ -77,6 +96,10 @@ class Runtime {
   const std::shared_ptr<Team>& team() const { return team_; }
 
  private:
+  std::shared_ptr<detail::KeptArray> keep_bytes(Source home, bool writable,
+                                                std::uint64_t value_bytes,
+                                                const KeepOptions& options);
+
   std::shared_ptr<detail::RuntimeState> state_;
   std::shared_ptr<Team> team_;
 };

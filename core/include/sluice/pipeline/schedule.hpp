@@ -20,7 +20,8 @@ struct Schedule {
   /// where that layout was chosen for heavy kernels.
   std::optional<Count> streams{};
   std::optional<Layout> layout{};
-  /// A hard limit on all that the plan holds on each device. Unset, it keeps to 1 GiB if it can.
+  /// A hard limit on all that the plan holds on each device. Unset, it keeps to 1 GiB if it can;
+  /// a job that iterates may take what the device has free, less a margin.
   std::optional<Count> device_memory{};
   /// The same for pinned memory, in all. Unset, it keeps to 256 MiB if it can.
   std::optional<Count> pinned_memory{};
@@ -33,6 +34,12 @@ struct Schedule {
   /// that `chunk` counts values. Unset, they are if the rows are too large and `chunk` is unset
   /// too.
   std::optional<bool> split_rows{};
+  /// The most steps that a stage which iterates takes in one pass over the items. A job that cannot
+  /// be read again, or that is split among ranks, takes all its steps in one pass.
+  std::optional<Count> steps_per_pass{};
+  /// The most items in a chunk whose data is all on the device already, in kept arrays. Such a
+  /// chunk has no copies to hide, and is best large. It defaults to `chunk` if that is set.
+  std::optional<Count> kept_chunk{};
 
   bool operator==(const Schedule&) const = default;
 

@@ -54,6 +54,15 @@ class Stage {
     return *this;
   }
 
+  /// Makes it iterate, as `Pipeline::iterate` does. The first channel that it reads and the one
+  /// that it writes must have the same type and width: each step reads, in place of the former,
+  /// what the step before wrote.
+  Stage steps(Count steps) {
+    stage_->iterates = true;
+    stage_->steps = steps;
+    return *this;
+  }
+
  private:
   detail::StageRef stage_;
 };

@@ -114,6 +114,12 @@ struct Position {
   std::int64_t column = 0;
 };
 
+/// What the functor of a stage that iterates takes in place of `Position`, to be told its step.
+struct StepPosition : Position {
+  /// From 0.
+  std::uint64_t step = 0;
+};
+
 /// Adds to a value that other calls of a `for_each` functor add to as well. Returns the old value.
 template <class T>
 SLUICE_FN T atomic_add(T& target, std::type_identity_t<T> amount) {

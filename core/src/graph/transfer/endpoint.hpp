@@ -1,5 +1,6 @@
 #pragma once
 
+#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -20,10 +21,16 @@ struct Endpoint {
   std::unique_ptr<Reader> reader{};
   std::unique_ptr<Writer> writer{};
   bool seekable = true;
-  /// A writer has no memory from which edges could follow. Where its writes may overlap, they
-  /// declare their accesses at made-up addresses that start here.
+  /// A file has no memory from which edges could follow. Where its reads and writes may overlap,
+  /// they declare their accesses at made-up addresses that start here.
   const std::byte* stand_in = nullptr;
 };
+
+/// An `Endpoint::stand_in` for each of a run's files. They lie above all real addresses, and 256
+/// TiB apart.
+inline const std::byte* stand_in_for(std::size_t index) {
+  return std::bit_cast<const std::byte*>((std::uintptr_t{1} << 60) + ((index + 1) << 48));
+}
 
 /// The kind of a source's or sink's memory; unset if it is opened instead. Throws `InputError` if
 /// it has neither.

@@ -7,9 +7,6 @@
 namespace sluice::detail {
 namespace {
 
-Reach widest(Reach a, Reach b) {
-  return {std::max(a.before, b.before), std::max(a.after, b.after)};
-}
 Reach sum(Reach a, Reach b) { return {a.before + b.before, a.after + b.after}; }
 
 /// Neighbouring chunks each compute the items of a halo, so the stage sees those items twice. That
@@ -26,6 +23,18 @@ void check_repeatable(const PipelineAnalysis& analysis, const StageSpec& stage) 
              ragged ? "ragged" : "stateful");
     }
   }
+}
+
+/// The stage reads the channel for all items within `reach`, with the halo of `use`.
+void add_reader(PipelineAnalysis& analysis, std::size_t index, const StageSpec& stage,
+                const UseSpec& use, Reach reach) {
+  ChannelAnalysis& channel = analysis.channels[index];
+  if (!stage.whole_image) {
+    reach = sum(reach, halo_of(use));
+    channel.beyond = widest(channel.beyond, use.halo);
+  }
+  channel.room = channel.need = widest(channel.need, reach);
+  analysis.halo = widest(analysis.halo, channel.room);
 }
 
 }  // namespace
@@ -45,17 +54,23 @@ void add_up_halos(PipelineAnalysis& analysis) {
     if (reach.any()) check_repeatable(analysis, stage);
     analysis.reach[i] = reach;
 
+    // The first of its steps reaches furthest.
+    const std::optional<TimeSteps>& steps = analysis.steps[i];
+    const std::uint64_t earlier = std::max<std::uint64_t>(stage.steps, 1) - 1;
+    const Reach growth = steps ? steps->growth : Reach{};
+    const Reach first_reach = sum(reach, {earlier * growth.before, earlier * growth.after});
     for (const UseSpec& use : stage.uses) {
       if (use.on != On::channel) continue;
-      ChannelAnalysis& channel = analysis.channels[use.id.index];
-      Reach halo = stage.whole_image ? Reach{} : use.halo;
-      // At the job's ends `reflect` fills the halo on one side with items from the other side, so
-      // both sides need the wider of the two halos.
-      if (use.edge == Edge::reflect) halo = widest(halo, {halo.after, halo.before});
-      if (!use.writes) channel.need = widest(channel.need, sum(reach, halo));
-      channel.room = use.writes ? reach : channel.need;
-      analysis.halo = widest(analysis.halo, channel.room);
+      if (use.writes) {
+        analysis.channels[use.id.index].room = reach;
+        analysis.halo = widest(analysis.halo, reach);
+      } else {
+        add_reader(analysis, use.id.index, stage, use, first_reach);
+      }
     }
+    if (!steps) continue;
+    for (const std::size_t between : steps->between)
+      add_reader(analysis, between, stage, stage.uses[steps->fed], first_reach);
   }
 }
 

@@ -8,6 +8,12 @@
 namespace sluice::detail {
 namespace {
 
+// These were read off sweeps on an H100 and an H200.
+
+/// The gaps between one chunk's copies, and between two of its steps.
+constexpr double chunk_overhead_ms = 0.006;
+constexpr double step_overhead_ms = 0.004;
+
 double values_per_item(const PipelineAnalysis& analysis, std::size_t index) {
   const ChannelSpec& spec = analysis.spec.channels[index];
   if (analysis.channels[index].typical != 0)
@@ -19,6 +25,17 @@ double values_per_item(const PipelineAnalysis& analysis, std::size_t index) {
 double item_bytes(const PipelineAnalysis& analysis, std::size_t index) {
   return values_per_item(analysis, index) *
          static_cast<double>(analysis.spec.channels[index].value.bytes);
+}
+
+/// What a chunk's halos cost, in work that is done again or in the copies that hand them on.
+double halo_ms(const ItemCosts& costs, const PipelineAnalysis& analysis, const Profile& profile) {
+  const std::uint64_t halo = analysis.halo.before + analysis.halo.after;
+  if (!analysis.iterates()) return static_cast<double>(halo) * costs.slowest_ms();
+  const auto items = static_cast<double>(std::min(halo, analysis.length.value_or(halo)));
+  // The halos of the input and of two channels between steps are read and written.
+  if (analysis.resumes()) return items * device_ms({.bytes = 6 * costs.widest}, profile);
+  // The average step computes half of the widest halo.
+  return items * std::max(costs.kernel_ms / 2, analysis.carries_halos ? 0 : costs.up_ms);
 }
 
 }  // namespace
@@ -34,9 +51,9 @@ ItemCosts::ItemCosts(const PipelineAnalysis& analysis, const UserMemory& memory,
     ++tasks;
     if (kind == Memory::pageable) (upward ? pageable_up : pageable_down) += bytes;
     if (!kind || kind == Memory::partly_pinned) (upward ? ring_up : ring_down) += bytes;
-    zero_copy =
-        zero_copy && analysis.channels[channel].readers == 1 &&
-        place_of(analysis, memory, channel, Side::device, true).kind == Place::Kind::user_memory;
+    zero_copy = zero_copy && analysis.channels[channel].readers == 1 &&
+                place_of(analysis, memory, channel, Side::device, {.zero_copy = true}).kind ==
+                    Place::Kind::user_memory;
   };
 
   for (std::size_t i = 0; i < analysis.channels.size(); ++i) {
@@ -53,14 +70,15 @@ ItemCosts::ItemCosts(const PipelineAnalysis& analysis, const UserMemory& memory,
   }
   for (std::size_t i = 0; i < spec.outputs.size(); ++i) {
     const OutputSpec& output = spec.outputs[i];
-    if (output.on == On::channel && !analysis.channels[output.index].on.host) {
+    if (output.on == On::channel && analysis.output_side(output) == Side::device) {
       cross(false, output.index, item_bytes(analysis, output.index), memory.outputs[i]);
     }
   }
 
   for (std::size_t i = 0; i < spec.residents.size(); ++i) {
-    const std::uint64_t bytes = spec.residents[i].initial->size();
-    if (analysis.residents[i].crosses_link() && bytes > most_pinned_state)
+    const std::uint64_t bytes = spec.residents[i].bytes();
+    const bool is_ordinary = !spec.residents[i].kept || memory.tables[i] == Memory::pageable;
+    if (analysis.residents[i].crosses_link() && is_ordinary && bytes > most_pinned_state)
       resident_bytes += static_cast<double>(bytes);
   }
 
@@ -72,14 +90,16 @@ ItemCosts::ItemCosts(const PipelineAnalysis& analysis, const UserMemory& memory,
   for (const StageSpec& stage : spec.stages) {
     Cost cost = stage.cost.value_or(Cost{});
     const bool bytes_declared = cost.bytes != 0;
-    ++tasks;
+    const auto steps = static_cast<double>(std::max<std::uint64_t>(stage.steps, 1));
+    tasks += steps;
+    later_steps += steps - 1;
     for (const UseSpec& use : stage.uses) {
       if (use.on == On::channel && use.writes && spec.channels[use.id.index].ragged) tasks += 4;
       if (use.on == On::channel && !bytes_declared)
         cost.bytes += item_bytes(analysis, use.id.index);
     }
     if (stage.kind == StageSpec::Kind::device) {
-      const double ms = device_ms(cost, profile);
+      const double ms = steps * device_ms(cost, profile);
       // Too many chunks cost little and too few a lot, so a kernel with no declared cost counts as
       // at least a quarter of the slower copy.
       kernel_ms +=
@@ -87,7 +107,7 @@ ItemCosts::ItemCosts(const PipelineAnalysis& analysis, const UserMemory& memory,
       round_trip = round_trip || host_after_device;
       device_before = true;
     } else {
-      const double ms = thread_ms(cost, profile);
+      const double ms = steps * thread_ms(cost, profile);
       const bool serial = std::ranges::any_of(
           stage.uses, [](const UseSpec& use) { return use.on == On::resident && use.writes; });
       host_ms += ms;
@@ -101,6 +121,10 @@ ItemCosts::ItemCosts(const PipelineAnalysis& analysis, const UserMemory& memory,
     if (output.on == On::channel && !output.sink.seekable)
       host_ms += thread_ms({.bytes = item_bytes(analysis, output.index)}, profile);
   }
+  chunk_ms =
+      chunk_overhead_ms + halo_ms(*this, analysis, profile) +
+      step_overhead_ms *
+          std::min(later_steps, static_cast<double>(analysis.length.value_or(Sink::unlimited)));
 }
 
 }  // namespace sluice::detail

@@ -38,6 +38,10 @@ struct ItemCosts {
   /// The tasks for each chunk, not each item. Learning the size of a ragged channel counts as
   /// several.
   double tasks = 0;
+  /// For each chunk too: the steps that stages take beyond their first.
+  double later_steps = 0;
+  /// What one more chunk costs: the gaps between its copies and launches, and its halos.
+  double chunk_ms = 0;
 
   double slowest_ms() const { return std::max({up_ms, down_ms, kernel_ms, host_ms}); }
   bool heavy_kernels() const { return kernel_ms >= std::max(up_ms, down_ms) / 2; }

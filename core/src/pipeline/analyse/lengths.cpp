@@ -27,14 +27,25 @@ void check_size(const PipelineSpec& spec, const OutputSpec& output,
     throw InputError(fmt::format("{} is written in order and cannot have a pitch; leave that out",
                                  name_of(spec, output)));
   }
+  if (output.kept &&
+      (output.pitch != 0 || (output.on == On::channel && spec.channels[output.index].ragged))) {
+    throw InputError(fmt::format(
+        "{} is kept, so it takes only dense rows that lie end to end; write to plain memory",
+        name_of(spec, output)));
+  }
+  if (output.on == On::resident && spec.residents[output.index].kept) {
+    throw InputError(
+        fmt::format("{} would copy a kept table, which no stage changes; read its home",
+                    name_of(spec, output)));
+  }
   if (room == Sink::unlimited) return;
   if (output.on == On::resident) {
     const ResidentSpec& resident = spec.residents[output.index];
-    if (room == resident.initial->size()) return;
+    if (room == resident.bytes()) return;
     throw InputError(
         fmt::format("{} has room for {} values, but its resident has {}; give it that size",
                     name_of(spec, output), room / resident.value.bytes,
-                    resident.initial->size() / resident.value.bytes));
+                    resident.bytes() / resident.value.bytes));
   }
   const ChannelSpec& channel = spec.channels[output.index];
   if (channel.ragged || !items || whole_rows(room, channel.item_bytes(), output.pitch) == items)
@@ -71,6 +82,10 @@ std::uint64_t items_of(const PipelineSpec& spec, const InputSpec& input) {
     }
     return input.offsets.size() - 1;
   }
+  if (input.kept && input.pitch != 0) {
+    throw InputError(fmt::format(
+        "\"{}\" is kept, so its rows must lie end to end; make the pitch its width", channel.name));
+  }
   if (const auto rows = whole_rows(input.source.bytes, channel.item_bytes(), input.pitch))
     return *rows;
   throw InputError(fmt::format(
@@ -95,6 +110,11 @@ std::optional<std::uint64_t> common_length(const PipelineSpec& spec) {
   for (const std::uint64_t length : spec.lengths) agree("indices", length);
   for (const StageSpec& stage : spec.stages) {
     if (stage.items) agree(stage.name, *stage.items);
+  }
+  for (const OutputSpec& output : spec.outputs) {
+    // A kept array has a fixed length, which a live source must then have too.
+    if (items || !output.kept || output.on != On::channel) continue;
+    agree(output.sink.name, output.sink.bytes / spec.channels[output.index].item_bytes());
   }
   for (const OutputSpec& output : spec.outputs) check_size(spec, output, items);
   return items;

@@ -12,6 +12,7 @@
 #include "pipeline/analyse/halos.hpp"
 #include "pipeline/analyse/lengths.hpp"
 #include "pipeline/analyse/refuse.hpp"
+#include "pipeline/analyse/time_steps.hpp"
 #include "pipeline/small_kernels.hpp"
 
 namespace sluice::detail {
@@ -100,6 +101,8 @@ void follow_channel(PipelineAnalysis& analysis, std::size_t index, const UseSpec
     channel.home = side_of(stage);
   }
   channel.readers += use.writes ? 0 : 1;
+  channel.last_reader =
+      std::max(channel.last_reader, stage.kind == Kind::sink ? analysis.spec.stages.size() : index);
   channel.on[side_of(stage)] = channel.viewed[side_of(stage)] = true;
   if (stage.kind == Kind::device) {
     channel.trusted = channel.trusted && stage.trusted;
@@ -111,6 +114,11 @@ void follow_resident(PipelineAnalysis& analysis, const StageSpec& stage, const U
   ResidentAnalysis& resident = analysis.residents[use.id.index];
   const std::optional<UseSpec>& earlier = resident.slot_copy;
   const bool in_slots = is_slot_copy(use.on);
+  if (analysis.spec.residents[use.id.index].kept && use.writes) {
+    refuse(stage,
+           "changes a kept table, which stages may only read; change a resident of its own, "
+           "and make the kept array that resident's output");
+  }
   const bool used = resident.on.device || resident.on.host;
   const bool alike = earlier && in_slots && resident.on[side_of(stage)] &&
                      earlier->copies == use.copies && earlier->value == use.value;
@@ -159,6 +167,7 @@ void follow_data(PipelineAnalysis& analysis, Backend backend) {
                       spec.channels[output.index].name));
     }
     ++channel.readers;
+    channel.last_reader = spec.stages.size();
     if (!output.sink.seekable || !channel.on.device) channel.on.host = true;
   }
   for (ChannelAnalysis& channel : analysis.channels) {
@@ -253,18 +262,33 @@ std::string title(const StageSpec& stage) {
   return fmt::format("{} \"{}\"", kind, stage.name);
 }
 
-PipelineAnalysis::PipelineAnalysis(PipelineSpec pipeline, Backend backend)
+PipelineAnalysis::PipelineAnalysis(PipelineSpec pipeline, Backend backend, bool in_order)
     : spec(std::move(pipeline)), items(common_length(spec)), length(items) {
   check_distinct_outputs(spec);
   turn_ordered_inputs_into_sources(spec);
   channels.resize(spec.channels.size());
   residents.resize(spec.residents.size());
   reach.resize(spec.stages.size());
+  steps.resize(spec.stages.size());
   follow_data(*this, backend);
+  analyse_time_steps(*this, in_order);
   add_up_halos(*this);
   choose_lead(*this);
   measure_records(*this);
   take_share(*this);
+}
+
+Side PipelineAnalysis::output_side(const OutputSpec& output) const {
+  const BySide<bool>& on = channels[output.index].on;
+  return on.host && !(output.kept && on.device) ? Side::host : Side::device;
+}
+
+bool PipelineAnalysis::resumes() const {
+  return std::ranges::any_of(channels, &ChannelAnalysis::resumed);
+}
+
+bool PipelineAnalysis::iterates() const {
+  return std::ranges::any_of(spec.stages, [](const StageSpec& stage) { return stage.steps > 1; });
 }
 
 }  // namespace sluice::detail

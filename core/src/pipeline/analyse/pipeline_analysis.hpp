@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <cstdint>
@@ -30,6 +31,16 @@ inline Side side_of(const StageSpec& stage) {
   return stage.kind == StageSpec::Kind::device ? Side::device : Side::host;
 }
 
+inline Reach widest(Reach a, Reach b) {
+  return {std::max(a.before, b.before), std::max(a.after, b.after)};
+}
+
+/// The neighbours that a use needs. At the job's ends `reflect` fills the halo on one side with
+/// items from the other side, so both sides need the wider of the two halos.
+inline Reach halo_of(const UseSpec& use) {
+  return use.edge == Edge::reflect ? widest(use.halo, {use.halo.after, use.halo.before}) : use.halo;
+}
+
 /// `stage "blur"`, `source "feed"`.
 std::string title(const StageSpec& stage);
 
@@ -45,6 +56,12 @@ struct ChannelAnalysis {
   /// The halo that its readers need, and the one that its buffers have room for.
   Reach need;
   Reach room;
+  /// How far beyond the job's ends an edge rule fills it.
+  Reach beyond;
+  /// The last stage to read it. Outputs and sinks count as coming after all stages.
+  std::size_t last_reader = 0;
+  /// It lies between the steps of a stage that resumes.
+  bool resumed = false;
   /// Whether all device stages that touch it are `trusted`; whether all are `elementwise`.
   bool trusted = true;
   bool elementwise = true;
@@ -70,17 +87,45 @@ struct ResidentAnalysis {
   bool crosses_link() const { return on.device && (!slot_copy || accumulated()); }
 };
 
-/// What follows from a pipeline whatever its schedule: where its data lies and how far halos reach.
-struct PipelineAnalysis {
-  /// Throws `InputError` for a pipeline that cannot run on `backend`.
-  PipelineAnalysis(PipelineSpec pipeline, Backend backend);
+/// How a stage iterates. Its last step computes what any stage would, and each step before it
+/// reaches `growth` items further.
+struct TimeSteps {
+  /// Indices into the stage's uses: the channel that the first step reads, and the one that the
+  /// last step writes.
+  std::size_t fed = 0;
+  std::size_t result = 0;
+  Reach growth{};
+  /// Whether each step but the last goes on where it stopped in the chunk before, so that nothing
+  /// is computed twice. Otherwise each chunk computes its own halos, and can go to any device.
+  bool resumes = false;
+  /// The channels that all steps but the last write in turn; at most two.
+  std::vector<std::size_t> between{};
+};
 
-  /// Inputs that must be read in order have become sources.
+/// What follows from a pipeline whatever its chunks: where its data lies and how far halos reach.
+struct PipelineAnalysis {
+  /// Throws `InputError` for a pipeline that cannot run on `backend`. `in_order`: whether one
+  /// device takes all chunks.
+  PipelineAnalysis(PipelineSpec pipeline, Backend backend, bool in_order = true);
+
+  /// The side from which an output takes its channel.
+  Side output_side(const OutputSpec& output) const;
+  /// Whether some stage takes more than one step.
+  bool iterates() const;
+  /// Whether some stage has `TimeSteps::resumes` set.
+  bool resumes() const;
+
+  /// Inputs that must be read in order have become sources, and the channels between steps have
+  /// been added.
   PipelineSpec spec;
   std::vector<ChannelAnalysis> channels;
   std::vector<ResidentAnalysis> residents;
   /// For each stage, what it computes beyond a chunk's own items.
   std::vector<Reach> reach;
+  /// For each stage that iterates.
+  std::vector<std::optional<TimeSteps>> steps;
+  /// Whether chunks hand their halos on, since those are too long to upload again.
+  bool carries_halos = false;
   /// The widest halo of any channel.
   Reach halo;
   std::uint64_t granule = 1;

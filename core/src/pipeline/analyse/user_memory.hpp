@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "device/backend.hpp"
-#include "pipeline/analyse/pipeline_analysis.hpp"
+#include "pipeline/analyse/kept_uses.hpp"
 
 namespace sluice::detail {
 
@@ -21,11 +21,19 @@ class UserMemory {
   BackendInterface& backend;
   std::vector<std::optional<Memory>> inputs;
   std::vector<std::optional<Memory>> outputs;
-  /// The channels of an input and an output that share their memory.
-  std::vector<bool> shared;
+  /// The homes of the residents that are kept.
+  std::vector<std::optional<Memory>> tables;
+  /// For each input, whether an output takes its place; for each output, whether it takes an
+  /// input's.
+  std::vector<bool> overwritten;
+  std::vector<bool> overwrites;
+  std::vector<KeptUse> kept;
 
  private:
   void check_overlaps(const PipelineAnalysis& analysis);
 };
+
+/// Whether writing `output` would change one of the job's inputs.
+bool changes_an_input(const OutputSpec& output, const PipelineSpec& job);
 
 }  // namespace sluice::detail

@@ -38,6 +38,13 @@ class Lister {
     actions.push_back({kind, index, side, pass_, actions.size()});
   }
 
+  /// Whether every chunk uses the channel where it lies in that memory.
+  bool is_always_at(std::size_t channel, Side side, const void* memory) const {
+    const Place& place = footprint_.channels[channel].site[side].place;
+    return place.kind == Place::Kind::user_memory && place.buffered == Place::Buffered::none &&
+           place.memory == memory;
+  }
+
   void count(std::size_t channel) {
     if (!analysis_.spec.channels[channel].ragged || !analysis_.channels[channel].producer ||
         counted_[channel])
@@ -67,7 +74,7 @@ class Lister {
       const ChannelAnalysis& channel = analysis_.channels[i];
       for (const Side side : both_sides) {
         if (!channel.input || !channel.on[side]) continue;
-        if (footprint_.channels[i].site[side].place.kind == Place::Kind::slot)
+        if (!is_always_at(i, side, spec.inputs[*channel.input].source.memory))
           add(Action::Kind::load, *channel.input, side);
         present_[i][side] = true;
       }
@@ -92,11 +99,10 @@ class Lister {
     for (std::size_t i = 0; i < analysis_.spec.outputs.size(); ++i) {
       const OutputSpec& output = analysis_.spec.outputs[i];
       if (output.on != On::channel) continue;
-      const Side side = analysis_.channels[output.index].on.host ? Side::host : Side::device;
+      const Side side = analysis_.output_side(output);
       bring(output.index, side);
       count(output.index);
-      const std::byte* const in_place = footprint_.channels[output.index].site[side].place.memory;
-      if (in_place == nullptr || in_place != output.sink.memory) add(Action::Kind::store, i, side);
+      if (!is_always_at(output.index, side, output.sink.memory)) add(Action::Kind::store, i, side);
     }
   }
 
@@ -131,6 +137,23 @@ std::string route(std::optional<Memory> kind, Side side, const SettledSchedule& 
   return kind == Memory::pageable ? "as ordinary memory, which holds the host" : "directly";
 }
 
+/// Which of an input's or an output's chunks are copied, if not all.
+std::string unless(const Place& place, bool is_kept, Side side) {
+  if (side == Side::host) return "";
+  if (is_kept) return ", unless it is kept";
+  return place.kind == Place::Kind::user_memory ? ", unless it can be used where it lies" : "";
+}
+
+std::string steps_of(const PipelineAnalysis& analysis, std::size_t index) {
+  const std::uint64_t steps = analysis.spec.stages[index].steps;
+  if (steps == 1) return "";
+  const TimeSteps& how = *analysis.steps[index];
+  return fmt::format(" {} times{}", steps,
+                     how.resumes        ? ", going on where the chunk before stopped"
+                     : how.growth.any() ? ", computing its own halos"
+                                        : "");
+}
+
 }  // namespace
 
 std::vector<Action> actions_of(const PipelineAnalysis& analysis, const Footprint& footprint) {
@@ -139,29 +162,34 @@ std::vector<Action> actions_of(const PipelineAnalysis& analysis, const Footprint
 
 std::vector<std::string> describe(const std::vector<Action>& actions,
                                   const PipelineAnalysis& analysis, const UserMemory& memory,
-                                  const SettledSchedule& settled) {
+                                  const SettledSchedule& settled, const Footprint& footprint) {
   const PipelineSpec& spec = analysis.spec;
   std::vector<std::string> lines;
   for (const auto& [kind, index, side, pass, follows] : actions) {
     const bool on_device = side == Side::device;
     if (kind == Action::Kind::load) {
-      lines.push_back(fmt::format("{} {}, {}", on_device ? "upload" : "read",
-                                  spec.channels[spec.inputs[index].channel].name,
-                                  route(memory.inputs[index], side, settled)));
+      const InputSpec& input = spec.inputs[index];
+      lines.push_back(fmt::format(
+          "{} {}, {}{}", on_device ? "upload" : "read", spec.channels[input.channel].name,
+          route(memory.inputs[index], side, settled),
+          unless(footprint.channels[input.channel].site[side].place, bool(input.kept), side)));
     } else if (kind == Action::Kind::store) {
-      lines.push_back(fmt::format("{} {}, {}", on_device ? "download" : "write",
-                                  name_of(spec, spec.outputs[index]),
-                                  route(memory.outputs[index], side, settled)));
+      const OutputSpec& output = spec.outputs[index];
+      const Place& place = footprint.channels[output.index].site[side].place;
+      lines.push_back(fmt::format(
+          "{} {}, {}{}", on_device ? "download" : "write", name_of(spec, output),
+          route(memory.outputs[index], side, settled),
+          unless(place.memory == output.sink.memory ? place : Place{}, bool(output.kept), side)));
     } else if (kind == Action::Kind::move) {
       lines.push_back(
           fmt::format("{} {}", on_device ? "upload" : "download", spec.channels[index].name));
     } else if (kind == Action::Kind::read || kind == Action::Kind::apply) {
       const Reach reach = analysis.reach[index];
-      lines.push_back(fmt::format(
-          "run {} on the {}{}", title(spec.stages[index]), on_device ? "device" : "host",
-          reach.any()
-              ? fmt::format(", with {} items before and {} after", reach.before, reach.after)
-              : ""));
+      lines.push_back(fmt::format("run {} on the {}{}{}", title(spec.stages[index]),
+                                  on_device ? "device" : "host", steps_of(analysis, index),
+                                  reach.any() ? fmt::format(", with {} items before and {} after",
+                                                            reach.before, reach.after)
+                                              : ""));
     }
   }
   return lines;

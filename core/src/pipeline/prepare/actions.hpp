@@ -49,6 +49,6 @@ std::vector<Action> actions_of(const PipelineAnalysis& analysis, const Footprint
 /// One line for each action that moves or computes something.
 std::vector<std::string> describe(const std::vector<Action>& actions,
                                   const PipelineAnalysis& analysis, const UserMemory& memory,
-                                  const SettledSchedule& settled);
+                                  const SettledSchedule& settled, const Footprint& footprint);
 
 }  // namespace sluice::detail

@@ -9,7 +9,9 @@
 #include <sluice/error.hpp>
 
 #include "pipeline/analyse/item_costs.hpp"
+#include "pipeline/analyse/places.hpp"
 #include "pipeline/prepare/budget.hpp"
+#include "pipeline/prepare/kept_shares.hpp"
 #include "pipeline/prepare/reasons.hpp"
 #include "pipeline/prepare/zero_copy_trial.hpp"
 
@@ -18,8 +20,6 @@ namespace {
 
 // These were read off sweeps on an H100 and an H200; `bench_speed pinned pageable` checks them.
 
-/// What one more chunk costs, in the gaps between its copies.
-constexpr double chunk_overhead_ms = 0.006;
 /// For a job with fewer bytes in ordinary memory, waking the workers costs more than the driver's
 /// own slow staging.
 constexpr double least_staged_bytes = 2_MiB;
@@ -48,7 +48,10 @@ std::uint64_t whole(double value) {
 /// a chunk. The sum is least where the last two terms are equal.
 Reasoned<std::uint64_t> best_chunk(const PipelineAnalysis& analysis, const ItemCosts& costs,
                                    std::uint32_t devices, std::uint32_t threads) {
-  const double most = (costs.host_ms > 0 ? host_chunk_bytes : most_chunk_bytes) / costs.widest;
+  // Each step of a chunk is a launch, which larger chunks go on making cheaper.
+  const double for_steps = analysis.items ? std::min(1 + costs.later_steps, 16.0) : 1;
+  const double most =
+      (costs.host_ms > 0 ? host_chunk_bytes : most_chunk_bytes) * for_steps / costs.widest;
   const double halo = static_cast<double>(analysis.halo.before + analysis.halo.after);
   const double largest = std::max(most, 8 * halo);
   if (!analysis.items) {
@@ -63,9 +66,8 @@ Reasoned<std::uint64_t> best_chunk(const PipelineAnalysis& analysis, const ItemC
   // workers busy.
   const double for_workers =
       std::min(4.0 * threads / devices, items * costs.parallel_ms / (4 * least_chunk_ms(costs)));
-  const double chunks = std::min(
-      std::max(std::sqrt(items * others / (chunk_overhead_ms + halo * slowest)), for_workers),
-      items * slowest / (2 * least_chunk_ms(costs)));
+  const double chunks = std::min(std::max(std::sqrt(items * others / costs.chunk_ms), for_workers),
+                                 items * slowest / (2 * least_chunk_ms(costs)));
   if (chunks < 2 && items <= most) {
     // More devices pay only where each gets work that outlasts its set-up.
     if (devices > 1 && items * slowest > 1) return {whole(items), "each device takes one chunk"};
@@ -143,6 +145,8 @@ void check(const Schedule& schedule) {
     }
   };
   check_count("chunk", schedule.chunk, std::uint64_t{1} << 62);
+  check_count("kept_chunk", schedule.kept_chunk, std::uint64_t{1} << 62);
+  check_count("steps_per_pass", schedule.steps_per_pass, std::uint64_t{1} << 62);
   check_count("depth", schedule.depth, most_depth);
   check_count("streams", schedule.streams, most_depth);
   if (schedule.streams && schedule.layout == Layout::sync) {
@@ -179,14 +183,17 @@ SettledSchedule settle_schedule(const PipelineAnalysis& analysis, const UserMemo
   settled.devices = sync ? 1 : devices;
 
   // With a second compute stream, each kernel can start while the last blocks of the one before are
-  // still running.
-  const bool two_kernels =
-      !schedule.layout && costs.heavy_kernels() && analysis.spec.resources.empty();
+  // still running. Steps that resume must wait for those of the chunk before.
+  const bool two_kernels = !schedule.layout && !analysis.resumes() && costs.heavy_kernels() &&
+                           analysis.spec.resources.empty();
   settled.streams = by_chunk(settled.layout)
                         ? most_depth
                         : std::uint64_t{schedule.streams.value_or(two_kernels && !sync ? 2 : 1)};
-  const std::uint64_t by_streams =
-      by_chunk(settled.layout) ? schedule.streams.value_or(4) : Count(settled.streams + 2);
+  // Where a chunk's steps outlast its copies, one slot more than is being stepped is enough.
+  const bool long_steps = analysis.resumes() && costs.kernel_ms > costs.up_ms + costs.down_ms;
+  const std::uint64_t by_streams = by_chunk(settled.layout)
+                                       ? schedule.streams.value_or(4)
+                                       : Count(settled.streams + (long_steps ? 1 : 2));
   // Each worker needs a chunk of its own to be in a host stage.
   const std::uint64_t by_host = costs.host_stages
                                     ? std::min<std::uint64_t>(runtime.threads() + 2, 16)
@@ -205,14 +212,19 @@ SettledSchedule settle_schedule(const PipelineAnalysis& analysis, const UserMemo
   const Staged staged{total(costs.ring_up + (settled.staging ? costs.pageable_up : 0)),
                       total(costs.ring_down + (settled.staging ? costs.pageable_down : 0))};
 
+  settled.ramp = schedule.ramp.value_or(!schedule.chunk);
   fit_budgets(analysis, memory, schedule, staged, runtime, settled);
   const bool chunked = settled.chunk < items;
   settled.ramp =
-      schedule.ramp.value_or(!schedule.chunk && !sync && settled.layout != Layout::zero_copy) &&
+      schedule.ramp.value_or(settled.ramp && !sync && settled.layout != Layout::zero_copy) &&
       chunked && !analysis.lead;
   settled.least_chunk =
       std::clamp(std::bit_floor(whole(1.5 * least_chunk_ms(costs) / costs.slowest_ms())),
                  divide_up(settled.chunk, 8), settled.chunk);
+  if (const std::uint64_t multiple = aligned_multiple(analysis, memory);
+      multiple > analysis.granule && settled.chunk % multiple == 0)
+    settled.least_chunk = round_up(settled.least_chunk, multiple);
+  settled.kept_chunk = best_kept_chunk(analysis, memory, schedule, settled);
 
   settled.reason = explain(settled, {chunk, layout}, schedule, analysis);
   return settled;

@@ -21,8 +21,13 @@ inline bool by_chunk(Layout layout) {
   return layout == Layout::depth_first || layout == Layout::breadth_first;
 }
 
+/// Whether all chunks go to one device.
+inline bool takes_one_device(const Schedule& schedule, const RuntimeState& runtime) {
+  return schedule.layout == Layout::sync || runtime.devices().size() == 1;
+}
+
 /// The automatic schedule: fills in what `schedule` leaves open, with no trial run of the job.
-/// Throws `InputError`, with the size needed, if the job cannot fit its budgets.
+/// Throws `BudgetError`, with the size needed, if the job cannot fit its budgets.
 SettledSchedule settle_schedule(const PipelineAnalysis& analysis, const UserMemory& memory,
                                 const Schedule& schedule, RuntimeState& runtime);
 

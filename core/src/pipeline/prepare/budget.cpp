@@ -7,25 +7,12 @@
 #include <sluice/error.hpp>
 
 #include "device/host_memory.hpp"
+#include "graph/transfer/transfers.hpp"
 #include "pipeline/prepare/footprint.hpp"
+#include "pipeline/prepare/kept_shares.hpp"
 
 namespace sluice::detail {
 namespace {
-
-/// The memory that the machine has to give. The query is slow, so it is skipped for a small job.
-std::uint64_t available(RuntimeState& runtime, Side side) {
-  if (side == Side::host) return usable_memory() / 4;
-  std::uint64_t least = Sink::unlimited;
-  for (const Device& device : runtime.devices()) {
-    const auto sharing =
-        std::ranges::count(runtime.devices(), device.properties().ordinal,
-                           [](const Device& other) { return other.properties().ordinal; });
-    const std::uint64_t idle = runtime.on(device.index()).device_pool.idle_bytes();
-    least =
-        std::min(least, device.free_memory() / 10 * 9 / static_cast<std::uint64_t>(sharing) + idle);
-  }
-  return least;
-}
 
 /// Names the stage with the largest buffers on that side.
 std::string heaviest(const PipelineAnalysis& analysis, const Footprint& footprint, Side side) {
@@ -56,6 +43,7 @@ class Fitter {
         given_{schedule.device_memory, schedule.pinned_memory} {}
 
   SettledSchedule fit(const SettledSchedule& wanted) {
+    if (given_.device) kept_ = within_plan_budget(analysis_, memory_, wanted.devices);
     SettledSchedule least = wanted;
     if (!schedule_.chunk) least.chunk = analysis_.granule;
     if (!schedule_.depth) least.depth = 1;
@@ -65,13 +53,15 @@ class Fitter {
     for (const Side side : both_sides) {
       if (need(least, 0)[side] > budget_[side]) refuse(least, side);
     }
-    SettledSchedule settled = shrink(wanted);
-    settled.budget = budget_;
-    settled.rings = rings(settled, budget_.host - footprint(settled).bytes.host);
-    if (!schedule_.chunk && settled.layout != Layout::sync) {
-      settled.chunk = std::min({settled.chunk, most_for(settled.rings.up, staged_.up),
-                                most_for(settled.rings.down, staged_.down)});
+    if (const std::uint64_t block = analysis_.spec.among_passes.block_bytes) {
+      budget_.device = std::max(kept_.held + block, need(least, 0).device);
+    } else if (kept_.wanted != 0) {
+      leave_room_for_kept(need(least, 0).device);
     }
+    SettledSchedule settled = shrink(wanted);
+    settled.budget = {budget_.device - kept_.held, budget_.host};
+    settled.rings = rings(settled, budget_.host - footprint(settled).bytes.host);
+    if (!schedule_.chunk) refine_chunk(settled);
     // Tasks are submitted at most two chunks ahead for each slot. No more than the bytes of that
     // window of chunks can be waiting in the ring.
     const std::uint64_t windows = analysis_.items.value_or(0) / settled.chunk / (2 * settled.depth);
@@ -82,7 +72,50 @@ class Fitter {
 
  private:
   Footprint footprint(const SettledSchedule& settled) const {
-    return {analysis_, memory_, settled, runtime_.backend().kind()};
+    return {analysis_, memory_, settled};
+  }
+
+  /// Lowers the chunk size, where the budgets allow: a single chunk has no halos, and so may need
+  /// less than several smaller ones.
+  bool lower_chunk(SettledSchedule& settled, std::uint64_t chunk) const {
+    if (chunk >= settled.chunk) return chunk == settled.chunk;
+    SettledSchedule trial = settled;
+    trial.chunk = chunk;
+    const BySide<std::uint64_t> bytes = footprint(trial).bytes;
+    if (bytes.device > settled.budget.device ||
+        bytes.host + settled.rings.bytes() * settled.devices > budget_.host)
+      return false;
+    settled.chunk = chunk;
+    return true;
+  }
+
+  /// Suits a chunk size that fits to the rings, to kept arrays and to own launches.
+  void refine_chunk(SettledSchedule& settled) const {
+    if (settled.layout != Layout::sync) {
+      lower_chunk(settled, std::min(most_for(settled.rings.up, staged_.up),
+                                    most_for(settled.rings.down, staged_.down)));
+    }
+    if (analysis_.lead || settled.chunk >= *analysis_.items) return;
+    const auto stripe = stripe_items(analysis_, memory_);
+    if (stripe && 8 * *stripe >= settled.chunk && lower_chunk(settled, *stripe)) {
+      settled.ramp = false;
+    } else if (const std::uint64_t multiple = aligned_multiple(analysis_, memory_);
+               settled.chunk >= 4 * multiple) {
+      lower_chunk(settled, settled.chunk - settled.chunk % multiple);
+    }
+  }
+
+  /// Each byte that the slots take from a kept array is uploaded again in every run, so they get
+  /// little more than the `least` that they need. A job that iterates is the exception: small
+  /// chunks would cost it more than those uploads.
+  void leave_room_for_kept(std::uint64_t least) {
+    const std::uint64_t room = budget_.device - least;
+    const std::uint64_t little = std::max(room / 64, std::min<std::uint64_t>(room / 16, 4_MiB));
+    if (kept_.wanted < room) {
+      budget_.device = least + std::max(room - kept_.wanted, little);
+    } else if (!analysis_.iterates()) {
+      budget_.device = least + little;
+    }
   }
 
   /// Leaves out the devices and slots that no chunk would reach.
@@ -106,8 +139,13 @@ class Fitter {
     Staged staged = staged_;
     for (std::size_t i = 0; i < analysis_.residents.size(); ++i) {
       const ResidentAnalysis& resident = analysis_.residents[i];
-      const std::uint64_t bytes = analysis_.spec.residents[i].initial->size() *
+      const std::uint64_t bytes = analysis_.spec.residents[i].bytes() *
                                   (resident.slot_copy ? resident.slot_copy->copies : 1);
+      if (analysis_.spec.residents[i].kept) {
+        const std::optional<Memory> home = memory_.tables[i];
+        if (resident.on.device && (!home || is_staged(*home, settled.staging))) staged.up += bytes;
+        continue;
+      }
       if (!settled.staging || !resident.crosses_link() || bytes <= most_pinned_state) continue;
       staged.up += resident.slot_copy ? 0 : bytes;
       staged.down += resident.slot_copy || resident.updated ? bytes : 0;
@@ -118,6 +156,7 @@ class Fitter {
   BySide<std::uint64_t> need(const SettledSchedule& settled, std::uint64_t ring_budget) const {
     BySide<std::uint64_t> bytes = footprint(settled).bytes;
     bytes.host += rings(settled, ring_budget).bytes() * settled.devices;
+    bytes.device += kept_.held;
     return bytes;
   }
 
@@ -127,11 +166,13 @@ class Fitter {
     for (const Side side : both_sides) {
       budget_[side] = given_[side].value_or(defaults[side]);
       if (given_[side] || wanted_bytes[side] <= defaults[side] / 4) continue;
-      // A default budget is raised in two cases. The sync layout, or a chunk size that the user
-      // set, gets all the memory that it wants. A job whose one item or resident is huge gets the
-      // memory for that, and half a default budget more, so that it can still overlap.
+      // A default budget is raised in two cases. The sync layout, a chunk size that the user set,
+      // or the device's part of a job that iterates, gets all the memory that it wants. A job whose
+      // one item or resident is huge gets the memory for that, and half a default budget more, so
+      // that it can still overlap.
       const std::uint64_t must =
-          schedule_.layout == Layout::sync || schedule_.chunk
+          schedule_.layout == Layout::sync || schedule_.chunk ||
+                  (side == Side::device && analysis_.iterates())
               ? wanted_bytes[side]
               : std::min(wanted_bytes[side],
                          need(least, default_pinned_budget / 4)[side] + defaults[side] / 2);
@@ -190,13 +231,17 @@ class Fitter {
         given_[side] ? fmt::format("the budget is {}; raise {}_memory (--{}-memory)",
                                    format_size(budget_[side]), kind, kind)
                      : fmt::format("only {} is available; free some", format_size(budget_[side]));
-    throw InputError(fmt::format(
-        "the job needs {} ({} bytes) of {} memory for {} slot{} of {} item{}{}{}, but {}{}",
-        format_size(bytes), bytes, kind, least.depth, least.depth == 1 ? "" : "s", least.chunk,
-        least.chunk == 1 ? "" : "s", analysis_.halo.any() ? " with the halo" : "",
-        heaviest(analysis_, footprint(least), side), limit,
+    const bool with_kept = side == Side::device && kept_.held != 0;
+    const std::string message = fmt::format(
+        "the job needs {} ({} bytes) of {} memory for {}{} slot{} of {} item{}{}{}, but {}{}",
+        format_size(bytes), bytes, kind,
+        with_kept ? format_size(kept_.held) + " that is kept and " : "", least.depth,
+        least.depth == 1 ? "" : "s", least.chunk, least.chunk == 1 ? "" : "s",
+        analysis_.halo.any() ? " with the halo" : "", heaviest(analysis_, footprint(least), side),
+        limit,
         least.chunk > analysis_.granule || least.depth > 1 ? ", or lower the chunk or the depth"
-                                                           : ""));
+                                                           : "");
+    throw BudgetError(message, side, bytes);
   }
 
   const PipelineAnalysis& analysis_;
@@ -205,10 +250,26 @@ class Fitter {
   const Staged staged_;
   RuntimeState& runtime_;
   const BySide<std::optional<Count>> given_;
+  KeptBytes kept_;
+  /// That of the device includes `kept_.held`.
   BySide<std::uint64_t> budget_;
 };
 
 }  // namespace
+
+std::uint64_t available(RuntimeState& runtime, Side side) {
+  if (side == Side::host) return usable_memory() / 4;
+  std::uint64_t least = Sink::unlimited;
+  for (const Device& device : runtime.devices()) {
+    const auto sharing =
+        std::ranges::count(runtime.devices(), device.properties().ordinal,
+                           [](const Device& other) { return other.properties().ordinal; });
+    const std::uint64_t idle = runtime.on(device.index()).device_pool.idle_bytes();
+    least =
+        std::min(least, device.free_memory() / 10 * 9 / static_cast<std::uint64_t>(sharing) + idle);
+  }
+  return least;
+}
 
 void fit_budgets(const PipelineAnalysis& analysis, const UserMemory& memory,
                  const Schedule& schedule, Staged staged, RuntimeState& runtime,

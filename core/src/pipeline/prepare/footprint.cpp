@@ -1,6 +1,9 @@
 #include "pipeline/prepare/footprint.hpp"
 
 #include <algorithm>
+#include <numeric>
+
+#include "pipeline/prepare/shared_buffers.hpp"
 
 namespace sluice::detail {
 namespace {
@@ -15,10 +18,37 @@ BlockRange reserve(std::uint64_t& end, std::uint64_t bytes) {
   return range;
 }
 
+Chunking chunking_of(const PipelineAnalysis& analysis, const SettledSchedule& settled) {
+  Chunking chunking{settled.layout == Layout::zero_copy, settled.devices, analysis.granule};
+  const bool ragged = std::ranges::any_of(
+      analysis.spec.inputs, [](const InputSpec& input) { return !input.offsets.empty(); });
+  if (analysis.lead || ragged) return chunking;
+  if (settled.chunk >= *analysis.items) {
+    chunking.multiple = 0;
+  } else if (!settled.ramp) {
+    chunking.multiple = settled.chunk;
+  } else if (settled.least_chunk % analysis.granule == 0) {
+    chunking.multiple = std::gcd(settled.chunk, settled.least_chunk);
+  }
+  return chunking;
+}
+
+/// The items that a buffer needs before a chunk's first own item, and from that one on. A halo
+/// takes no more room than the job and its edge rules fill.
+Reach room_for(const PipelineAnalysis& analysis, const ChannelAnalysis& channel,
+               std::uint64_t chunk, bool one_chunk) {
+  const Reach room{channel.room.before, chunk + channel.room.after};
+  if (analysis.lead) return room;
+  const std::uint64_t last_first = analysis.first + (one_chunk ? 0 : *analysis.items);
+  const std::uint64_t rest = round_up(*analysis.length, analysis.granule) - analysis.first;
+  return {std::min(room.before, last_first + channel.beyond.before),
+          std::max(chunk, std::min(room.after, rest + channel.beyond.after))};
+}
+
 }  // namespace
 
 Footprint::Footprint(const PipelineAnalysis& analysis, const UserMemory& memory,
-                     const SettledSchedule& settled, Backend backend)
+                     const SettledSchedule& settled)
     : channels(analysis.channels.size()), residents(analysis.residents.size()) {
   for (std::size_t i = 0; i < channels.size(); ++i) {
     const ChannelSpec& spec = analysis.spec.channels[i];
@@ -33,30 +63,68 @@ Footprint::Footprint(const PipelineAnalysis& analysis, const UserMemory& memory,
       if (channel.home == Side::device)
         laid.total = reserve(slot_bytes.host, sizeof(std::uint64_t));
     }
+  }
+  for (const Side side : both_sides) lay_out_channels(analysis, memory, settled, side);
+  lay_out_residents(analysis);
 
-    for (const Side side : both_sides) {
-      if (!channel.on[side]) continue;
-      Site& site = laid.site[side];
-      site.place = place_of(analysis, memory, i, side, settled.layout == Layout::zero_copy);
-      if (spec.ragged) {
-        site.values = reserve(slot_bytes[side], times(laid.capacity, spec.value.bytes));
-        if (channel.viewed[side] || channel.input)
-          site.offsets = reserve(slot_bytes[side],
-                                 times(spec.records(settled.chunk) + 1, sizeof(std::uint64_t)));
-      } else if (site.place.kind == Place::Kind::slot) {
-        site.first_item_offset =
-            round_up(times(channel.room.before, spec.item_bytes()), buffer_alignment);
-        site.values =
-            reserve(slot_bytes[side],
-                    times(1, site.first_item_offset +
-                                 times(settled.chunk + channel.room.after, spec.item_bytes())));
-      }
+  most_items =
+      std::max(settled.chunk, settled.kept_chunk) + analysis.halo.before + analysis.halo.after;
+  if (analysis.length) most_items = std::clamp<std::uint64_t>(*analysis.length, 1, most_items);
+  if (memory.backend.kind() == Backend::cuda) {
+    for (const ResourceSpec& resource : analysis.spec.resources) {
+      workspaces.push_back(reserve(shared_bytes.device, times(1, resource.bytes(most_items))));
+      const std::uint64_t others = settled.streams - 1;
+      reserve(shared_bytes.device,
+              times(others, round_up(workspaces.back().bytes, buffer_alignment)));
     }
   }
 
+  bytes.device = shared_bytes.device + times(slot_bytes.device, settled.depth);
+  bytes.host = shared_bytes.host + times(slot_bytes.host, settled.slots());
+}
+
+void Footprint::lay_out_channels(const PipelineAnalysis& analysis, const UserMemory& memory,
+                                 const SettledSchedule& settled, Side side) {
+  const Chunking chunking = chunking_of(analysis, settled);
+  std::vector<Place> places;
+  places.reserve(channels.size());
+  for (std::size_t i = 0; i < channels.size(); ++i) {
+    const ChannelSpec& spec = analysis.spec.channels[i];
+    const ChannelAnalysis& channel = analysis.channels[i];
+    Site& site = channels[i].site[side];
+    site.place = places.emplace_back(place_of(analysis, memory, i, side, chunking));
+    if (site.place.buffered == Place::Buffered::none) continue;
+    if (spec.ragged) {
+      site.values.bytes = times(channels[i].capacity, spec.value.bytes);
+      if (channel.viewed[side] || channel.input)
+        site.offsets = reserve(slot_bytes[side],
+                               times(spec.records(settled.chunk) + 1, sizeof(std::uint64_t)));
+      continue;
+    }
+    const bool takes_kept_chunks = site.place.buffered == Place::Buffered::any;
+    const std::uint64_t chunk = std::max(settled.chunk, takes_kept_chunks ? settled.kept_chunk : 0);
+    const Reach room = room_for(analysis, channel, chunk, chunking.multiple == 0);
+    site.first_item_offset = round_up(times(room.before, spec.item_bytes()), buffer_alignment);
+    site.values.bytes = times(1, site.first_item_offset + times(room.after, spec.item_bytes()));
+    // Chunks take their steps one after another, so one buffer serves them all.
+    if (channel.resumed) site.values = reserve(shared_bytes[side], site.values.bytes);
+  }
+
+  buffers[side] = share_buffers(analysis, side, places);
+  for (const std::vector<std::size_t>& sharing : buffers[side]) {
+    std::uint64_t largest = 0;
+    for (const std::size_t i : sharing)
+      largest = std::max(largest, channels[i].site[side].values.bytes);
+    const BlockRange buffer = reserve(slot_bytes[side], largest);
+    for (const std::size_t i : sharing) channels[i].site[side].values.offset = buffer.offset;
+  }
+}
+
+void Footprint::lay_out_residents(const PipelineAnalysis& analysis) {
   for (std::size_t i = 0; i < residents.size(); ++i) {
     const ResidentAnalysis& resident = analysis.residents[i];
-    const std::uint64_t size = analysis.spec.residents[i].initial->size();
+    if (analysis.spec.residents[i].kept) continue;
+    const std::uint64_t size = analysis.spec.residents[i].bytes();
     if (size <= most_pinned_state) residents[i].values.host = reserve(shared_bytes.host, size);
     if (resident.slot_copy) {
       const std::uint64_t copy_bytes = times(size, resident.slot_copy->copies);
@@ -69,20 +137,6 @@ Footprint::Footprint(const PipelineAnalysis& analysis, const UserMemory& memory,
       residents[i].values.device = reserve(shared_bytes.device, size);
     }
   }
-
-  most_items = settled.chunk + analysis.halo.before + analysis.halo.after;
-  if (analysis.length) most_items = std::clamp<std::uint64_t>(*analysis.length, 1, most_items);
-  if (backend == Backend::cuda) {
-    for (const ResourceSpec& resource : analysis.spec.resources) {
-      workspaces.push_back(reserve(shared_bytes.device, times(1, resource.bytes(most_items))));
-      const std::uint64_t others = settled.streams - 1;
-      reserve(shared_bytes.device,
-              times(others, round_up(workspaces.back().bytes, buffer_alignment)));
-    }
-  }
-
-  bytes.device = shared_bytes.device + times(slot_bytes.device, settled.depth);
-  bytes.host = shared_bytes.host + times(slot_bytes.host, settled.slots());
 }
 
 }  // namespace sluice::detail

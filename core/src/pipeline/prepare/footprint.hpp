@@ -18,12 +18,12 @@ struct BlockRange {
 /// holds what the chunks share, then the slots.
 struct Footprint {
   Footprint(const PipelineAnalysis& analysis, const UserMemory& memory,
-            const SettledSchedule& settled, Backend backend);
+            const SettledSchedule& settled);
 
   struct Site {
     Place place;
-    /// In a slot. The chunk's first own item is `first_item_offset` bytes in, after room for the
-    /// halo, and is aligned.
+    /// In a slot, or for a channel that resumes, among what the chunks share. The chunk's first own
+    /// item is `first_item_offset` bytes in, after room for the halo, and is aligned.
     BlockRange values;
     std::uint64_t first_item_offset = 0;
     BlockRange offsets;
@@ -46,6 +46,8 @@ struct Footprint {
   };
 
   std::vector<OfChannel> channels;
+  /// The channels that share each buffer of a slot.
+  BySide<std::vector<std::vector<std::size_t>>> buffers;
   std::vector<OfResident> residents;
   /// For each resource, the first stream's workspace. The other streams' workspaces follow it.
   std::vector<BlockRange> workspaces;
@@ -56,7 +58,11 @@ struct Footprint {
   BySide<std::uint64_t> slot_bytes;
   /// The size of each device's block, and of the pinned block.
   BySide<std::uint64_t> bytes;
+
+ private:
+  void lay_out_channels(const PipelineAnalysis& analysis, const UserMemory& memory,
+                        const SettledSchedule& settled, Side side);
+  void lay_out_residents(const PipelineAnalysis& analysis);
 };
 
-constexpr std::uint64_t buffer_alignment = 256;
 }  // namespace sluice::detail

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "pipeline/prepare/automatic_schedule.hpp"
+#include "pipeline/prepare/kept_shares.hpp"
 
 namespace sluice::detail {
 namespace {
@@ -18,10 +18,10 @@ bool has_own_launches(const PipelineSpec& spec) {
 PreparedPipeline::PreparedPipeline(const PipelineSpec& spec, const Schedule& schedule,
                                    RuntimeState& shared, std::optional<Slots::OnDevices> old)
     : runtime(shared),
-      analysis(spec, shared.backend().kind()),
+      analysis(spec, shared.backend().kind(), takes_one_device(schedule, shared)),
       memory(analysis, shared.backend()),
-      settled(settle_schedule(analysis, memory, schedule, shared)),
-      footprint(analysis, memory, settled, shared.backend().kind()),
+      settled(settle_with_kept(analysis, memory, schedule, shared)),
+      footprint(analysis, memory, settled),
       actions(actions_of(analysis, footprint)),
       placement(shared, settled.devices, settled.layout, settled.streams, has_own_launches(spec)),
       slots(analysis, settled, footprint, placement, shared, std::move(old)),

@@ -16,7 +16,7 @@ namespace sluice::detail {
 /// All that is settled about a pipeline before it runs. Each part follows from those above it.
 struct PreparedPipeline {
   PreparedPipeline(const PipelineSpec& spec, const Schedule& schedule, RuntimeState& shared,
-                   std::optional<Slots::OnDevices> old = {});
+                   std::optional<Slots::OnDevices> old);
 
   /// The thread of a source, a sink or an ordered output, by its address in the spec.
   Workers& thread_of(const void* owner) {
@@ -33,7 +33,8 @@ struct PreparedPipeline {
   }
 
   RuntimeState& runtime;
-  const PipelineAnalysis analysis;
+  /// Only the values of its residents ever change.
+  PipelineAnalysis analysis;
   const UserMemory memory;
   const SettledSchedule settled;
   const Footprint footprint;

@@ -9,13 +9,15 @@ std::string why_this_chunk(const SettledSchedule& settled, const Wanted& wanted)
 }
 
 std::string why_this_layout(const SettledSchedule& settled, const Wanted& wanted,
-                            const Schedule& asked, bool one_chunk) {
+                            const Schedule& asked, bool one_chunk, bool resumes) {
   if (asked.layout == Layout::sync) return "nothing overlaps under the sync layout, as asked";
   // A zero-copy kernel overlaps its own loads and stores, and so needs no second slot.
   if (settled.layout == Layout::zero_copy) return wanted.layout.reason;
   if (one_chunk) return "one chunk leaves nothing to overlap";
   if (settled.layout == Layout::sync) return "nothing overlaps, as the job was to be one chunk";
-  if (settled.slots() > 1) return wanted.layout.reason;
+  // Only the first of a chunk's steps reads its slot and only the last writes it, so the copies of
+  // one slot hide behind the steps between.
+  if (settled.slots() > 1 || resumes) return wanted.layout.reason;
   return asked.depth ? "a depth of 1, as asked, leaves little to overlap"
                      : "the budgets allow only one slot, which leaves little to overlap";
 }
@@ -26,7 +28,7 @@ std::string explain(const SettledSchedule& settled, const Wanted& wanted, const 
                     const PipelineAnalysis& analysis) {
   const bool one_chunk = analysis.items && settled.chunk >= *analysis.items;
   return why_this_chunk(settled, wanted) + "; " +
-         why_this_layout(settled, wanted, asked, one_chunk);
+         why_this_layout(settled, wanted, asked, one_chunk, analysis.resumes());
 }
 
 }  // namespace sluice::detail

@@ -14,6 +14,8 @@ namespace sluice::detail {
 struct SettledSchedule {
   Layout layout = Layout::sync;
   std::uint64_t chunk = 1;
+  /// The most items in a chunk whose data is all on the device; a multiple of `chunk`, or 0.
+  std::uint64_t kept_chunk = 0;
   std::uint64_t depth = 1;
   /// The streams of each device that kernels run on.
   std::uint64_t streams = 1;
@@ -24,7 +26,7 @@ struct SettledSchedule {
   std::uint64_t least_chunk = 1;
   /// The rings of each device.
   RingSizes rings;
-  /// The most memory that the plan may hold: on each device, and pinned.
+  /// The most memory that the slots and rings may hold: on each device, and pinned.
   BySide<std::uint64_t> budget;
   /// Why the automatic schedule chose as it did, in words for the user.
   std::string reason;

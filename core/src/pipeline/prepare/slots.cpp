@@ -13,7 +13,9 @@ Slots::Slots(const PipelineAnalysis& analysis, const SettledSchedule& settled,
              std::optional<OnDevices> old)
     : analysis_(analysis), settled_(settled), footprint_(footprint) {
   // An idle block that is somewhat too large saves an allocation, so long as the budget holds.
-  const auto [on_device, pinned] = footprint.bytes;
+  const std::uint64_t on_device =
+      std::max(footprint.bytes.device, analysis.spec.among_passes.block_bytes);
+  const std::uint64_t pinned = footprint.bytes.host;
   const auto [device_budget, pinned_budget] = settled.budget;
   const std::uint64_t rings = settled.rings.bytes() * settled_.devices;
   pinned_ = runtime.on(0).pinned_pool.take(pinned, std::min(2 * pinned, pinned_budget - rings),
@@ -78,13 +80,15 @@ std::byte* Slots::item(std::size_t channel, Side side, std::uint64_t chunk, std:
                        std::int64_t item) const {
   const Footprint::Site& site = footprint_.channels[channel].site[side];
   const auto item_bytes = static_cast<std::int64_t>(analysis_.spec.channels[channel].item_bytes());
-  if (site.place.kind == Place::Kind::user_memory) return site.place.memory + item * item_bytes;
+  if (side == Side::host && site.place.kind == Place::Kind::user_memory)
+    return site.place.memory + item * item_bytes;
   return values(channel, side, chunk).data() + site.first_item_offset +
          (item - static_cast<std::int64_t>(first)) * item_bytes;
 }
 
 std::span<std::byte> Slots::values(std::size_t channel, Side side, std::uint64_t chunk) const {
-  return in_slot(side, chunk, footprint_.channels[channel].site[side].values);
+  const BlockRange range = footprint_.channels[channel].site[side].values;
+  return analysis_.channels[channel].resumed ? shared(side, 0, range) : in_slot(side, chunk, range);
 }
 
 std::uint64_t* Slots::offsets(std::size_t channel, Side side, std::uint64_t chunk) const {
@@ -106,9 +110,17 @@ void Slots::label(Recorder& recorder) const {
                       reinterpret_cast<std::uintptr_t>(range.data()), range.size()});
     };
     for (std::uint64_t slot = 0; slot < settled_.slots(); ++slot) {
+      for (const std::vector<std::size_t>& sharing : footprint_.buffers[side]) {
+        const std::size_t largest = std::ranges::max(
+            sharing, {}, [&](std::size_t i) { return values(i, side, slot).size(); });
+        name(fmt::format("{}{} (slot {})", analysis_.spec.channels[sharing.front()].name,
+                         sharing.size() > 1 ? fmt::format(" and {} more", sharing.size() - 1) : "",
+                         slot),
+             values(largest, side, slot));
+      }
       for (std::size_t i = 0; i < analysis_.channels.size(); ++i) {
         const std::string& channel = analysis_.spec.channels[i].name;
-        name(fmt::format("{} (slot {})", channel, slot), values(i, side, slot));
+        if (analysis_.channels[i].resumed) name(channel, values(i, side, slot));
         name(fmt::format("offsets of {} (slot {})", channel, slot),
              in_slot(side, slot, footprint_.channels[i].site[side].offsets));
       }

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <span>
 
-#include "pipeline/prepare/prepared_pipeline.hpp"
+#include "pipeline/run/kept_copies.hpp"
 #include "pipeline/run/open_chunk.hpp"
 
 namespace sluice::detail {
@@ -12,7 +12,15 @@ namespace sluice::detail {
 /// Which items of each dense channel a chunk holds, and where they lie.
 class ChunkChannels {
  public:
-  explicit ChunkChannels(PreparedPipeline& plan) : plan_(plan) {}
+  ChunkChannels(PreparedPipeline& plan, Executor& executor, const KeptCopies& kept)
+      : plan_(plan), executor_(executor), kept_(kept) {}
+
+  /// Where a chunk that starts at `first` may end, if all its data is to be on the device already.
+  std::uint64_t kept_end(std::uint64_t first) const;
+
+  /// Once the chunk's end is known: finds the channels that it can use where they lie, though other
+  /// chunks cannot.
+  void locate(OpenChunk& chunk) const;
 
   /// The chunk's own items and the halo that the channel's readers need, within the job.
   Span span(std::size_t channel, const OpenChunk& chunk) const {
@@ -20,13 +28,22 @@ class ChunkChannels {
   }
 
   std::span<std::byte> bytes(std::size_t channel, Side side, const OpenChunk& chunk,
-                             Span items) const {
-    return {plan_.slots.item(channel, side, chunk.index, chunk.first, items.first),
-            items.size() * plan_.analysis.spec.channels[channel].item_bytes()};
-  }
+                             Span items) const;
+
+  /// For a carried channel, takes over the items that the chunk before has too. Returns the part of
+  /// `span` that is then still missing.
+  Span carry(std::size_t channel, Side side, const OpenChunk& chunk, Role role) const;
+
+  /// Copies within one side. The two may overlap if `to` comes first.
+  void copy(std::span<std::byte> to, const std::byte* from, Side side, Role role,
+            const Label& label) const;
 
  private:
+  std::byte* in_place(std::size_t channel, const OpenChunk& chunk) const;
+
   PreparedPipeline& plan_;
+  Executor& executor_;
+  const KeptCopies& kept_;
 };
 
 }  // namespace sluice::detail

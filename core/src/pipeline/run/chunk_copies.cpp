@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include <sluice/error.hpp>
 
 #include "pipeline/analyse/lengths.hpp"
@@ -16,18 +18,20 @@ Region rows_of(Span items, std::uint64_t item_bytes, std::uint64_t pitch) {
 
 }  // namespace
 
-ChunkCopies::ChunkCopies(PreparedPipeline& plan, Executor& executor, const ChunkChannels& channels)
-    : plan_(plan), executor_(executor), channels_(channels) {
+ChunkCopies::ChunkCopies(PreparedPipeline& plan, Executor& executor, const ChunkChannels& channels,
+                         KeptCopies& kept)
+    : plan_(plan), executor_(executor), channels_(channels), kept_(kept) {
   const PipelineSpec& spec = plan.analysis.spec;
   BackendInterface& backend = plan.runtime.backend();
   for (std::size_t i = 0; i < spec.inputs.size(); ++i) {
     const InputSpec& input = spec.inputs[i];
-    inputs_.push_back({open(input.source, plan.memory.inputs[i]),
+    inputs_.push_back({input.kept ? Endpoint{} : open(input.source, plan.memory.inputs[i]),
                        endpoint_at(backend, input.offsets.data(), input.offsets.size_bytes())});
   }
   for (std::size_t i = 0; i < spec.outputs.size(); ++i) {
-    outputs_.push_back(
-        {name_of(spec, spec.outputs[i]), open(spec.outputs[i].sink, plan.memory.outputs[i])});
+    const OutputSpec& output = spec.outputs[i];
+    outputs_.push_back({name_of(spec, output),
+                        output.kept ? Endpoint{} : open(output.sink, plan.memory.outputs[i])});
   }
   if (Recorder* const recorder = plan.runtime.context().recorder()) label(*recorder);
 }
@@ -48,26 +52,52 @@ void ChunkCopies::label(Recorder& recorder) const {
   plan_.slots.label(recorder);
 }
 
+const Endpoint& ChunkCopies::endpoint_of(std::size_t output) const {
+  const auto& array = plan_.analysis.spec.outputs[output].kept;
+  return array ? kept_.home_to_write(*array) : outputs_[output].endpoint;
+}
+
+void ChunkCopies::read(std::byte* to, std::size_t index, const Region& region, Side side,
+                       OpenChunk& chunk) {
+  const InputSpec& input = plan_.analysis.spec.inputs[index];
+  const std::uint64_t bytes = region.bytes * region.rows;
+  if (input.kept && side == Side::device) {
+    chunk.bytes += kept_.read(to, *input.kept, {region.offset, region.offset + bytes}, chunk.index);
+    return;
+  }
+  const Endpoint& from = input.kept ? kept_.home_to_read(*input.kept) : inputs_[index].values;
+  if (from.memory != nullptr && to == from.memory + region.offset) return;
+  plan_.transfers.read(plan_.near(to, side, Role::upload, chunk.index), from, region,
+                       {plan_.analysis.spec.channels[input.channel].name, chunk.index});
+  chunk.bytes += bytes;
+}
+
 void ChunkCopies::load(std::size_t index, Side side, OpenChunk& chunk) {
   const InputSpec& input = plan_.analysis.spec.inputs[index];
   const std::size_t channel = input.channel;
   const ChannelSpec& spec = plan_.analysis.spec.channels[channel];
-  const auto read = [&](void* to, const Endpoint& from, const Region& region) {
-    plan_.transfers.read(plan_.near(to, side, Role::upload, chunk.index), from, region,
-                         {spec.name, chunk.index});
-    chunk.bytes += region.bytes * region.rows;
-  };
   if (spec.ragged) {
     const std::uint64_t first = input.offsets[chunk.first];
     const std::uint64_t values = chunk.totals[channel].values = input.offsets[chunk.end] - first;
-    read(plan_.slots.offsets(channel, side, chunk.index), inputs_[index].offsets,
-         rows_of(chunk.own().widened({0, 1}), sizeof(std::uint64_t), 0));
-    read(plan_.slots.values(channel, side, chunk.index).data(), inputs_[index].values,
-         {first * spec.value.bytes, values * spec.value.bytes});
-  } else {
-    const Span items = channels_.span(channel, chunk);
-    read(channels_.bytes(channel, side, chunk, items).data(), inputs_[index].values,
-         rows_of(items, spec.item_bytes(), input.pitch));
+    const Region offsets = rows_of(chunk.own().widened({0, 1}), sizeof(std::uint64_t), 0);
+    plan_.transfers.read(plan_.near(plan_.slots.offsets(channel, side, chunk.index), side,
+                                    Role::upload, chunk.index),
+                         inputs_[index].offsets, offsets, {spec.name, chunk.index});
+    chunk.bytes += offsets.bytes * offsets.rows;
+    return read(plan_.slots.values(channel, side, chunk.index).data(), index,
+                {first * spec.value.bytes, values * spec.value.bytes}, side, chunk);
+  }
+  // The first chunk of steps that resume holds far more than its own items. They come in several
+  // copies, so that the steps can start on the first.
+  const bool in_waves = chunk.index == 0 && plan_.analysis.resumes();
+  for (Span rest = channels_.carry(channel, side, chunk, Role::upload); rest.size() != 0;) {
+    const Span items{
+        rest.first, in_waves
+                        ? std::min(rest.first + std::max(chunk.own().end, rest.first / 4), rest.end)
+                        : rest.end};
+    read(channels_.bytes(channel, side, chunk, items).data(), index,
+         rows_of(items, spec.item_bytes(), input.pitch), side, chunk);
+    rest.first = items.end;
   }
 }
 
@@ -92,7 +122,8 @@ void ChunkCopies::move(std::size_t channel, Side to, OpenChunk& chunk) {
     copy([&](Side side) { return slots.values(channel, side, chunk.index).data(); },
          chunk.totals[channel].values * spec.value.bytes);
   } else {
-    const Span items = channels_.span(channel, chunk);
+    const Span items =
+        channels_.carry(channel, to, chunk, to == Side::device ? Role::upload : Role::download);
     copy([&](Side side) { return channels_.bytes(channel, side, chunk, items).data(); },
          items.size() * spec.item_bytes());
   }
@@ -117,8 +148,13 @@ void ChunkCopies::store(std::size_t index, Side side, OpenChunk& chunk) {
     throw_overflow(index, false);
   }
 
-  if (output.sink.seekable) {
-    plan_.transfers.write(state.endpoint, region,
+  if (output.kept && side == Side::device) {
+    chunk.bytes += kept_.write(*output.kept, {region.offset, state.bytes}, from, chunk.index);
+  } else if (output.sink.seekable) {
+    if (output.sink.memory != nullptr &&
+        from == static_cast<std::byte*>(output.sink.memory) + region.offset)
+      return;
+    plan_.transfers.write(endpoint_of(index), region,
                           plan_.near(from, side, Role::download, chunk.index),
                           {state.name, chunk.index});
     chunk.bytes += bytes.size();
@@ -142,7 +178,7 @@ void ChunkCopies::store_residents(Residents& residents) {
     if (output.on != On::resident) continue;
     const auto values = residents.gather(output.index);
     outputs_[i].bytes = values.size();
-    plan_.transfers.write(outputs_[i].endpoint, {.bytes = values.size()},
+    plan_.transfers.write(endpoint_of(i), {.bytes = values.size()},
                           plan_.near(values.data(), Side::host, Role::upload, 0),
                           {outputs_[i].name});
   }

@@ -13,7 +13,8 @@ namespace sluice::detail {
 /// The inputs and outputs of one run, and the copies of a chunk between them and its slot.
 class ChunkCopies {
  public:
-  ChunkCopies(PreparedPipeline& plan, Executor& executor, const ChunkChannels& channels);
+  ChunkCopies(PreparedPipeline& plan, Executor& executor, const ChunkChannels& channels,
+              KeptCopies& kept);
 
   void load(std::size_t input, Side side, OpenChunk& chunk);
   void move(std::size_t channel, Side to, OpenChunk& chunk);
@@ -38,12 +39,15 @@ class ChunkCopies {
     std::uint64_t bytes = 0;
   };
 
+  const Endpoint& endpoint_of(std::size_t output) const;
+  void read(std::byte* to, std::size_t input, const Region& region, Side side, OpenChunk& chunk);
   void label(Recorder& recorder) const;
   [[noreturn]] void throw_overflow(std::size_t output, bool final) const;
 
   PreparedPipeline& plan_;
   Executor& executor_;
   const ChunkChannels& channels_;
+  KeptCopies& kept_;
   std::vector<Input> inputs_;
   std::vector<Output> outputs_;
 };

@@ -1,35 +1,22 @@
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <vector>
 
-#include <sluice/pipeline/detail/spec.hpp>
-
 #include "graph/task.hpp"
+#include "pipeline/run/span.hpp"
+#include "pipeline/run/step_order.hpp"
 
 namespace sluice::detail {
-
-/// Items `first` up to `end`. A halo may put them beyond the job's ends.
-struct Span {
-  std::int64_t first = 0;
-  std::int64_t end = 0;
-
-  std::uint64_t size() const { return static_cast<std::uint64_t>(end - first); }
-  Span widened(Reach reach) const {
-    return {first - static_cast<std::int64_t>(reach.before),
-            end + static_cast<std::int64_t>(reach.after)};
-  }
-  Span within(std::uint64_t items) const {
-    return {std::max<std::int64_t>(first, 0), std::min(end, static_cast<std::int64_t>(items))};
-  }
-};
 
 /// A chunk while its tasks are being submitted.
 struct OpenChunk {
   std::uint64_t index = 0;
   std::uint64_t first = 0;
+  /// The `first` of the chunk before.
+  std::uint64_t previous_first = 0;
   /// In a job with a lead, `end` and `known_length` are 0 until the lead has been read.
   std::uint64_t end = 0;
   /// The job has at least this many items. The lead always reads as far ahead as the widest halo,
@@ -47,6 +34,10 @@ struct OpenChunk {
   };
   /// By channel; for the ragged ones.
   std::vector<Total> totals{};
+  /// By channel, or empty: where its first own item lies on the device, if that is not in the slot.
+  std::vector<std::byte*> in_place{};
+  /// Set while the chunk is part of the way through a stage that iterates.
+  std::optional<StepOrder> steps{};
 
   Span own() const { return {static_cast<std::int64_t>(first), static_cast<std::int64_t>(end)}; }
   /// Its own items and those of a halo, as far as they lie within the job.

@@ -25,12 +25,13 @@ void submit_on(Side side, Kernel kernel, std::uint64_t chunk, PreparedPipeline& 
   }
 }
 
-Residents::Residents(PreparedPipeline& plan, Executor& executor)
-    : plan_(plan), executor_(executor) {
+Residents::Residents(PreparedPipeline& plan, Executor& executor, KeptCopies& kept)
+    : plan_(plan), executor_(executor), kept_(kept) {
   for (std::size_t i = 0; i < plan.analysis.residents.size(); ++i) {
     const ResidentAnalysis& resident = plan.analysis.residents[i];
-    const Bytes& initial = *plan.analysis.spec.residents[i].initial;
     State& state = states_.emplace_back();
+    if (plan.analysis.spec.residents[i].kept) continue;
+    const Bytes& initial = *plan.analysis.spec.residents[i].initial;
     state.bytes = initial.size();
     state.fresh.resize(plan.settled.devices);
     state.fresh.push_back(true);
@@ -62,6 +63,24 @@ std::span<std::byte> Residents::slot_copy(std::size_t resident, Side side, std::
   return std::span(state.unpinned_slot_copies).subspan(slot * bytes, bytes);
 }
 
+std::span<std::byte> Residents::kept_table(std::size_t resident, Side side, std::uint64_t chunk) {
+  KeptArray& table = *plan_.analysis.spec.residents[resident].kept;
+  if (table.bytes() == 0) return {};
+  if (side == Side::device) {
+    kept_.fill(table, table.bytes(), chunk);
+    return {kept_.find(table, {0, table.bytes()}, chunk), table.bytes()};
+  }
+  const Endpoint& home = kept_.home_to_read(table);
+  if (home.memory != nullptr && home.kind != Memory::device) return {home.memory, table.bytes()};
+  Bytes& copy = states_[resident].values;
+  if (copy.empty()) {
+    copy.resize(table.bytes());
+    plan_.transfers.read(plan_.near(copy.data(), Side::host, Role::upload, chunk), home,
+                         {.bytes = copy.size()}, {table.name(), chunk});
+  }
+  return copy;
+}
+
 void Residents::bring(std::size_t resident, Side side, std::uint64_t chunk) {
   State& state = states_[resident];
   const std::uint32_t device = plan_.slots.device_of(chunk);
@@ -91,6 +110,7 @@ void Residents::bring(std::size_t resident, Side side, std::uint64_t chunk) {
 
 std::span<std::byte> Residents::bind(const UseSpec& use, Side side, std::uint64_t chunk) {
   const std::size_t resident = use.id.index;
+  if (plan_.analysis.spec.residents[resident].kept) return kept_table(resident, side, chunk);
   State& state = states_[resident];
   if (is_slot_copy(use.on)) {
     const std::uint64_t slot = chunk % plan_.settled.slots();

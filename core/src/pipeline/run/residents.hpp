@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "pipeline/prepare/prepared_pipeline.hpp"
+#include "pipeline/run/kept_copies.hpp"
 #include "pipeline/run/open_chunk.hpp"
 
 namespace sluice::detail {
@@ -18,7 +18,7 @@ void submit_on(Side side, Kernel kernel, std::uint64_t chunk, PreparedPipeline& 
 /// passes between devices, and between a device and the host, by one mechanism.
 class Residents {
  public:
-  Residents(PreparedPipeline& plan, Executor& executor);
+  Residents(PreparedPipeline& plan, Executor& executor, KeptCopies& kept);
 
   /// The resident, or the slot's copy of it, on that side; copied or initialised first if need be.
   std::span<std::byte> bind(const UseSpec& use, Side side, std::uint64_t chunk);
@@ -42,11 +42,13 @@ class Residents {
 
   std::span<std::byte> values(std::size_t resident, Side side, std::uint32_t device);
   std::span<std::byte> slot_copy(std::size_t resident, Side side, std::uint64_t slot);
+  std::span<std::byte> kept_table(std::size_t resident, Side side, std::uint64_t chunk);
   void bring(std::size_t resident, Side side, std::uint64_t chunk);
   void merge(std::size_t resident);
 
   PreparedPipeline& plan_;
   Executor& executor_;
+  KeptCopies& kept_;
   std::deque<State> states_;
   std::deque<Endpoint> partial_endpoints_;
 };

@@ -51,7 +51,7 @@ void Sources::read(std::size_t index, OpenChunk& chunk) {
   Request request{.stage = index,
                   .chunk = chunk.index,
                   .first = chunk.first,
-                  .previous_first = std::exchange(state.previous_first, chunk.first),
+                  .previous_first = chunk.previous_first,
                   .carry = chunk.first - std::min(chunk.first, reach.before),
                   .next = state.delivered,
                   .least = 0,

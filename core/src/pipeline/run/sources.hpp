@@ -31,8 +31,6 @@ class Sources {
     Opened opened;
     /// The items delivered, or that will have been once the submitted reads have ended.
     std::uint64_t delivered = 0;
-    /// The first own item of the chunk before.
-    std::uint64_t previous_first = 0;
   };
 
   struct Request;

@@ -15,6 +15,7 @@ struct Stages::Call {
   Side side;
   /// The items it computes.
   Span items;
+  std::uint64_t step = 0;
   std::vector<Binding> bindings{};
   Accesses accesses{};
   bool serial = false;
@@ -34,22 +35,10 @@ Stages::Stages(PreparedPipeline& plan, Executor& executor, const ChunkChannels& 
 void Stages::apply(std::size_t index, OpenChunk& chunk) {
   const PipelineSpec& spec = plan_.analysis.spec;
   const StageSpec& stage = spec.stages[index];
+  if (stage.iterates) return take_step(index, chunk);
   const Side side = side_of(stage);
   Call call{stage, side, chunk.with(plan_.analysis.reach[index])};
-  for (const UseSpec& use : stage.uses) {
-    if (use.on == On::channel) {
-      spec.channels[use.id.index].ragged ? bind_ragged(use, chunk, call)
-                                         : bind_dense(use, chunk, call);
-    } else if (use.on == On::resource) {
-      call.bindings.push_back({plan_.slots.resource(use.id.index, chunk.index)});
-    } else {
-      const auto bytes = residents_.bind(use, side, chunk.index);
-      call.bindings.push_back(
-          {bytes.data(), bytes.size() / spec.residents[use.id.index].value.bytes});
-      call.accesses.push_back({bytes.data(), bytes.size(), use.writes});
-      call.serial = call.serial || (use.on == On::resident && use.writes);
-    }
-  }
+  for (const UseSpec& use : stage.uses) bind(use, chunk, call);
   submit(chunk, std::move(call));
 
   for (const UseSpec& use : stage.uses) {
@@ -67,8 +56,58 @@ void Stages::apply(std::size_t index, OpenChunk& chunk) {
   }
 }
 
-void Stages::bind_dense(const UseSpec& use, const OpenChunk& chunk, Call& call) {
-  const std::size_t channel = use.id.index;
+void Stages::take_step(std::size_t index, OpenChunk& chunk) {
+  const StageSpec& stage = plan_.analysis.spec.stages[index];
+  const TimeSteps& steps = *plan_.analysis.steps[index];
+  const Side side = side_of(stage);
+  const std::size_t fed = stage.uses[steps.fed].id.index;
+  const std::size_t result = stage.uses[steps.result].id.index;
+  if (stage.steps == 0) {
+    const Span items = channels_.span(result, chunk);
+    return channels_.copy(channels_.bytes(result, side, chunk, items),
+                          channels_.bytes(fed, side, chunk, items).data(), side, Role::compute,
+                          {stage.name, chunk.index});
+  }
+  if (!chunk.steps) {
+    for (const std::size_t between : steps.between)
+      channels_.carry(between, side, chunk, Role::compute);
+    chunk.steps.emplace(plan_.analysis, index, chunk.own(), chunk.known_length);
+  }
+
+  StepOrder& order = *chunk.steps;
+  const std::uint64_t step = order.step();
+  Call call{stage, side, order.items(), stage.first_step + step};
+  for (std::size_t i = 0; i < stage.uses.size(); ++i) {
+    if (i == steps.fed) {
+      bind_dense(stage.uses[i], step == 0 ? fed : steps.between[(step - 1) % 2], chunk, call);
+    } else if (i == steps.result) {
+      bind_dense(stage.uses[i], order.is_last() ? result : steps.between[step % 2], chunk, call);
+    } else {
+      bind(stage.uses[i], chunk, call);
+    }
+  }
+  submit(chunk, std::move(call));
+  order.is_last() ? chunk.steps.reset() : order.advance();
+}
+
+void Stages::bind(const UseSpec& use, const OpenChunk& chunk, Call& call) {
+  const PipelineSpec& spec = plan_.analysis.spec;
+  const std::size_t index = use.id.index;
+  if (use.on == On::channel) {
+    spec.channels[index].ragged ? bind_ragged(use, chunk, call)
+                                : bind_dense(use, index, chunk, call);
+  } else if (use.on == On::resource) {
+    call.bindings.push_back({plan_.slots.resource(index, chunk.index)});
+  } else {
+    const auto bytes = residents_.bind(use, call.side, chunk.index);
+    call.bindings.push_back({bytes.data(), bytes.size() / spec.residents[index].value.bytes});
+    call.accesses.push_back({bytes.data(), bytes.size(), use.writes});
+    call.serial = call.serial || (use.on == On::resident && use.writes);
+  }
+}
+
+void Stages::bind_dense(const UseSpec& use, std::size_t channel, const OpenChunk& chunk,
+                        Call& call) {
   const ChannelSpec& spec = plan_.analysis.spec.channels[channel];
   const auto at = [&](std::int64_t item) {
     return channels_.bytes(channel, call.side, chunk, {item, item}).data();
@@ -125,9 +164,10 @@ void Stages::submit(const OpenChunk& chunk, Call call) {
   const auto items = static_cast<double>(call.items.size());
   const Cost per_item = stage.cost.value_or(Cost{});
   Cost cost{per_item.operations * items, per_item.bytes * items, per_item.ms * items};
-  const auto invoke = [index = chunk.index, span = call.items, bindings = std::move(call.bindings),
+  const auto invoke = [index = chunk.index, span = call.items, step = call.step,
+                       bindings = std::move(call.bindings),
                        stop = executor_.stop_token()](const auto& body, CudaStream stream) {
-    Chunk view(index, static_cast<std::uint64_t>(span.first), span.size(), stream, stop);
+    Chunk view(index, static_cast<std::uint64_t>(span.first), span.size(), stream, stop, step);
     body(view, bindings.data());
   };
 

@@ -14,6 +14,7 @@ class Stages {
   Stages(PreparedPipeline& plan, Executor& executor, const ChunkChannels& channels,
          Residents& residents);
 
+  /// Of a stage that iterates, this makes one call. `chunk.steps` is then set if more are to come.
   void apply(std::size_t stage, OpenChunk& chunk);
 
   /// Reads a ragged channel's total once its producer has ended; until then it returns false.
@@ -26,7 +27,9 @@ class Stages {
  private:
   struct Call;
 
-  void bind_dense(const UseSpec& use, const OpenChunk& chunk, Call& call);
+  void take_step(std::size_t stage, OpenChunk& chunk);
+  void bind(const UseSpec& use, const OpenChunk& chunk, Call& call);
+  void bind_dense(const UseSpec& use, std::size_t channel, const OpenChunk& chunk, Call& call);
   void bind_ragged(const UseSpec& use, const OpenChunk& chunk, Call& call);
   void submit(const OpenChunk& chunk, Call call);
   std::uint64_t capacity(std::size_t channel, const OpenChunk& chunk) const;

@@ -10,11 +10,12 @@ TaskFeeder::TaskFeeder(PreparedPipeline& plan, Executor& executor, const RunOpti
     : plan_(plan),
       executor_(executor),
       options_(options),
-      channels_(plan),
+      kept_(plan, executor),
+      channels_(plan, executor, kept_),
       sources_(plan, executor),
-      residents_(plan, executor),
+      residents_(plan, executor, kept_),
       stages_(plan, executor, channels_, residents_),
-      copies_(plan, executor, channels_),
+      copies_(plan, executor, channels_, kept_),
       progress_{.total = plan.analysis.items} {}
 
 Result TaskFeeder::run() {
@@ -23,8 +24,10 @@ Result TaskFeeder::run() {
   executor_.run([this] { return feed(); });
   copies_.check_room();
   stages_.finish();
-  return {items_, chunks_, copies_.finish(plan_.analysis.length.value_or(items_)),
-          plan_.analysis.first};
+  Result result{items_, chunks_, copies_.finish(plan_.analysis.length.value_or(items_)),
+                plan_.analysis.first};
+  kept_.commit();
+  return result;
 }
 
 // A chunk is *open* while its actions are being turned into tasks, *closed* once they all have
@@ -41,8 +44,9 @@ Result TaskFeeder::run() {
 //    repeats from run to run wherever it can.
 //
 // The loop returns as soon as it has submitted a task, so that the executor issues that at once. It
-// also returns where it can do none of the three. That cannot hang: `retire` or `resume` has then
-// asked the executor about a task that is still running, and the executor calls again when it ends.
+// also returns where it can do none of the three. That cannot hang: `retire`, `may_step` or
+// `resume` has then asked the executor about a task that is still running, and the executor calls
+// again when it ends.
 bool TaskFeeder::feed() {
   const SettledSchedule& settled = plan_.settled;
   for (const TaskId before = executor_.next_id(); executor_.next_id() == before;) {
@@ -62,7 +66,7 @@ bool TaskFeeder::feed() {
         open();
         continue;
       }
-    } else if (next != nullptr) {
+    } else if (next != nullptr && may_step(*next)) {
       advance(*next);
       continue;
     }
@@ -130,25 +134,47 @@ bool TaskFeeder::retire(std::size_t keep) {
   return true;
 }
 
+/// A chunk may take millions of steps. They are submitted in batches, each once the batch before
+/// the last has ended, so that the tasks in flight stay few.
+bool TaskFeeder::may_step(const OpenChunk& chunk) {
+  constexpr std::uint64_t batch = 256;
+  if (!chunk.steps) return true;
+  if (steps_ == batch) {
+    if (!executor_.retire(before_steps_)) return false;
+    if (options_.progress) options_.progress(progress_);
+    before_steps_ = executor_.next_id();
+    steps_ = 0;
+  }
+  ++steps_;
+  return true;
+}
+
 void TaskFeeder::open() {
   OpenChunk& chunk =
       open_.emplace_back(OpenChunk{.index = chunks_++, .first = plan_.analysis.first + items_});
+  chunk.previous_first = std::exchange(latest_first_, chunk.first);
   chunk.totals.resize(plan_.analysis.channels.size());
   if (plan_.analysis.lead) return;
   chunk.known_length = *plan_.analysis.length;
   chunk.end = chunk_end(plan_.analysis, plan_.settled, plan_.footprint, chunk.first);
+  if (plan_.settled.kept_chunk > plan_.settled.chunk)
+    chunk.end = std::max(chunk.end, channels_.kept_end(chunk.first));
+  channels_.locate(chunk);
   items_ += chunk.own().size();
 }
 
-/// Performs the chunk's next action. False if that needs a result which has not come yet.
+/// Performs the chunk's next action, or one step of it. False if that needs a result which has not
+/// come yet.
 bool TaskFeeder::advance(OpenChunk& chunk) {
   if (!perform(plan_.actions[chunk.next_action], chunk)) return false;
-  if (plan_.actions[chunk.next_action++].kind != Action::Kind::size) return true;
+  if (chunk.steps || plan_.actions[chunk.next_action++].kind != Action::Kind::size) return true;
   items_ = chunk.end;
   if (chunk.end == chunk.first) {
     // The lead had no more items, so this chunk is empty and is dropped.
     open_.pop_back();
     --chunks_;
+  } else {
+    channels_.locate(chunk);
   }
   return true;
 }

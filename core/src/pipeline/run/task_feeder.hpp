@@ -39,6 +39,7 @@ class TaskFeeder {
   bool resume();
   bool may_open() const;
   bool retire(std::size_t keep);
+  bool may_step(const OpenChunk& chunk);
   void open();
   bool advance(OpenChunk& chunk);
   bool perform(const Action& action, OpenChunk& chunk);
@@ -46,6 +47,7 @@ class TaskFeeder {
   PreparedPipeline& plan_;
   Executor& executor_;
   const RunOptions& options_;
+  KeptCopies kept_;
   ChunkChannels channels_;
   Sources sources_;
   Residents residents_;
@@ -56,6 +58,11 @@ class TaskFeeder {
   std::uint64_t chunks_ = 0;
   /// The items of all chunks so far whose end is known.
   std::uint64_t items_ = 0;
+  /// Where the latest chunk begins.
+  std::uint64_t latest_first_ = 0;
+  /// The steps that were taken since the task `before_steps_`.
+  std::uint64_t steps_ = 0;
+  TaskId before_steps_ = 0;
   bool all_submitted_ = false;
   Progress progress_;
 };

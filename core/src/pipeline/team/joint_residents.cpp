@@ -46,7 +46,7 @@ JointResidents::JointResidents(const PipelineAnalysis& analysis) {
     };
     const bool updated = analysis.residents[i].updated;
     if (!updated && std::ranges::none_of(analysis.spec.outputs, shows_it)) continue;
-    const auto& [value, initial] = analysis.spec.residents[i];
+    const auto& [value, initial, kept] = analysis.spec.residents[i];
     residents_.push_back({i, value.bytes, initial, updated, merging_use(analysis.spec, i), offset,
                           std::make_shared<Bytes>(*initial), *initial});
     offset += initial->size();

@@ -45,7 +45,7 @@ Parts::Parts(const PipelineAnalysis& analysis, const Team::Place& place, Schedul
       output_bytes.push_back(*analysis.length * job.channels[output.index].item_bytes());
       outputs.adopt(job.outputs.emplace_back(output), output_bytes.back());
     } else {
-      output_bytes.push_back(job.residents[output.index].initial->size());
+      output_bytes.push_back(job.residents[output.index].bytes());
       if (place.rank == 0 || !output.sink.open) of_residents.push_back(output);
     }
   }
@@ -98,10 +98,10 @@ class RunnableShare final : public Runnable {
     parts_ = std::move(parts);
   }
 
-  Result run(Executor& executor, const RunOptions& options) override {
+  Result run(const std::stop_source& whole, const RunOptions& options) override {
     follow_growth();
     std::stop_source stop;
-    const std::stop_callback forward(executor.stop_token(), [&] { stop.request_stop(); });
+    const std::stop_callback forward(whole.get_token(), [&] { stop.request_stop(); });
     const auto watch = [&](const Progress& progress) {
       if (team_->alarmed()) stop.request_stop();
       if (options.progress) options.progress(progress);

@@ -51,7 +51,7 @@ std::string outline(const PipelineAnalysis& analysis, Backend backend) {
   }
   for (const StageSpec& stage : analysis.spec.stages) text += ", " + title(stage);
   for (const ResidentSpec& resident : analysis.spec.residents)
-    text += fmt::format(", a resident of {} bytes", resident.initial->size());
+    text += fmt::format(", a resident of {} bytes", resident.bytes());
   for (const OutputSpec& output : analysis.spec.outputs)
     text += ", " + name_of(analysis.spec, output);
   return fmt::format("{}, on {}", text, to_string(backend));

@@ -186,4 +186,29 @@ struct ForEachOnCpu {
   }
 };
 
+/// Tells a `for_each` functor its step.
+template <class F>
+struct AtStep {
+  F f;
+  std::uint64_t step;
+
+  template <class... Views>
+  SLUICE_FN void operator()(Position at, Views&... views) const {
+    StepPosition with_step{at, step};
+    f(with_step, views...);
+  }
+};
+
+/// `ForEachOnGpu` or `ForEachOnCpu`, for a functor that takes a `StepPosition`.
+template <template <class> class ForEach, class F>
+struct ForEachAtStep {
+  F f;
+  std::uint64_t width;
+
+  template <class... Views>
+  void operator()(Chunk& chunk, Views... views) const {
+    ForEach<AtStep<F>>{{f, chunk.step()}, width}(chunk, views...);
+  }
+};
+
 }  // namespace sluice::detail

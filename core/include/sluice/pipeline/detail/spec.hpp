@@ -9,6 +9,7 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include <sluice/graph/sink.hpp>
@@ -18,6 +19,7 @@
 #include <sluice/pipeline/detail/fields.hpp>
 #include <sluice/pipeline/edge.hpp>
 #include <sluice/pipeline/handles.hpp>
+#include <sluice/pipeline/kept.hpp>
 
 namespace sluice::detail {
 
@@ -112,6 +114,12 @@ struct StageSpec {
   /// A source's length, where that is known.
   std::optional<std::uint64_t> items{};
   bool replayable = false;
+  /// A stage that iterates is applied `steps` times. Each step reads what the one before wrote, in
+  /// place of the first channel that the stage reads.
+  bool iterates = false;
+  std::uint64_t steps = 1;
+  /// The number of its first step, where earlier passes have taken some.
+  std::uint64_t first_step = 0;
 };
 
 struct ChannelSpec {
@@ -132,7 +140,11 @@ struct ChannelSpec {
 
 struct ResidentSpec {
   ValueType value{};
+  /// One of these two is set.
   std::shared_ptr<const Bytes> initial{};
+  std::shared_ptr<KeptArray> kept{};
+
+  std::uint64_t bytes() const;
 };
 
 struct ResourceSpec {
@@ -148,6 +160,8 @@ struct InputSpec {
   std::uint64_t pitch = 0;
   /// Of a ragged input.
   std::span<const std::uint64_t> offsets{};
+  /// If set, `source` is its home.
+  std::shared_ptr<KeptArray> kept{};
 };
 
 struct OutputSpec {
@@ -155,12 +169,41 @@ struct OutputSpec {
   std::size_t index = 0;
   Sink sink{};
   std::uint64_t pitch = 0;
+  /// If set, `sink` is its home.
+  std::shared_ptr<KeptArray> kept{};
+};
+
+/// Where an input comes from.
+struct Origin {
+  Origin(Source from) : source(std::move(from)) {}
+  Origin(const KeptHandle& array);
+
+  Source source;
+  std::shared_ptr<KeptArray> kept;
+};
+
+/// Where an output goes. Throws `InputError` for a kept array whose home cannot be written.
+struct Target {
+  Target(Sink to) : sink(std::move(to)) {}
+  Target(const KeptHandle& array);
+
+  Sink sink;
+  std::shared_ptr<KeptArray> kept;
 };
 
 /// A job's items are cut into `of` consecutive parts of nearly equal length. This is part `index`.
 struct Share {
   std::uint32_t index = 0;
   std::uint32_t of = 1;
+};
+
+/// What a pipeline that is one of several passes over a job must know of the others.
+struct AmongPasses {
+  /// The size of each device's block, which the pool hands from one pass to the next. 0 leaves it
+  /// open.
+  std::uint64_t block_bytes = 0;
+  /// The whole job's kept inputs and outputs, which hold their memory throughout.
+  std::vector<std::shared_ptr<KeptArray>> kept{};
 };
 
 struct PipelineSpec {
@@ -175,6 +218,7 @@ struct PipelineSpec {
   std::vector<std::uint64_t> lengths{};
   /// The items to run. Only a job with no source can have several shares.
   Share share{};
+  AmongPasses among_passes{};
 };
 
 /// The index in `id`. Throws `InputError` if it belongs to another pipeline.

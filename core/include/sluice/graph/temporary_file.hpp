@@ -1,12 +1,13 @@
 #pragma once
 
 #include <cstdint>
+#include <filesystem>
 #include <span>
 #include <string>
 
 #include <sluice/error.hpp>
 
-namespace sluice::io {
+namespace sluice {
 
 /// A temporary file cannot be made. The message names the folder and the cause.
 class NoTemporaryFile : public Error {
@@ -14,12 +15,13 @@ class NoTemporaryFile : public Error {
   using Error::Error;
 };
 
-/// Room on disk in `$TMPDIR`, or else in /var/tmp, since /tmp is often memory. The file has no
-/// name, so it vanishes even if the process is killed. Several threads may read and write at once.
+/// Room on disk. The file has no name, so it vanishes even if the process is killed. Several
+/// threads may read and write at once.
 class TemporaryFile {
  public:
-  /// Throws `NoTemporaryFile`, also if the disk has fewer than `bytes` free.
-  explicit TemporaryFile(std::uint64_t bytes);
+  /// With no `folder` it is in `$TMPDIR`, or else in /var/tmp, since /tmp is often memory. Throws
+  /// `NoTemporaryFile`, also if the disk has fewer than `bytes` free.
+  explicit TemporaryFile(std::uint64_t bytes, const std::filesystem::path& folder = {});
   ~TemporaryFile();
   TemporaryFile(const TemporaryFile&) = delete;
   TemporaryFile& operator=(const TemporaryFile&) = delete;
@@ -30,7 +32,9 @@ class TemporaryFile {
 
  private:
   std::string folder_;
+  /// What a user can do about a full disk.
+  std::string way_out_;
   int descriptor_ = -1;
 };
 
-}  // namespace sluice::io
+}  // namespace sluice

@@ -1,0 +1,204 @@
+#include "pipeline/kept/kept_array.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <utility>
+
+#include <sluice/error.hpp>
+
+#include "device/any_memory.hpp"
+#include "pipeline/runnable.hpp"
+
+namespace sluice::detail {
+
+KeptArray::Claim::Claim(KeptArray& array, const Use& use, const std::stop_token& stop)
+    : array_(array), use_(use) {
+  std::unique_lock lock(array.mutex_);
+  // A run takes the parts below its fill mark for valid as soon as it has submitted their uploads.
+  // Its own tasks then follow those uploads, but those of another run would not.
+  const auto is_free = [&] { return use.writes() || !use.reads_on_device || !array.being_filled_; };
+  if (!array.filled_up_.wait(lock, stop, is_free)) throw Cancelled();
+  if (use.writes() || array.being_written_) array.check_unused();
+  if (use.reads()) array.check_unspoiled();
+  if (use.reads_at_home || (use.reads() && array.home_.needs_copy())) array.update_home(stop);
+  if (use.reads_on_device || use.writes_on_device) array.allocate_blocks();
+
+  filled = array.filled_;
+  fills_ = !use.writes() && use.reads_on_device && filled < layout().end();
+  array.being_filled_ = array.being_filled_ || fills_;
+  array.being_written_ = use.writes();
+  ++array.runs_;
+}
+
+KeptArray::Claim::~Claim() {
+  const std::lock_guard lock(array_.mutex_);
+  if (use_.writes()) {
+    array_.forget();
+    array_.spoiled_ = !committed_;
+    array_.ahead_of_write_back_ = committed_;
+    array_.home_.set_replaced(committed_);
+    array_.being_written_ = false;
+  }
+  if (committed_ && !use_.writes_at_home && (fills_ || use_.writes_on_device)) {
+    array_.filled_ = filled;
+    array_.ahead_of_home_ = array_.ahead_of_home_ || use_.writes_on_device;
+  }
+  if (fills_) array_.being_filled_ = false;
+  --array_.runs_;
+  array_.filled_up_.notify_all();
+}
+
+std::span<std::byte> KeptArray::Claim::on_device(const KeptLayout::Part& part) const {
+  return array_.blocks_[*part.device].span(part.offset, part.range.size());
+}
+
+void KeptArray::Claim::label(Recorder& recorder) const {
+  const std::lock_guard lock(array_.mutex_);
+  for (const Buffer<std::byte>& block : array_.blocks_) {
+    recorder.label({array_.name() + " (kept)", Memory::device,
+                    reinterpret_cast<std::uintptr_t>(block.data()), block.size()});
+  }
+}
+
+KeptArray::KeptArray(std::shared_ptr<RuntimeState> owner, KeptHome at, std::uint64_t value_bytes,
+                     bool is_writable, KeepOptions asked)
+    : runtime(std::move(owner)),
+      writable(is_writable),
+      options(std::move(asked)),
+      home_(std::move(at)),
+      value_bytes_(value_bytes) {}
+
+std::shared_ptr<const KeptLayout> KeptArray::layout() const {
+  const std::lock_guard lock(mutex_);
+  return layout_;
+}
+
+void KeptArray::lay_out(KeptLayout layout) {
+  const std::lock_guard lock(mutex_);
+  if (!layout_) layout_ = std::make_shared<const KeptLayout>(std::move(layout));
+}
+
+bool KeptArray::replicate(std::uint32_t devices) {
+  const std::lock_guard lock(mutex_);
+  const auto is_whole = [&](std::uint64_t block) { return block == bytes(); };
+  if (layout_ && layout_->kept_bytes() == bytes() &&
+      std::cmp_greater_equal(std::ranges::count_if(layout_->block_bytes(), is_whole), devices))
+    return false;
+  check_unused();
+  if (ahead_of_home_) update_home();
+  blocks_.clear();
+  filled_ = 0;
+  layout_ = std::make_shared<const KeptLayout>(KeptLayout::replicated(bytes(), devices));
+  return true;
+}
+
+void KeptArray::allocate() {
+  const std::lock_guard lock(mutex_);
+  allocate_blocks();
+}
+
+void KeptArray::release() {
+  changed();
+  const std::lock_guard lock(mutex_);
+  check_unused();
+  blocks_.clear();
+}
+
+void KeptArray::changed() {
+  const std::lock_guard lock(mutex_);
+  check_unused();
+  forget();
+}
+
+void KeptArray::fetch() {
+  const std::lock_guard lock(mutex_);
+  check_unused();
+  check_unspoiled();
+  if (ahead_of_home_) update_home();
+  if (options.write_back && ahead_of_write_back_)
+    copy_on_host(home_.source(), *options.write_back, {});
+  ahead_of_write_back_ = false;
+}
+
+void KeptArray::read(std::uint64_t offset, std::span<std::byte> into) {
+  if (offset > bytes() || into.size() > bytes() - offset) {
+    throw InputError(
+        fmt::format("\"{}\" has {} bytes, so {} cannot be read from byte {} on; read fewer", name(),
+                    bytes(), into.size(), offset));
+  }
+  const std::lock_guard lock(mutex_);
+  check_unused();
+  check_unspoiled();
+  if (into.empty()) return;
+  update_home();
+  const Source source = home_.source();
+  if (source.open) return open(source, {}).reader->read(offset, into);
+  copy_to_host(into.data(), static_cast<const std::byte*>(source.memory) + offset, into.size());
+}
+
+void KeptArray::spoil() {
+  const std::lock_guard lock(mutex_);
+  if (runs_ != 0) return;
+  forget();
+  spoiled_ = true;
+}
+
+void KeptArray::check_unused() const {
+  if (runs_ == 0) return;
+  throw InputError(fmt::format("a run is {} the kept array \"{}\"; wait for that run",
+                               being_written_ ? "writing" : "reading", name()));
+}
+
+void KeptArray::check_unspoiled() const {
+  if (!spoiled_) return;
+  throw InputError(
+      fmt::format("the kept array \"{}\" is incomplete, since the run that wrote it "
+                  "failed; write it again, or restore its home and call changed()",
+                  name()));
+}
+
+void KeptArray::allocate_blocks() {
+  while (layout_ && blocks_.size() < layout_->block_bytes().size()) {
+    const Device& device = runtime->devices()[blocks_.size()];
+    const std::uint64_t size = layout_->block_bytes()[blocks_.size()];
+    // The layout has counted on the blocks that lie idle in the pool.
+    if (size > device.free_memory()) runtime->on(device.index()).device_pool.trim();
+    blocks_.push_back({device, size, {.name = name() + " (kept)"}});
+  }
+}
+
+void KeptArray::forget() {
+  filled_ = 0;
+  ahead_of_home_ = ahead_of_write_back_ = spoiled_ = false;
+  home_.set_replaced(false);
+}
+
+void KeptArray::update_home(const std::stop_token& stop) {
+  if (home_.needs_copy()) {
+    copy_on_host(home_.original(), home_.sink(), stop);
+    home_.set_replaced(true);
+  }
+  if (!ahead_of_home_) return;
+  TaskGraph graph;
+  const TaskGraph::SinkId to = graph.sink(home_.sink());
+  for (ByteRange rest{0, filled_}; rest.size() != 0;) {
+    const KeptLayout::Part part = layout_->part_at(rest, 0);
+    rest.first = part.range.end;
+    if (!part.device) continue;
+    graph.download(to, {part.range.first, part.range.size()},
+                   blocks_[*part.device].span(part.offset, part.range.size()),
+                   {.device = *part.device});
+  }
+  Plan(prepare_graph(runtime, graph.spec(), {})).run({.stop = stop});
+  ahead_of_home_ = false;
+}
+
+void KeptArray::copy_on_host(const Source& from, const Sink& to, const std::stop_token& stop) {
+  const PipelineSpec job{.channels = {{.name = name(), .width = value_bytes_}},
+                         .inputs = {{.source = from}},
+                         .outputs = {{.sink = to}}};
+  Plan(prepare_pipeline(runtime, job, {})).run({.stop = stop});
+}
+
+}  // namespace sluice::detail

@@ -1,0 +1,124 @@
+#pragma once
+
+#include <condition_variable>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <mutex>
+#include <span>
+#include <stop_token>
+#include <vector>
+
+#include <sluice/device/buffer.hpp>
+#include <sluice/pipeline/kept.hpp>
+
+#include "pipeline/kept/home.hpp"
+#include "pipeline/kept/layout.hpp"
+#include "pipeline/runtime_state.hpp"
+
+namespace sluice::detail {
+
+/// What a `Kept` is a handle to. Any thread may call.
+///
+/// Runs pass through an array from its start, so one number says what is valid: the devices have
+/// the latest values of their parts below the *fill mark*, and the home has those of all other
+/// bytes.
+class KeptArray {
+ public:
+  /// What one run does with the array, on each side.
+  struct Use {
+    bool reads_on_device = false;
+    bool reads_at_home = false;
+    bool writes_on_device = false;
+    bool writes_at_home = false;
+
+    bool reads() const { return reads_on_device || reads_at_home; }
+    bool writes() const { return writes_on_device || writes_at_home; }
+  };
+
+  /// A run's hold on the array. The layout stays as it is meanwhile. A run that ends without
+  /// `commit` has failed.
+  class Claim {
+   public:
+    /// Waits while another run fills the array. Throws `InputError` if it cannot be had or read.
+    Claim(KeptArray& array, const Use& use, const std::stop_token& stop);
+    Claim(const Claim&) = delete;
+    Claim& operator=(const Claim&) = delete;
+    ~Claim();
+
+    void commit() { committed_ = true; }
+
+    const KeptLayout& layout() const { return *array_.layout_; }
+    std::span<std::byte> on_device(const KeptLayout::Part& part) const;
+    void label(Recorder& recorder) const;
+
+    /// The fill mark, once the tasks submitted so far have ended.
+    std::uint64_t filled = 0;
+
+   private:
+    KeptArray& array_;
+    const Use use_;
+    bool fills_ = false;
+    bool committed_ = false;
+  };
+
+  KeptArray(std::shared_ptr<RuntimeState> owner, KeptHome at, std::uint64_t value_bytes,
+            bool is_writable, KeepOptions asked);
+
+  const std::string& name() const { return home_.original().name; }
+  std::uint64_t bytes() const { return home_.original().bytes; }
+  const KeptHome& home() const { return home_; }
+
+  /// Null until a plan has settled it.
+  std::shared_ptr<const KeptLayout> layout() const;
+  /// Does nothing if it has a layout already.
+  void lay_out(KeptLayout layout);
+  /// Puts all of it on each of the first `devices`, as a table needs. False if it was so already.
+  bool replicate(std::uint32_t devices);
+
+  /// Takes the device memory, unless it has it. Runs do so too.
+  void allocate();
+  /// As `changed`, and frees the device memory.
+  void release();
+
+  /// These three are as in `Kept`.
+  void changed();
+  void fetch();
+  void read(std::uint64_t offset, std::span<std::byte> into);
+
+  /// Makes reading it an error, until it is written again or `changed`.
+  void spoil();
+
+  const std::shared_ptr<RuntimeState> runtime;
+  const bool writable;
+  const KeepOptions options;
+
+ private:
+  // All of these need the mutex.
+  void check_unused() const;
+  void check_unspoiled() const;
+  void allocate_blocks();
+  void forget();
+  /// Makes the home hold all the latest values, and be readable in any order.
+  void update_home(const std::stop_token& stop = {});
+  void copy_on_host(const Source& from, const Sink& to, const std::stop_token& stop);
+
+  mutable std::mutex mutex_;
+  std::condition_variable_any filled_up_;
+  KeptHome home_;
+  /// A reader or a writer is never given part of a value.
+  const std::uint64_t value_bytes_;
+  std::shared_ptr<const KeptLayout> layout_;
+  std::vector<Buffer<std::byte>> blocks_;
+  std::uint64_t filled_ = 0;
+  /// The devices have values that the home has not.
+  bool ahead_of_home_ = false;
+  /// The home has values that `KeepOptions::write_back` has not.
+  bool ahead_of_write_back_ = false;
+  bool spoiled_ = false;
+  std::uint32_t runs_ = 0;
+  bool being_filled_ = false;
+  bool being_written_ = false;
+};
+
+}  // namespace sluice::detail

@@ -1,0 +1,237 @@
+#include "pipeline/passes/passes.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "pipeline/analyse/item_costs.hpp"
+#include "pipeline/analyse/time_steps.hpp"
+#include "pipeline/prepare/budget.hpp"
+#include "pipeline/prepare/chunk_bounds.hpp"
+
+namespace sluice::detail {
+namespace {
+
+/// A byte should cross the link as seldom as it can, so more passes are chosen only where they save
+/// a time that shows.
+bool is_about_as_quick(double ms, double best_ms) { return ms <= 1.02 * best_ms + 25; }
+
+/// A pass, settled but with no memory.
+struct PassOutline {
+  PassOutline(const PipelineSpec& spec, const Schedule& schedule, RuntimeState& runtime)
+      : analysis(spec, runtime.backend().kind(), takes_one_device(schedule, runtime)),
+        memory(analysis, runtime.backend()),
+        settled(settle_schedule(analysis, memory, schedule, runtime)),
+        footprint(analysis, memory, settled) {}
+
+  const PipelineAnalysis analysis;
+  const UserMemory memory;
+  const SettledSchedule settled;
+  const Footprint footprint;
+};
+
+struct Candidate {
+  Passes passes;
+  double ms = 0;
+  /// The part of `ms` that no other choice would lower: the kernels, or the link once.
+  double least_ms = 0;
+  bool one_chunk = false;
+};
+
+class PassChooser {
+ public:
+  PassChooser(const PipelineSpec& job, const Schedule& schedule,
+              const std::shared_ptr<RuntimeState>& runtime)
+      : job_(job),
+        schedule_(schedule),
+        runtime_(runtime),
+        analysis_(job, runtime->backend().kind()),
+        all_steps_(std::ranges::max(job.stages, {}, &StageSpec::steps).steps) {}
+
+  Passes choose() {
+    if (const auto asked = schedule_.steps_per_pass) {
+      const std::uint64_t steps = std::min<std::uint64_t>(*asked, all_steps_);
+      consider(steps);
+      if (!can_cut_) consider(all_steps_);
+      return best(can_cut_ ? "the steps of a pass are as asked"
+                           : "the job cannot be read again, so all steps take one pass");
+    }
+    consider(all_steps_);
+    const bool sync = schedule_.layout == Layout::sync;
+    if (!candidates_.empty()) {
+      const Candidate& single = candidates_.front();
+      if (sync ? single.one_chunk : is_about_as_quick(single.ms, single.least_ms)) return best("");
+    }
+    if (sync) {
+      // The baseline makes the passes that overlap would, so that overlap is all that differs.
+      Schedule overlapped = schedule_;
+      overlapped.layout.reset();
+      const Passes passes = PassChooser(job_, overlapped, runtime_).choose();
+      candidates_.clear();
+      consider(*passes.steps_per_pass);
+      return best(passes.reason);
+    }
+    for (std::uint64_t steps = all_steps_; steps > 1 && can_cut_;) {
+      // About a quarter fewer each time, and evenly shared among the passes.
+      steps = divide_up(all_steps_, divide_up(all_steps_, steps - divide_up(steps, 4)));
+      consider(steps);
+    }
+    return best("");
+  }
+
+ private:
+  void consider(std::uint64_t steps) {
+    if (steps == all_steps_)
+      return add({.cut = {{{job_}}}, .schedule = schedule_, .steps_per_pass = steps}, false);
+    const std::uint64_t budget = schedule_.device_memory ? std::uint64_t{*schedule_.device_memory}
+                                                         : available(*runtime_, Side::device);
+    for (const std::uint64_t each : {waiting_bytes(), std::uint64_t{0}}) {
+      std::optional<Cut> cut = cut_into_passes(job_, analysis_, steps, each, runtime_);
+      can_cut_ = cut.has_value();
+      if (!cut) return;
+      const std::uint64_t waiting = each * cut->waiting.size();
+      if (each != 0 && (waiting == 0 || waiting >= budget)) continue;
+      Schedule schedule = schedule_;
+      if (waiting != 0 || schedule.device_memory) schedule.device_memory = budget - waiting;
+      add({.cut = std::move(*cut), .schedule = schedule, .steps_per_pass = steps}, waiting != 0);
+    }
+  }
+
+  /// What each device needs for all of a stage's result to wait there. Chunks may not share out
+  /// evenly among several.
+  std::uint64_t waiting_bytes() const {
+    std::uint64_t item = 0;
+    for (const StageSpec& stage : job_.stages) {
+      if (stage.iterates)
+        item =
+            std::max(item, job_.channels[stage.uses[first_written(stage)].id.index].item_bytes());
+    }
+    const std::uint64_t bytes = checked_product(analysis_.length.value_or(0), item, "the job");
+    return takes_one_device(schedule_, *runtime_)
+               ? bytes
+               : std::min(bytes, divide_up(2 * bytes, runtime_->devices().size()));
+  }
+
+  void add(Passes passes, bool waits_on_device) {
+    Candidate candidate{std::move(passes)};
+    std::vector<Pass>& all = candidate.passes.cut.passes;
+    std::uint64_t block_bytes = 0;
+    std::optional<BudgetError> refusal;
+    for (const Pass& pass : all) {
+      try {
+        const PassOutline outline(pass.spec, candidate.passes.schedule, *runtime_);
+        ItemCosts costs(outline.analysis, outline.memory, runtime_->profile);
+        if (waits_on_device && &pass != &all.front()) costs.up_ms = 0;
+        if (waits_on_device && &pass != &all.back()) costs.down_ms = 0;
+        add_time(candidate, outline, costs, static_cast<double>(pass.repeats));
+        block_bytes = std::max(block_bytes, outline.footprint.bytes.device);
+      } catch (const BudgetError& error) {
+        // The budget that a refusal names must do for every pass.
+        const auto need = [](const BudgetError& of) {
+          return std::pair(of.side == Side::device, of.bytes);
+        };
+        if (!refusal || need(error) > need(*refusal)) refusal = error;
+      }
+    }
+    for (Pass& pass : all) pass.spec.among_passes.block_bytes = all.size() > 1 ? block_bytes : 0;
+    if (!refusal) return candidates_.push_back(std::move(candidate));
+    if (!waits_on_device) refusal_ = refusal;
+  }
+
+  static void add_time(Candidate& candidate, const PassOutline& pass, const ItemCosts& costs,
+                       double repeats) {
+    const auto chunk = static_cast<double>(pass.settled.chunk);
+    const double items =
+        static_cast<double>(pass.analysis.items.value_or(0)) / pass.settled.devices;
+    const double chunks = std::ceil(items / chunk);
+    const double busiest =
+        std::max({items * costs.up_ms, items * costs.down_ms,
+                  items * (costs.kernel_ms + costs.host_ms) + (chunks - 1) * costs.chunk_ms});
+    const double others =
+        costs.up_ms + costs.down_ms + costs.kernel_ms + costs.host_ms - costs.slowest_ms();
+    // A ramp shortens the fill and the drain.
+    const double ends = others * static_cast<double>(pass.settled.ramp ? pass.settled.least_chunk
+                                                                       : pass.settled.chunk);
+    candidate.ms += repeats * (busiest + ends);
+    candidate.least_ms = items * costs.slowest_ms();
+    candidate.one_chunk = chunks <= 1;
+  }
+
+  /// The candidates come with the fewest passes first.
+  Passes best(std::string reason) {
+    if (candidates_.empty()) throw_refusal();
+    const double best_ms = std::ranges::min(candidates_, {}, &Candidate::ms).ms;
+    Passes& passes = std::ranges::find_if(candidates_, [&](const Candidate& one) {
+                       return is_about_as_quick(one.ms, best_ms);
+                     })->passes;
+    if (reason.empty()) {
+      reason =
+          passes.steps_per_pass == all_steps_
+              ? "all steps take one pass"
+              : "more steps in a pass would make the halos too long for the budget, or too costly";
+    }
+    passes.reason = std::move(reason);
+    return std::move(passes);
+  }
+
+  [[noreturn]] void throw_refusal() const {
+    std::string message = refusal_->what();
+    if (!can_cut_) {
+      message +=
+          ". All steps must take one pass, since the job is split among ranks or its sources "
+          "cannot be read again";
+    } else if (schedule_.steps_per_pass.value_or(1) > 1) {
+      message += ", or take fewer steps in a pass (--steps-per-pass)";
+    }
+    throw BudgetError(message, refusal_->side, refusal_->bytes);
+  }
+
+  const PipelineSpec& job_;
+  const Schedule& schedule_;
+  const std::shared_ptr<RuntimeState>& runtime_;
+  const PipelineAnalysis analysis_;
+  const std::uint64_t all_steps_;
+  bool can_cut_ = true;
+  std::vector<Candidate> candidates_;
+  /// Of the latest candidate that did not fit, which had the fewest steps.
+  std::optional<BudgetError> refusal_;
+};
+
+}  // namespace
+
+Passes choose_passes(PipelineSpec job, const Schedule& schedule,
+                     const std::shared_ptr<RuntimeState>& runtime) {
+  check(schedule);
+  if (std::ranges::any_of(job.stages, [](const StageSpec& stage) { return stage.steps > 1; }))
+    return PassChooser(job, schedule, runtime).choose();
+  Passes passes{.cut = {}, .schedule = schedule};
+  passes.cut.passes.push_back({std::move(job)});
+  return passes;
+}
+
+void add_later_passes(PlanSummary& summary, const Passes& passes, RuntimeState& runtime) {
+  if (!passes.steps_per_pass) return;
+  summary.schedule.steps_per_pass = passes.steps_per_pass;
+  summary.reason = passes.reason + "; " + summary.reason;
+  for (const auto& array : passes.cut.waiting) {
+    if (const auto layout = array->layout()) summary.device_bytes += layout->largest_block();
+  }
+
+  Schedule& filled_in = summary.schedule;
+  for (const auto& [spec, repeats] : std::span(passes.cut.passes).subspan(1)) {
+    const PassOutline pass(spec, passes.schedule, runtime);
+    const SettledSchedule& settled = pass.settled;
+    summary.passes += repeats;
+    *summary.chunks += repeats * *count_chunks(pass.analysis, settled, pass.footprint);
+    summary.devices = std::max(summary.devices, settled.devices);
+    // The pool may still hold the pinned memory of the passes before.
+    summary.pinned_bytes = std::min(
+        summary.pinned_bytes + pass.footprint.bytes.host + settled.rings.bytes() * settled.devices,
+        std::max(settled.budget.host, summary.pinned_bytes));
+    // A schedule that is filled in must fit every pass.
+    filled_in.chunk = std::min<std::uint64_t>(*filled_in.chunk, settled.chunk);
+    filled_in.depth = std::min<std::uint64_t>(*filled_in.depth, settled.depth);
+  }
+}
+
+}  // namespace sluice::detail
