@@ -28,9 +28,12 @@ endfunction()
 sluice_pipeline(add)
 sluice_pipeline(balanced)
 sluice_pipeline(scale)
+sluice_pipeline(heat)
 # A fused multiply-add would round differently from the GPU.
-target_compile_options(sluice_scale PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-ffp-contract=off>
-                                            $<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-ffp-contract=off>)
+foreach(target sluice_scale sluice_heat)
+  target_compile_options(${target} PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-ffp-contract=off>
+                                           $<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-ffp-contract=off>)
+endforeach()
 
 # What the pipelines on images and matrices share.
 sluice_pipeline(grid)
@@ -48,6 +51,7 @@ sluice_pipeline(silu)
 sluice_pipeline(sum)
 sluice_pipeline(scan)
 sluice_pipeline(select)
+sluice_pipeline(kmeans)
 sluice_pipeline(align LINK sluice_io)
 sluice_pipeline(walk LINK fmt::fmt)
 

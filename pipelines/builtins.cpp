@@ -5,7 +5,9 @@
 #include "balanced/balanced.hpp"
 #include "box/box.hpp"
 #include "canny/canny.hpp"
+#include "heat/heat.hpp"
 #include "io/formats.hpp"
+#include "kmeans/kmeans.hpp"
 #include "matmul/matmul.hpp"
 #include "maxpool/maxpool.hpp"
 #include "scale/scale.hpp"
@@ -35,6 +37,8 @@ command::Tool builtins() {
                   select_entry(),
                   align_entry(),
                   walk_entry(),
+                  heat_entry(),
+                  kmeans_entry(),
               },
           .formats = io::formats()};
 }

@@ -65,6 +65,7 @@ inline std::function<void()> runner(const Program& program, Runtime& runtime, co
 
 struct Row {
   std::string name{};
+  /// Null for a row that has no result.
   const Arrays* arrays = nullptr;
   std::function<void()> run{};
   bool is_peer = false;
@@ -81,9 +82,9 @@ inline bool hold(const std::string& title, std::vector<Row> rows, int rounds,
       if (round > 0 && row.ms.size() + 1 != static_cast<std::size_t>(round)) continue;
       try {
         if (round == 0) {
-          row.arrays->spoil();
+          if (row.arrays != nullptr) row.arrays->spoil();
           row.run();
-          if (!is_right(*row.arrays)) row.fault = "WRONG RESULT";
+          if (row.arrays != nullptr && !is_right(*row.arrays)) row.fault = "WRONG RESULT";
         } else {
           row.ms.push_back(wall_ms(row.run));
         }
@@ -109,7 +110,9 @@ inline bool hold(const std::string& title, std::vector<Row> rows, int rounds,
       std::printf(" %9.2f %9.2f %9.2f", median, row.ms.front(), row.ms.back());
       if (peer != 0) std::printf("  %5.2fx", peer / median);
     }
-    std::printf("  %s\n", row.fault.empty() ? "verified" : row.fault.c_str());
+    std::printf("  %s\n", !row.fault.empty()      ? row.fault.c_str()
+                          : row.arrays != nullptr ? "verified"
+                                                  : "");
   }
   std::fflush(stdout);
   return std::ranges::all_of(rows, [](const Row& row) { return row.fault.empty(); });

@@ -48,6 +48,7 @@ void print(std::ostream& out, const Job& job, const Call& call, const Steps& ste
   for (std::size_t i = 0; i < steps.size(); ++i) {
     out << '\n' << (steps.size() > 1 ? fmt::format("step {}\n", i + 1) : "");
     if (steps[i].plan()) {
+      if (steps[i].rounds() != 1) out << fmt::format("{} rounds of\n", steps[i].rounds());
       out << *steps[i].plan();
     } else {
       out << "on the host: " << report::printable(steps[i].name()) << '\n';

@@ -91,7 +91,8 @@ class Printout {
 
 /// A rank's memory holds only its own items, so no later step may read it, and neither may `print`.
 void check_splittable(const Program& program, const Steps& steps, bool prints) {
-  if (steps.size() > 1 || (!steps.empty() && !steps.front().plan())) {
+  const bool one_plan = steps.empty() || (steps.size() == 1 && steps.front().plan());
+  if (!one_plan && !program.shares_only_residents) {
     throw InputError(
         fmt::format("{} has a global step, so it cannot be split among ranks; run it in one "
                     "process, with --devices",

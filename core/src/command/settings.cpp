@@ -40,6 +40,8 @@ Schedule schedule_of(const Request& request) {
     schedule.device_memory = parse_bytes("--device-memory", *text);
   if (const auto text = request.flag("--pinned-memory"))
     schedule.pinned_memory = parse_bytes("--pinned-memory", *text);
+  if (const auto text = request.flag("--steps-per-pass"))
+    schedule.steps_per_pass = parse_count("--steps-per-pass", *text);
   // A sweep takes lists of these.
   if (request.verb == Verb::sweep) return schedule;
   if (const auto text = request.flag("--chunk")) {

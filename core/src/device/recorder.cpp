@@ -108,6 +108,11 @@ void Recorder::set_time(Id id, Interval time) {
   trace_.operations[*id].call = {time.start, time.start};
 }
 
+void Recorder::add_sent(OperationId id, SentInput sent) {
+  const std::lock_guard lock(mutex_);
+  trace_.operations[id].sent.push_back(std::move(sent));
+}
+
 EventHandle Recorder::record(StreamHandle stream) {
   auto& idle = idle_events_[stream.device];
   if (idle.empty()) {

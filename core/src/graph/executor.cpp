@@ -5,6 +5,7 @@
 
 #include "device/stop_scope.hpp"
 #include "graph/cores.hpp"
+#include "graph/fingerprint.hpp"
 #include "graph/task_errors.hpp"
 #include "graph/task_trace.hpp"
 
@@ -202,14 +203,21 @@ void Executor::issue(TaskId id) {
     if (other >= first_) backend_.wait(stream, handle_of(*node(other).event));
   }
   task.event = execution_.on(stream.device).take_event();
+  const auto* const copy = std::get_if<CopyWork>(&task.task.work);
   const auto call = [&] {
-    if (const auto* copy = std::get_if<CopyWork>(&task.task.work))
-      return backend_.copy(stream, copy->copy);
+    if (copy != nullptr) return backend_.copy(stream, copy->copy);
     launch(task);
   };
   task.operation ? recorder_->time(task.operation, stream, call) : call();
   backend_.record(stream, handle_of(*task.event));
   task.issued = true;
+
+  const Label& label = task.task.label;
+  if (task.operation && copy != nullptr && label.input_offset) {
+    recorder_->add_sent(*task.operation,
+                        {label.name, copy->copy.bytes * copy->copy.rows,
+                         fingerprint(copy->copy, *label.input_offset, backend_.kind())});
+  }
 }
 
 void Executor::launch(Node& task) {

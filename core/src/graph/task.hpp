@@ -6,6 +6,7 @@
 #include <source_location>
 #include <string>
 #include <variant>
+#include <vector>
 
 #include <sluice/device/stream.hpp>
 
@@ -23,6 +24,8 @@ struct Label {
   std::string name{};
   std::optional<std::uint64_t> chunk{};
   std::source_location where{};
+  /// For the upload of an input that is not kept: where in the input its bytes begin.
+  std::optional<std::uint64_t> input_offset{};
 };
 
 struct CopyWork {
@@ -38,6 +41,7 @@ struct KernelWork {
   bool serial = false;
   std::uint64_t link_up = 0;
   std::uint64_t link_down = 0;
+  std::vector<SentInput> sent{};
 };
 
 struct HostWork {

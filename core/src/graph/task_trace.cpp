@@ -13,6 +13,7 @@ Recorder::Id record_task(Recorder& recorder, BackendInterface& backend, const Ta
     operation.link_up = kernel->link_up;
     operation.link_down = kernel->link_down;
     operation.serial = kernel->serial;
+    operation.sent = kernel->sent;
   } else {
     const auto& host = std::get<HostWork>(task.work);
     operation = {.kind = host.kind,

@@ -38,7 +38,7 @@ double first_run_ms(WorkloadRunner& runner, const Schedule& schedule) {
                     runner.runtime().profile());
     steps = runner.program().prepare(*runtime, schedule, ports);
     check_can_simulate(*runtime, steps);
-    runner.run(steps);
+    run(steps, {.stop = runner.stop()});
   });
 }
 
@@ -72,10 +72,25 @@ std::vector<Contender> prepare_rows(WorkloadRunner& runner, const Schedule& over
 
 void trace_and_check(WorkloadRunner& runner, Contender& contender) {
   Row& row = contender.row;
-  const std::string mismatch = runner.check(
-      contender.memory, [&] { row.trace = runner.trace([&] { runner.run(contender.steps); }); });
+  const std::string mismatch =
+      runner.check(contender.memory, [&] { row.trace = runner.trace(contender.steps); });
   if (row.verified()) row.mismatch = mismatch;
   row.plans = summaries(contender.steps);
+  const Totals totals(row.trace);
+  row.upload_bytes = totals.upload_bytes;
+  row.download_bytes = totals.download_bytes;
+}
+
+/// The row whose bytes count as those that must cross the link: the baseline, unless another row
+/// has found a way with fewer.
+const Row& leanest(const std::vector<Contender>& rows, const Contender& sync) {
+  const auto bytes = [](const Row& row) { return row.upload_bytes + row.download_bytes; };
+  const Row* best = &sync.row;
+  for (const Contender& contender : rows) {
+    if (contender.row.trace.dropped == 0 && bytes(contender.row) < bytes(*best))
+      best = &contender.row;
+  }
+  return *best;
 }
 
 void set_floor(Comparison::Floor& floor, const Timing& kernels, const Timing& link) {
@@ -89,28 +104,32 @@ void simulate_rows(WorkloadRunner& runner, std::vector<Contender>& rows, Contend
     contender.row.time = summarize({extent(contender.row.trace).length()});
   }
   const Load load = heaviest_load(sync.row.trace, runner.profile());
+  const Row& lean = leanest(rows, sync);
+  const Load link{static_cast<double>(lean.upload_bytes), static_cast<double>(lean.download_bytes)};
   const auto devices = static_cast<double>(runner.runtime().devices().size());
   set_floor(result.floor, summarize({load.compute_ms / devices}),
-            summarize({load.link_ms(runner.profile()) / devices}));
+            summarize({link.link_ms(runner.profile()) / devices}));
 }
 
 void measure_rows(WorkloadRunner& runner, std::vector<Contender>& rows, Contender& sync,
                   Comparison& result) {
   const std::vector<Device> devices = distinct_devices(runner.runtime());
-  const auto traced_sync = [&] { return Totals(runner.trace([&] { runner.run(sync.steps); })); };
+  const auto traced_sync = [&] { return Totals(runner.trace(sync.steps)); };
   const std::vector<Totals> totals{traced_sync(), traced_sync(), traced_sync()};
   std::vector<double> kernels_ms(totals.size());
   std::ranges::transform(totals, kernels_ms.begin(), [&](const Totals& run) {
     return run.kernels_ms / static_cast<double>(devices.size());
   });
 
+  for (Contender& contender : rows) trace_and_check(runner, contender);
   std::vector<std::function<double()>> timed;
   timed.reserve(rows.size());
   for (Contender& contender : rows)
-    timed.emplace_back([&] { return wall_ms([&] { runner.run(contender.steps); }); });
+    timed.emplace_back([&] { return runner.clock(contender.steps); });
   std::optional<BareCopies> copies;
   try {
-    for (const std::uint64_t size : copies.emplace(devices, totals.front()).sizes()) {
+    for (const std::uint64_t size :
+         copies.emplace(devices, Totals(leanest(rows, sync).trace)).sizes()) {
       copies->time_ms(size);
       timed.emplace_back([&copies, size] { return copies->time_ms(size); });
     }
@@ -178,15 +197,14 @@ Comparison compare(Runtime& runtime, const Workload& workload, const MeasureOpti
   runner.expect(rows.front().steps, Memory::pageable);
   double round_ms = 0;
   for (Contender& warming : rows) {
-    warming.row.mismatch = runner.check(
-        warming.memory, [&] { round_ms += wall_ms([&] { runner.run(warming.steps); }); });
+    warming.row.mismatch =
+        runner.check(warming.memory, [&] { round_ms += runner.clock(warming.steps); });
   }
   result.setting = runner.setting(runner.rounds(round_ms, least_rounds));
   (runner.simulated() ? simulate_rows : measure_rows)(runner, rows, sync, result);
 
-  const Totals totals(sync.row.trace);
-  result.upload_bytes = totals.upload_bytes;
-  result.download_bytes = totals.download_bytes;
+  result.upload_bytes = leanest(rows, sync).upload_bytes;
+  result.download_bytes = leanest(rows, sync).download_bytes;
   if (sync.row.trace.dropped != 0)
     result.warnings.emplace_back("the baseline's trace was full, so the floor is too low");
   add_caveats(rows.back(), result);

@@ -3,11 +3,13 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <utility>
 
 #include <sluice/error.hpp>
 
 #include "measure/simulation_limit.hpp"
 #include "pipeline/analyse/lengths.hpp"
+#include "pipeline/kept/kept_array.hpp"
 
 namespace sluice::detail {
 namespace {
@@ -38,6 +40,22 @@ void redirect_sinks(PipelineSpec& spec) {
   std::erase_if(spec.stages, is_sink);
 }
 
+/// Puts the values of each kept array that the job reads in its place.
+void replace_kept(PipelineSpec& spec) {
+  const auto values_of = [](KeptArray& array) {
+    auto values = std::make_shared<Bytes>(array.bytes());
+    array.read(0, *values);
+    return values;
+  };
+  for (ResidentSpec& resident : spec.residents) {
+    if (resident.kept) resident.initial = values_of(*std::exchange(resident.kept, {}));
+  }
+  // Even reading nothing brings the home up to date.
+  for (InputSpec& input : spec.inputs) {
+    if (input.kept) std::exchange(input.kept, {})->read(0, {});
+  }
+}
+
 /// The order of a floating-point total's additions changes with the schedule.
 Agreement agreement_of(const PipelineSpec& spec, const OutputSpec& output) {
   if (output.on != On::resident) return Agreement::of(spec.channels[output.index].value, false);
@@ -60,6 +78,7 @@ Result run_once(Runtime& runtime, const PipelineSpec& spec, const MeasureOptions
 Replay of_pipeline(Runtime& runtime, PipelineSpec spec, const MeasureOptions& options) {
   // All runs get the same copies of the inputs, so none may follow a file that grows.
   spec = with_input_bytes(spec, present_bytes(spec));
+  replace_kept(spec);
   Replay replay;
   for (const StageSpec& stage : spec.stages) {
     check_replayable(stage.name, stage.kind != StageSpec::Kind::source || stage.replayable);

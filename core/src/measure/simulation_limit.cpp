@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <string_view>
 
 #include <sluice/error.hpp>
@@ -25,8 +26,10 @@ void check_can_simulate(const Runtime& runtime, const Steps& steps) {
     if (!step.plan()) continue;
     const PlanSummary plan = step.plan()->summary();
     // Each task of a graph is an operation, and so is each step of each chunk.
+    // Kept arrays make for fewer chunks after the first round, but never for none.
     least += plan.is_graph ? plan.items.value_or(0)
                            : checked_product(plan.chunks.value_or(0), plan.steps.size(), "the run");
+    least += step.rounds() - std::min<std::uint64_t>(step.rounds(), 1);
     check_operations("at least ", least);
   }
 }

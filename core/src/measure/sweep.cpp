@@ -76,6 +76,8 @@ Sweep sweep(Runtime& runtime, const Workload& workload, const SweepOptions& opti
   result.chunks = options.chunks.empty() ? default_chunks(automatic) : options.chunks;
   // The default chunks count what the automatic schedule counts.
   if (options.chunks.empty()) common.split_rows = automatic.schedule.split_rows;
+  // The rows are for the chunks that cross the link.
+  common.kept_chunk = automatic.schedule.kept_chunk;
   for (const std::uint64_t chunk : result.chunks) {
     common.chunk = chunk;
     result.points.push_back(row_of(result, common, by_stream));

@@ -15,7 +15,7 @@ void Trials::run_baseline() {
   if (runner_.simulated()) return;
   // A kernel's first launch loads it, which is no part of its cost.
   runner_.run(steps);
-  baseline_ = runner_.trace([&] { runner_.run(steps); });
+  baseline_ = runner_.trace(steps);
 }
 
 PlanSummary Trials::settle(const Schedule& schedule) {
@@ -44,7 +44,7 @@ std::optional<double> Trials::warm_up(Sweep::Point& point) {
   if (!prepared) return {};
   Steps& steps = *prepared;
   point.problem = runner_.check(memory_, [&] { runner_.run(steps); });
-  Trace trace = runner_.trace([&] { runner_.run(steps); });
+  Trace trace = runner_.trace(steps);
   const double ms = extent(trace).length();
   if (!runner_.simulated()) {
     trace = simulate(with_measured_costs(std::move(trace), *baseline_), runner_.profile());
@@ -75,7 +75,7 @@ std::uint64_t Trials::run(const std::vector<Sweep::Point*>& points, std::uint64_
       Steps steps = runner_.prepare(point->schedule, memory_);
       // A plan's first run may allocate.
       runner_.run(steps);
-      return wall_ms([&] { runner_.run(steps); });
+      return runner_.clock(steps);
     });
   }
   const std::uint64_t rounds = runner_.rounds(round_ms, least_rounds);

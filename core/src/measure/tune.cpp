@@ -40,7 +40,7 @@ Schedule under(Schedule schedule, const Schedule& fixed) {
   };
   keep(&Schedule::chunk, &Schedule::depth, &Schedule::streams, &Schedule::layout,
        &Schedule::device_memory, &Schedule::pinned_memory, &Schedule::staging, &Schedule::ramp,
-       &Schedule::split_rows);
+       &Schedule::split_rows, &Schedule::steps_per_pass, &Schedule::kept_chunk);
   return schedule;
 }
 
@@ -80,6 +80,8 @@ Schedule tune(Runtime& runtime, const Workload& workload, const TuneOptions& opt
   const PlanSummary start = trials.settle(fixed);
   // All chunks that are tried must count the same thing.
   fixed.split_rows = start.schedule.split_rows;
+  // Only the chunks that cross the link are tuned.
+  fixed.kept_chunk = start.schedule.kept_chunk;
   const Schedule sized =
       challenge(trials, start.schedule, other_chunks(start.schedule, *start.items), fixed);
   return challenge(trials, sized, other_layouts(sized), fixed);

@@ -9,6 +9,7 @@
 #include <sluice/model/simulate.hpp>
 
 #include "device/stop_scope.hpp"
+#include "measure/nothing_kept.hpp"
 #include "measure/simulation_limit.hpp"
 #include "measure/verify.hpp"
 
@@ -39,9 +40,12 @@ Setting WorkloadRunner::setting(std::uint64_t repeat) const {
 }
 
 Schedule WorkloadRunner::baseline() const {
+  const Schedule& overlap = options_.schedule;
+  // With no budget, nothing keeps the baseline from taking all steps in one pass.
   return {.layout = Layout::sync,
-          .device_memory = options_.schedule.device_memory,
-          .pinned_memory = options_.schedule.pinned_memory};
+          .device_memory = overlap.device_memory,
+          .pinned_memory = overlap.pinned_memory,
+          .steps_per_pass = overlap.device_memory ? overlap.steps_per_pass : std::nullopt};
 }
 
 Memory WorkloadRunner::memory(std::optional<Memory> asked) const {
@@ -62,10 +66,23 @@ Ports WorkloadRunner::ports(Memory memory) {
 }
 
 Steps WorkloadRunner::prepare(const Schedule& schedule, Memory memory) {
-  return program().prepare(runtime_, schedule, ports(memory));
+  Steps steps = program().prepare(runtime_, schedule, ports(memory));
+  // Until they run, they leave the room to others.
+  const NothingKept released(steps);
+  return steps;
 }
 
-void WorkloadRunner::run(Steps& steps) const { sluice::run(steps, {.stop = options_.stop}); }
+void WorkloadRunner::run(Steps& steps) const { clock(steps); }
+
+double WorkloadRunner::clock(Steps& steps) const {
+  const NothingKept fresh(steps);
+  return wall_ms([&] { sluice::run(steps, {.stop = options_.stop}); });
+}
+
+Trace WorkloadRunner::trace(Steps& steps) const {
+  const NothingKept fresh(steps);
+  return record([&] { sluice::run(steps, {.stop = options_.stop}); });
+}
 
 void WorkloadRunner::expect(Steps& baseline, Memory memory) {
   Copies& copies = copies_.at(memory);
@@ -92,7 +109,7 @@ std::string WorkloadRunner::check(Memory memory, const Action& action) {
   return {};
 }
 
-Trace WorkloadRunner::trace(const Action& action) const {
+Trace WorkloadRunner::record(const Action& action) const {
   Recording recording(runtime_.device(), simulated() ? RecordingOptions{most_simulated_operations}
                                                      : RecordingOptions{});
   action();
@@ -103,7 +120,7 @@ Trace WorkloadRunner::trace(const Action& action) const {
 }
 
 double WorkloadRunner::time(const Action& action) const {
-  return simulated() ? extent(trace(action)).length() : wall_ms(action);
+  return simulated() ? extent(record(action)).length() : wall_ms(action);
 }
 
 std::uint64_t WorkloadRunner::rounds(double round_ms, std::uint64_t least) const {

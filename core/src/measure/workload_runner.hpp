@@ -23,6 +23,7 @@ class WorkloadRunner {
   const Program& program() const { return replay_.program; }
   const Profile& profile() const { return profile_; }
   bool simulated() const { return runtime_.backend() == Backend::cpu; }
+  const std::stop_token& stop() const { return options_.stop; }
   Setting setting(std::uint64_t repeat) const;
   Schedule baseline() const;
   /// `asked`, or else the kind that the first input is in.
@@ -31,7 +32,13 @@ class WorkloadRunner {
   /// The first call for a kind of memory makes the copies, and may throw `OutOfMemory`.
   Ports ports(Memory memory);
   Steps prepare(const Schedule& schedule, Memory memory);
+
+  /// Each of these three runs the steps once, starting with nothing kept.
   void run(Steps& steps) const;
+  /// Its time on the clock.
+  double clock(Steps& steps) const;
+  /// With measured or simulated times.
+  Trace trace(Steps& steps) const;
 
   /// Takes the expected result from the reference, or else from `baseline`.
   void expect(Steps& baseline, Memory memory);
@@ -39,8 +46,6 @@ class WorkloadRunner {
   /// what is expected.
   std::string check(Memory memory, const Action& action);
 
-  /// With measured or simulated times.
-  Trace trace(const Action& action) const;
   /// Measured with no recording, or simulated.
   double time(const Action& action) const;
   /// How many rounds to time, if each takes `round_ms`.
@@ -55,6 +60,8 @@ class WorkloadRunner {
     Inputs inputs;
     Outputs outputs;
   };
+
+  Trace record(const Action& action) const;
 
   Runtime& runtime_;
   const MeasureOptions& options_;

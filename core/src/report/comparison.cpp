@@ -19,19 +19,22 @@ using report::text_of;
 Page::Table table_of(const Comparison& comparison) {
   const bool simulated = comparison.setting.simulated;
   const double floor_ms = comparison.floor.time.median_ms;
-  Page::Table table{.header = {"", "simulated ms", "GB/s", "over floor", "result"}};
-  if (!simulated) table.header = {"", "median ms", "min", "max", "GB/s", "over floor", "result"};
-  const auto add = [&](const std::string& name, const Timing& time, const std::string& result) {
+  Page::Table table{.header = {"", "simulated ms", "GB/s", "over floor", "up", "down", "result"}};
+  if (!simulated)
+    table.header = {"", "median ms", "min", "max", "GB/s", "over floor", "up", "down", "result"};
+  const auto add = [&](const std::string& name, const Timing& time, std::uint64_t up,
+                       std::uint64_t down, const std::string& result) {
     std::vector<std::string> row{name, digits(time.median_ms)};
     if (!simulated) row.insert(row.end(), {digits(time.min_ms), digits(time.max_ms)});
-    row.insert(row.end(),
-               {fmt::format("{:.1f}", comparison.gb_s(time.median_ms)),
-                floor_ms > 0 ? fmt::format("{:.2f}x", time.median_ms / floor_ms) : "", result});
+    row.insert(row.end(), {fmt::format("{:.1f}", comparison.gb_s(time.median_ms)),
+                           floor_ms > 0 ? fmt::format("{:.2f}x", time.median_ms / floor_ms) : "",
+                           format_size(up), format_size(down), result});
     table.rows.push_back(std::move(row));
   };
   for (const auto& row : comparison.rows)
-    add(row.name, row.time, row.verified() ? "verified" : "WRONG");
-  add("floor", comparison.floor.time, "");
+    add(row.name, row.time, row.upload_bytes, row.download_bytes,
+        row.verified() ? "verified" : "WRONG");
+  add("floor", comparison.floor.time, comparison.upload_bytes, comparison.download_bytes, "");
   return table;
 }
 

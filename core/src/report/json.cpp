@@ -45,6 +45,8 @@ Json json_of(const Comparison& comparison, const Comparison::Row& row) {
   json["verified"] = row.verified();
   if (!row.verified()) json["mismatch"] = row.mismatch;
   json["gb_s"] = comparison.gb_s(row.time.median_ms);
+  json["upload_bytes"] = row.upload_bytes;
+  json["download_bytes"] = row.download_bytes;
   if (row.first_run_ms) json["first_run_ms"] = *row.first_run_ms;
   json["plans"] = Json::array();
   for (const PlanSummary& plan : row.plans) {
@@ -53,6 +55,9 @@ Json json_of(const Comparison& comparison, const Comparison::Row& row) {
     entry["chunks"] = plan.chunks ? Json(*plan.chunks) : Json();
     entry["device_bytes"] = plan.device_bytes;
     entry["pinned_bytes"] = plan.pinned_bytes;
+    entry["passes"] = plan.passes;
+    for (const auto& [name, bytes, device_bytes] : plan.kept)
+      entry["kept"].push_back({{"name", name}, {"bytes", bytes}, {"device_bytes", device_bytes}});
   }
   return json;
 }

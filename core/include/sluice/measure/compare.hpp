@@ -42,6 +42,9 @@ struct Comparison {
     Trace trace{};
     /// Of the pageable rows: the first run on a new `Runtime`, with planning and allocation.
     std::optional<double> first_run_ms{};
+    /// What crossed the link in the traced run.
+    std::uint64_t upload_bytes = 0;
+    std::uint64_t download_bytes = 0;
 
     bool verified() const { return mismatch.empty(); }
   };
@@ -56,6 +59,7 @@ struct Comparison {
   };
 
   Setting setting{};
+  /// What must cross the link within the budgets: the bytes of the row that has the fewest.
   std::uint64_t upload_bytes = 0;
   std::uint64_t download_bytes = 0;
   /// Where pinning was refused, the pinned rows are left out and a warning says why.

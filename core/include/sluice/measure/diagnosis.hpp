@@ -28,6 +28,8 @@ enum class Cause {
   default_stream,
   issue_order,
   serial_stage,
+  /// Several runs send the same input, unchanged.
+  uploaded_again,
 };
 
 /// "too few slots".
@@ -35,7 +37,8 @@ std::string_view to_string(Cause cause);
 
 struct Finding {
   Cause cause = Cause::fill_and_drain;
-  /// Its share of the time over the floor.
+  /// Its share of the time over the floor. For `uploaded_again` it is the time of those uploads,
+  /// which the floor counts too.
   double cost_ms = 0;
   /// What following `advice` alone would save. It is always simulated, and is less than the cost
   /// where another cause would take over.

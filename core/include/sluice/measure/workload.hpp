@@ -17,6 +17,8 @@ namespace sluice {
 /// source that cannot be replayed is refused. It borrows what the pipeline or the sources borrow.
 struct Workload {
   /// A callback sink is not called: what it would get goes to memory, and is verified there.
+  /// Each run starts with nothing kept and ends with its results on the host, so kept arrays are
+  /// measured as plain memory. To measure several runs over them, write a `Program`.
   Workload(const Pipeline& pipeline) : job(pipeline.spec()) {}
   /// Each of `sources` is read once.
   Workload(Program program, std::vector<Source> sources = {})

@@ -81,6 +81,14 @@ struct Interval {
   double length() const { return end - start; }
 };
 
+/// Bytes of a pipeline's input that an operation takes over the link.
+struct SentInput {
+  std::string name{};
+  std::uint64_t bytes = 0;
+  /// The same whenever the same part of the input is sent with the same values.
+  std::uint64_t fingerprint = 0;
+};
+
 struct Operation {
   enum class Kind {
     // On a stream.
@@ -143,6 +151,9 @@ struct Operation {
   Interval time{};
   /// When the issuer was inside the call that issued it.
   Interval call{};
+
+  /// Of inputs and large tables that are not kept.
+  std::vector<SentInput> sent{};
 };
 
 /// The record of what was issued, in the issuer's program order.

@@ -80,7 +80,9 @@ void Transfers::transfer(bool inward, const Near& near, const Endpoint& endpoint
   const auto submit_copy = [&](std::byte* buffer, std::byte* far, const Region& rows) {
     const Copy copy = inward ? Copy{buffer, far, rows.bytes, rows.rows, 0, rows.pitch}
                              : Copy{far, buffer, rows.bytes, rows.rows, rows.pitch, 0};
-    executor_->submit({label, CopyWork{near.stream, copy}});
+    Task task{label, CopyWork{near.stream, copy}};
+    if (label.input_offset) *task.label.input_offset += static_cast<std::uint64_t>(buffer - data);
+    executor_->submit(std::move(task));
   };
 
   if (endpoint.kind == Memory::device ||

@@ -47,8 +47,10 @@ constexpr auto words = std::to_array<Words>({
      "breadth-first), or use no more streams than the device has queues (--streams)"},
     {"serial stage", "{0} carries state, so each chunk waits for the one before",
      "keep in it only the work that needs the state, or let it accumulate instead of update"},
+    {"uploaded again", "{0} crosses the link again, unchanged since an earlier run sent it",
+     "keep it on the device (Runtime::keep)"},
 });
-static_assert(words.size() == static_cast<std::size_t>(Cause::serial_stage) + 1);
+static_assert(words.size() == static_cast<std::size_t>(Cause::uploaded_again) + 1);
 
 std::string mention(const Operation& operation) {
   std::string name = operation.name.empty() ? "an operation" : '"' + operation.name + '"';

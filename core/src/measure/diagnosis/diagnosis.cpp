@@ -11,6 +11,7 @@
 
 #include "measure/diagnosis/advice.hpp"
 #include "measure/diagnosis/losses.hpp"
+#include "measure/diagnosis/repeats.hpp"
 #include "measure/diagnosis/what_if.hpp"
 
 namespace sluice {
@@ -108,7 +109,6 @@ std::vector<Finding> find_causes(const History& history, const Trace& replay,
                         .chunk_factor = of_size ? resizing.factor : 1});
     put_in_words(findings.back(), history[loss.operation]);
   }
-  std::ranges::sort(findings, std::greater(), &Finding::cost_ms);
   return findings;
 }
 
@@ -143,6 +143,9 @@ Diagnosis diagnose(const Trace& timed, const Profile& profile, std::optional<dou
   result.other_ms = result.total_ms - result.floor_ms;
   for (const Finding& finding : result.findings) result.other_ms -= finding.cost_ms;
   result.other_ms = std::max(0.0, result.other_ms);
+  for (Finding& finding : find_repeated_uploads(history, replay, least_share * result.total_ms))
+    result.findings.push_back(std::move(finding));
+  std::ranges::sort(result.findings, std::greater(), &Finding::cost_ms);
   return result;
 }
 

@@ -101,6 +101,7 @@ double ms_without(Blame blame, Trace replay, const History& history) {
       break;
     case Cause::chunks_too_small:
     case Cause::chunks_too_large:
+    case Cause::uploaded_again:
       break;
   }
   return extent(simulate(std::move(replay), profile)).length();

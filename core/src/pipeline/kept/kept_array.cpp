@@ -98,10 +98,10 @@ void KeptArray::allocate() {
   allocate_blocks();
 }
 
-void KeptArray::release() {
-  changed();
+void KeptArray::release() noexcept {
   const std::lock_guard lock(mutex_);
-  check_unused();
+  if (runs_ != 0) return;
+  forget();
   blocks_.clear();
 }
 
@@ -130,8 +130,8 @@ void KeptArray::read(std::uint64_t offset, std::span<std::byte> into) {
   const std::lock_guard lock(mutex_);
   check_unused();
   check_unspoiled();
-  if (into.empty()) return;
   update_home();
+  if (into.empty()) return;
   const Source source = home_.source();
   if (source.open) return open(source, {}).reader->read(offset, into);
   copy_to_host(into.data(), static_cast<const std::byte*>(source.memory) + offset, into.size());

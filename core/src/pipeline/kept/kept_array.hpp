@@ -78,8 +78,8 @@ class KeptArray {
 
   /// Takes the device memory, unless it has it. Runs do so too.
   void allocate();
-  /// As `changed`, and frees the device memory.
-  void release();
+  /// As `changed`, and frees the device memory. It does nothing while a run uses the array.
+  void release() noexcept;
 
   /// These three are as in `Kept`.
   void changed();

@@ -67,8 +67,9 @@ void ChunkCopies::read(std::byte* to, std::size_t index, const Region& region, S
   }
   const Endpoint& from = input.kept ? kept_.home_to_read(*input.kept) : inputs_[index].values;
   if (from.memory != nullptr && to == from.memory + region.offset) return;
-  plan_.transfers.read(plan_.near(to, side, Role::upload, chunk.index), from, region,
-                       {plan_.analysis.spec.channels[input.channel].name, chunk.index});
+  Label label{plan_.analysis.spec.channels[input.channel].name, chunk.index};
+  if (side == Side::device && from.kind != Memory::device) label.input_offset = region.offset;
+  plan_.transfers.read(plan_.near(to, side, Role::upload, chunk.index), from, region, label);
   chunk.bytes += bytes;
 }
 

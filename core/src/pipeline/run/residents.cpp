@@ -89,7 +89,7 @@ void Residents::bring(std::size_t resident, Side side, std::uint64_t chunk) {
 
   const auto holder = static_cast<std::uint32_t>(
       std::find(state.fresh.begin(), state.fresh.end(), true) - state.fresh.begin());
-  const Label label{name_of(resident), chunk};
+  Label label{name_of(resident), chunk};
   const Region all{.bytes = state.bytes};
   std::byte* const to = values(resident, side, device).data();
   if (side == Side::host) {
@@ -100,6 +100,8 @@ void Residents::bring(std::size_t resident, Side side, std::uint64_t chunk) {
                                      Role::download, holder),
                           label);
   } else if (state.fresh.back()) {
+    if (state.bytes > most_pinned_state && !plan_.analysis.residents[resident].updated)
+      label.input_offset = 0;
     plan_.transfers.read(plan_.near(to, side, Role::upload, chunk), state.host, all, label);
   } else {
     executor_.submit({label, CopyWork{plan_.stream(Role::compute, chunk),

@@ -4,6 +4,7 @@
 
 #include <sluice/error.hpp>
 
+#include "graph/fingerprint.hpp"
 #include "graph/task_errors.hpp"
 #include "pipeline/small_kernels.hpp"
 
@@ -21,6 +22,7 @@ struct Stages::Call {
   bool serial = false;
   std::uint64_t link_up = 0;
   std::uint64_t link_down = 0;
+  std::vector<SentInput> sent{};
 };
 
 Stages::Stages(PreparedPipeline& plan, Executor& executor, const ChunkChannels& channels,
@@ -133,6 +135,11 @@ void Stages::bind_dense(const UseSpec& use, std::size_t channel, const OpenChunk
   if (in_place && plan_.runtime.context().recorder() != nullptr &&
       plan_.runtime.backend().memory_of(access.data, access.bytes) == Memory::pinned) {
     (use.writes ? call.link_down : call.link_up) += access.bytes;
+    if (use.writes || call.side == Side::host) return;
+    const std::uint64_t offset = static_cast<std::uint64_t>(touched.first) * spec.item_bytes();
+    call.sent.push_back({spec.name, access.bytes,
+                         fingerprint({.from = access.data, .bytes = access.bytes}, offset,
+                                     plan_.runtime.backend().kind())});
   }
 }
 
@@ -179,9 +186,10 @@ void Stages::submit(const OpenChunk& chunk, Call call) {
     } else {
       kernel.on_cpu = [&stage, invoke] { invoke(stage.on_cpu, nullptr); };
     }
-    executor_.submit({std::move(label), KernelWork{plan_.stream(Role::compute, chunk.index),
-                                                   std::move(kernel), stage.per_thread_default,
-                                                   call.serial, call.link_up, call.link_down}});
+    executor_.submit(
+        {std::move(label), KernelWork{plan_.stream(Role::compute, chunk.index), std::move(kernel),
+                                      stage.per_thread_default, call.serial, call.link_up,
+                                      call.link_down, std::move(call.sent)}});
     return;
   }
 
