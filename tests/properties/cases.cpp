@@ -13,7 +13,7 @@ using namespace sluice;
 
 TEST_CASE("a fixed set of random pipelines, which has every feature") {
   std::multiset<std::string> seen;
-  for (unsigned index = 0; index < 200; ++index) {
+  for (unsigned index = 0; index < 300; ++index) {
     std::mt19937 random(index);
     std::vector<std::uint16_t> numbers(test::numbers_per_case);
     for (auto& number : numbers) number = static_cast<std::uint16_t>(random());
@@ -23,15 +23,41 @@ TEST_CASE("a fixed set of random pipelines, which has every feature") {
 
   for (const std::string stage :
        {"join", "clamp", "reflect", "constant", "whole image", "granule", "accumulates", "updates",
-        "reads state", "writes state", "dense to ragged", "ragged to ragged", "ragged to dense"}) {
+        "reads state", "writes state", "dense to ragged", "ragged to ragged", "ragged to dense",
+        "steps", "steps of a whole image"}) {
     CHECK_MESSAGE(seen.contains(stage), stage);
     CHECK_MESSAGE(seen.contains(stage + " on the host"), stage, " on the host");
   }
-  for (const std::string feature :
-       {"map", "reduce", "indices", "device memory", "pitched input", "file input", "ordered input",
-        "source", "live source", "ragged input", "ragged source", "memory output", "pitched output",
-        "collected output", "file output", "output in place", "ragged output", "sink",
-        "record sink"}) {
+  for (const std::string feature : {"map",
+                                    "reduce",
+                                    "indices",
+                                    "device memory",
+                                    "pitched input",
+                                    "file input",
+                                    "ordered input",
+                                    "source",
+                                    "live source",
+                                    "ragged input",
+                                    "ragged source",
+                                    "memory output",
+                                    "pitched output",
+                                    "collected output",
+                                    "file output",
+                                    "output in place",
+                                    "ragged output",
+                                    "sink",
+                                    "record sink",
+                                    "kept input",
+                                    "kept file",
+                                    "kept records",
+                                    "kept table",
+                                    "kept output",
+                                    "kept file output",
+                                    "kept output in place",
+                                    "kept result of another plan",
+                                    "partly kept",
+                                    "kept within the plan's budget",
+                                    "several passes"}) {
     CHECK_MESSAGE(seen.contains(feature), feature);
   }
 }

@@ -24,8 +24,11 @@ Schedule random_schedule(Choices& choose, std::uint64_t items) {
     schedule.streams = choose.between(1, 5);
   if (choose.one_in(2)) schedule.staging = choose.one_in(2);
   if (choose.one_in(3)) schedule.ramp = choose.one_in(2);
+  if (choose.one_in(3)) schedule.steps_per_pass = choose.between(1, 6);
+  if (choose.one_in(3)) schedule.kept_chunk = choose.between(1, 200);
   for (auto* budget : {&schedule.device_memory, &schedule.pinned_memory}) {
-    if (choose.one_in(2)) *budget = (is_long ? 1_MiB : 0) + 16 * choose.below(4096);
+    if (choose.one_in(2))
+      *budget = (is_long ? 1_MiB : 0) + choose.among({16U, 2U}) * choose.below(4096);
   }
   return schedule;
 }
@@ -47,33 +50,55 @@ Plan prepare_within(Runtime& runtime, const Pipeline& job, Schedule& schedule) {
   return runtime.prepare(job, schedule);
 }
 
-std::string run_case(Runtime& runtime, RandomJob& job, Schedule& schedule, std::uint64_t items) {
-  const Device& device = runtime.device();
-  const std::uint64_t own_device = device.memory_use(Memory::device).bytes;
-  const std::uint64_t own_pinned = device.memory_use(Memory::pinned).bytes;
+/// How far the use of one kind of memory has risen at most since this was made.
+class Rise {
+ public:
+  Rise(Device device, Memory memory)
+      : device_(std::move(device)), memory_(memory), before_(device_.memory_use(memory)) {}
+
+  std::uint64_t bytes() const {
+    const std::uint64_t peak = device_.memory_use(memory_).peak_bytes;
+    return peak > before_.peak_bytes ? peak - before_.bytes : 0;
+  }
+
+ private:
+  Device device_;
+  Memory memory_;
+  MemoryUse before_;
+};
+
+std::string run_case(Runtime& runtime, RandomJob& job, Schedule& schedule, std::uint64_t items,
+                     std::multiset<std::string>& seen) {
+  const Rise on_device(runtime.device(), Memory::device);
+  const Rise pinned(runtime.device(), Memory::pinned);
   Plan plan = prepare_within(runtime, job.pipeline(), schedule);
 
-  job.reset();
-  Recording recording(device);
-  const Result result = plan.run();
-  const auto races = find_races(recording.finish());
-  if (!races.empty()) return (std::ostringstream() << races.front()).str();
-  if (std::string fault = job.fault(); !fault.empty()) return fault;
-  if (result.items != items) return "the result counts " + std::to_string(result.items) + " items";
+  for (const std::string when : {"", "in a second run, "}) {
+    job.reset();
+    Recording recording(runtime.device());
+    const Result result = plan.run();
+    const auto races = find_races(recording.finish());
+    if (!races.empty()) return (std::ostringstream() << when << races.front()).str();
 
-  job.reset();
-  plan.run();
-  if (const std::string fault = job.fault(); !fault.empty()) return "in a second run, " + fault;
+    const PlanSummary summary = plan.summary();
+    if (summary.passes > 1) seen.insert("several passes");
+    const auto within = [](std::uint64_t promised, std::optional<Count> budget) {
+      return std::min<std::uint64_t>(promised, budget.value_or(1_GiB));
+    };
+    // A kept table goes to every device, also to one that gets no chunk.
+    const std::uint64_t devices = summary.kept.empty() ? summary.devices : runtime.devices().size();
+    if (on_device.bytes() >
+        devices * (within(summary.device_bytes, schedule.device_memory) + job.kept_budgets()))
+      return when + "it took " + std::to_string(on_device.bytes()) + " bytes of device memory";
+    if ((when.empty() || !job.fetches()) &&
+        pinned.bytes() > within(summary.pinned_bytes, schedule.pinned_memory))
+      return when + "it pinned " + std::to_string(pinned.bytes()) + " bytes, with this plan:\n" +
+             (std::ostringstream() << summary).str();
 
-  const std::uint64_t on_device = device.memory_use(Memory::device).peak_bytes - own_device;
-  const std::uint64_t pinned = device.memory_use(Memory::pinned).peak_bytes - own_pinned;
-  const PlanSummary summary = plan.summary();
-  if (on_device > summary.devices * std::min<std::uint64_t>(summary.device_bytes,
-                                                            schedule.device_memory.value_or(1_GiB)))
-    return "it took " + std::to_string(on_device) + " bytes of device memory";
-  if (pinned >
-      std::min<std::uint64_t>(summary.pinned_bytes, schedule.pinned_memory.value_or(1_GiB)))
-    return "it pinned " + std::to_string(pinned) + " bytes";
+    if (const std::string fault = job.fault(); !fault.empty()) return when + fault;
+    if (result.items != items)
+      return "the result counts " + std::to_string(result.items) + " items";
+  }
   return {};
 }
 
@@ -86,12 +111,12 @@ std::string check_case(std::span<const std::uint16_t> numbers, std::multiset<std
   const std::uint64_t seed = choose.below(1000);
   Schedule schedule = random_schedule(choose, items);
   Runtime runtime = make_runtime(seed, devices);
-  RandomJob job(choose, runtime.device(), items);
+  RandomJob job(choose, runtime, items);
   seen.insert(job.features().begin(), job.features().end());
 
   std::string fault;
   try {
-    fault = run_case(runtime, job, schedule, items);
+    fault = run_case(runtime, job, schedule, items, seen);
   } catch (const Error& error) {
     fault = error.what();
   }

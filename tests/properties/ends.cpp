@@ -21,12 +21,6 @@ void copy_now(const Device& device, To& to, const From& from) {
   stream.synchronize();
 }
 
-Values fetch(const Device& device, const Buffer<Value>& memory) {
-  Values values(memory.size());
-  copy_now(device, values, memory);
-  return values;
-}
-
 Values padded(const Values& values, std::uint64_t width, std::uint64_t pitch) {
   Values rows(values.size() / width * pitch, padding);
   for (std::size_t i = 0; i < values.size(); ++i) rows[i / width * pitch + i % width] = values[i];
@@ -57,9 +51,27 @@ class OrderedReader final : public Reader {
 
 }  // namespace
 
-RandomJob::RandomJob(Choices& choices, Device device, std::uint64_t items)
+Values read_values(const std::filesystem::path& path) {
+  const std::string text = read_text(path);
+  Values values(divide_up(text.size(), sizeof(Value)));
+  std::ranges::copy(text, reinterpret_cast<char*>(values.data()));
+  return values;
+}
+
+void write_values(const std::filesystem::path& path, const Values& values) {
+  write_text(path, {reinterpret_cast<const char*>(values.data()), bytes_of(values)});
+}
+
+Source in_order(const Values& values) {
+  return {.bytes = bytes_of(values),
+          .open = [values] { return std::make_unique<OrderedReader>(values); },
+          .seekable = false};
+}
+
+RandomJob::RandomJob(Choices& choices, Runtime runtime, std::uint64_t items)
     : choose_(choices),
-      device_(std::move(device)),
+      runtime_(std::move(runtime)),
+      device_(runtime_.device()),
       items_(items),
       lead_(choices.among({Lead::length, Lead::length, Lead::length, Lead::live_feed,
                            Lead::live_feed, Lead::records})) {
@@ -107,15 +119,22 @@ RandomJob::Memory RandomJob::hold(const Values& values) {
   return memory;
 }
 
+Values RandomJob::fetch(const Buffer<Value>& memory) const {
+  Values values(memory.size());
+  copy_now(device_, values, memory);
+  return values;
+}
+
 RandomJob::Memory RandomJob::allocate(std::uint64_t size) { return hold(Values(size, padding)); }
 
 void RandomJob::add_input() {
-  const auto kind = choose_.below(8);
+  const auto kind = choose_.below(11);
   if (kind == 6) return add_source(choose_.one_in(2) && lead_ != Lead::length);
   if (kind == 7) return add_indices();
 
   const std::uint64_t width = choose_.among({1U, 1U, 3U, 8U});
   Dense input{{}, width, noise(items_ * width)};
+  if (kind > 7) return add_kept_input(input);
   Memory plain;
   if (kind < 3) {
     plain = hold(input.values);
@@ -127,15 +146,12 @@ void RandomJob::add_input() {
   } else if (kind == 4) {
     features_.insert("file input");
     const auto path = new_file();
-    write_text(path, {reinterpret_cast<const char*>(input.values.data()), bytes_of(input.values)});
+    write_values(path, input.values);
     input.channel = job_.input<Value>(read_file(path), {.width = width});
   } else {
     features_.insert("ordered input");
-    const auto open = [values = input.values] { return std::make_unique<OrderedReader>(values); };
-    input.channel = job_.input<Value>(
-        Source{.bytes = bytes_of(input.values), .open = open, .seekable = false}, {.width = width});
+    input.channel = job_.input<Value>(in_order(input.values), {.width = width});
   }
-  input.lineage = {input.channel.id.index};
   dense_.push_back(input);
   if (plain) plain_.push_back({input, plain});
 }
@@ -158,6 +174,7 @@ void RandomJob::add_source(bool live) {
         return count;
       });
   if (!live) feed.items(items_);
+  if (!choose_.one_in(3)) feed.replayable();
   dense_.insert(dense_.end(), {narrow, wide});
 }
 
@@ -172,7 +189,11 @@ void RandomJob::add_records() {
     const auto offsets = std::make_shared<std::vector<std::uint64_t>>(1, 0);
     for (const Values& record : records) offsets->push_back(offsets->back() + record.size());
     resets_.emplace_back([offsets] {});
-    jagged_.push_back({job_.ragged_input(*hold(joined(records)), *offsets), records});
+    const bool kept = choose_.one_in(3);
+    if (kept) features_.insert("kept records");
+    jagged_.push_back({kept ? job_.ragged_input(keep(joined(records), false), *offsets)
+                            : job_.ragged_input(*hold(joined(records)), *offsets),
+                       records});
     return;
   }
   features_.insert("ragged source");
@@ -200,11 +221,14 @@ void RandomJob::expect(const std::string& kind, Values expected, std::function<V
 
 template <class Handle>
 void RandomJob::add_output(Handle from, const Values& values) {
+  if constexpr (!std::is_same_v<Handle, Ragged<Value>>) {
+    if (choose_.one_in(5)) return add_kept_output(from, values);
+  }
   const auto kind = choose_.below(4);
   if (kind < 2) {
     const Memory memory = allocate(values.size());
     job_.output(from, *memory);
-    expect("memory output", values, [this, memory] { return fetch(device_, *memory); });
+    expect("memory output", values, [this, memory] { return fetch(*memory); });
   } else if (kind == 2) {
     const auto collected = std::make_shared<Values>();
     job_.output(from, collect(*collected));
@@ -214,25 +238,19 @@ void RandomJob::add_output(Handle from, const Values& values) {
     const auto path = new_file();
     job_.output(from, write_file(path));
     resets_.emplace_back([path] { write_text(path, "stale..."); });
-    expect("file output", values, [path] {
-      const std::string text = read_text(path);
-      Values read(divide_up(text.size(), sizeof(Value)));
-      std::ranges::copy(text, reinterpret_cast<char*>(read.data()));
-      return read;
-    });
+    expect("file output", values, [path] { return read_values(path); });
   }
 }
 
 void RandomJob::add_output(const Dense& from) {
-  const auto kind = choose_.below(6);
-  const auto spare = std::ranges::find_if(plain_, [&](const PlainInput& plain) {
-    return plain.input.width == from.width && !with_halo_.contains(plain.input.channel.id.index);
-  });
+  const auto kind = choose_.below(7);
+  const auto spare = std::ranges::find_if(
+      plain_, [&](const PlainInput& plain) { return plain.input.width == from.width; });
   if (kind == 3) {
     const Memory memory = allocate(items_ * (from.width + 1));
     job_.output(from.channel, *memory, {.pitch = from.width + 1});
     expect("pitched output", padded(from.values, from.width, from.width + 1),
-           [this, memory] { return fetch(device_, *memory); });
+           [this, memory] { return fetch(*memory); });
   } else if (kind == 4) {
     const auto seen = std::make_shared<Values>();
     job_.sink("sink", reads(from.channel), [seen](Chunk& chunk, auto in) {
@@ -241,10 +259,18 @@ void RandomJob::add_output(const Dense& from) {
     });
     resets_.emplace_back([seen] { seen->clear(); });
     expect("sink", from.values, [seen] { return *seen; });
-  } else if (kind == 5 && spare != plain_.end()) {
-    job_.output(from.channel, *spare->memory);
-    expect("output in place", from.values,
-           [this, memory = spare->memory] { return fetch(device_, *memory); });
+  } else if (kind >= 5 && spare != plain_.end()) {
+    const auto home = [this, memory = spare->memory] { return fetch(*memory); };
+    if (const auto kept = spare->kept) {
+      // The output may also name the home, and not the array.
+      choose_.one_in(4) ? job_.output(from.channel, *spare->memory)
+                        : job_.output(from.channel, *kept);
+      resets_.emplace_back([kept] { kept->changed(); });
+      expect_kept("kept output in place", from.values, *kept, home);
+    } else {
+      job_.output(from.channel, *spare->memory);
+      expect("output in place", from.values, home);
+    }
     plain_.erase(spare);
   } else {
     add_output(from.channel, from.values);

@@ -46,6 +46,19 @@ struct Stencil {
   }
 };
 
+/// A stencil that also depends on its step, on a table, and on the neighbours in a second channel.
+struct TimeStep {
+  Stencil stencil;
+  std::int64_t side_halo;
+
+  SLUICE_FN void operator()(StepPosition at, In in, In side, std::span<const Value> table,
+                            Out out) const {
+    stencil(at, in, out);
+    const std::int64_t item = stencil.clamps ? at.item : at.item + side_halo;
+    out(at.item, at.column) += side(item, 0) + table[at.step % table.size()];
+  }
+};
+
 /// Mixes the first and last item of each block, counted from the chunk's start.
 struct Blocks {
   std::uint64_t size;

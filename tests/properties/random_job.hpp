@@ -8,7 +8,7 @@
 #include <vector>
 
 #include <sluice/device/buffer.hpp>
-#include <sluice/pipeline/pipeline.hpp>
+#include <sluice/pipeline/runtime.hpp>
 
 #include "properties/choices.hpp"
 #include "support/checks.hpp"
@@ -22,11 +22,16 @@ using Values = std::vector<Value>;
 /// arrays gives, and holds the outputs against those.
 class RandomJob {
  public:
-  RandomJob(Choices& choices, Device device, std::uint64_t items);
+  RandomJob(Choices& choices, Runtime runtime, std::uint64_t items);
 
   const Pipeline& pipeline() const { return job_; }
   /// What it is made of.
   const std::multiset<std::string>& features() const { return features_; }
+
+  /// What the kept arrays with a budget of their own may hold on each device.
+  std::uint64_t kept_budgets() const { return kept_budgets_; }
+  /// Whether `fault` fetches a kept array, which takes pinned memory of its own.
+  bool fetches() const { return fetches_; }
 
   /// Before each run: restores the inputs and spoils the outputs.
   void reset();
@@ -41,9 +46,7 @@ class RandomJob {
     Channel<Value> channel;
     std::uint64_t width;
     Values values;
-    /// The channels that it is computed from, and itself.
-    std::set<std::size_t> lineage{};
-    /// No stateful or ragged stage is among those.
+    /// It is computed by no stateful or ragged stage.
     bool takes_halo = true;
   };
   struct Jagged {
@@ -58,9 +61,12 @@ class RandomJob {
   struct PlainInput {
     Dense input;
     Memory memory;
+    /// Set if the memory is the home of a kept array.
+    std::optional<Kept<Value>> kept{};
   };
 
   // ends.cpp
+  Values fetch(const Buffer<Value>& memory) const;
   Memory allocate(std::uint64_t size);
   Memory hold(const Values& values);
   Values noise(std::uint64_t size);
@@ -74,7 +80,18 @@ class RandomJob {
   void add_output(const Jagged& from);
   void expect(const std::string& kind, Values expected, std::function<Values()> got);
 
+  // kept.cpp
+  KeepOptions keep_options(std::uint64_t size, bool whole);
+  Kept<Value> keep(const Values& values, bool whole);
+  void add_kept_input(Dense input);
+  template <class Handle>
+  void add_kept_output(Handle from, const Values& values);
+  void expect_kept(const std::string& kind, const Values& expected, const Kept<Value>& array,
+                   std::function<Values()> home);
+
   // stages.cu
+  void write_by_another_plan(const Kept<Value>& array, const Values& values, std::uint64_t width);
+  void add_steps();
   template <class F, class... Views>
   auto add(const std::string& kind, F f, const detail::Use<Views>&... uses);
   Dense pick(bool for_halo = false);
@@ -90,6 +107,7 @@ class RandomJob {
   void add_ragged();
 
   Choices& choose_;
+  Runtime runtime_;
   Device device_;
   std::uint64_t items_;
   Lead lead_;
@@ -101,19 +119,26 @@ class RandomJob {
   std::vector<Dense> dense_;
   std::vector<Jagged> jagged_;
   std::vector<Total> totals_;
-  /// Inputs whose memory an output may take, unless their channel is among `with_halo_`.
+  /// Inputs whose memory an output may take.
   std::vector<PlainInput> plain_;
-  std::set<std::size_t> with_halo_;
+  std::uint64_t kept_budgets_ = 0;
+  bool fetches_ = false;
   std::vector<std::function<void()>> last_stages_;
   std::vector<std::function<void()>> resets_;
   std::vector<std::function<std::string()>> checks_;
 };
+
+/// What a file holds.
+Values read_values(const std::filesystem::path& path);
+void write_values(const std::filesystem::path& path, const Values& values);
+/// A source that refuses to be read out of order.
+Source in_order(const Values& values);
 
 /// Builds a case from the numbers and runs it. Returns what went wrong, or nothing. Adds what the
 /// case was made of to `seen`.
 std::string check_case(std::span<const std::uint16_t> numbers, std::multiset<std::string>& seen);
 
 /// As many numbers as any case takes.
-constexpr std::size_t numbers_per_case = 200;
+constexpr std::size_t numbers_per_case = 260;
 
 }  // namespace sluice::test

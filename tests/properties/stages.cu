@@ -17,6 +17,26 @@ std::int64_t stand_in(std::int64_t item, std::int64_t items, Edge edge) {
   return item;
 }
 
+constexpr Value edge_constant = 0x01020304;
+
+/// What `Stencil` makes of whole rows.
+Values stencil_of(const Values& in, std::uint64_t width, const Stencil& stencil, Edge edge) {
+  Values out(in.size());
+  for (std::uint64_t i = 0; i < out.size(); ++i) {
+    const auto item = static_cast<std::int64_t>(i / width);
+    for (std::int64_t other = item - stencil.before; other <= item + stencil.after; ++other) {
+      const std::int64_t from = stand_in(other, static_cast<std::int64_t>(in.size() / width), edge);
+      out[i] = Mix{}(out[i], from < 0 ? edge_constant
+                                      : in[static_cast<std::uint64_t>(from) * width + i % width]);
+    }
+  }
+  return out;
+}
+
+struct Same {
+  SLUICE_FN Value operator()(Value value) const { return value; }
+};
+
 }  // namespace
 
 template <class F, class... Views>
@@ -32,7 +52,11 @@ auto RandomJob::add(const std::string& kind, F f, const detail::Use<Views>&... u
     const detail::ChannelSpec& channel = job_.spec().channels[use.id.index];
     width = channel.ragged ? 1 : channel.width;
   }
-  return job_.host_stage(name, uses..., detail::ForEachOnCpu<F>{f, width});
+  if constexpr (std::is_same_v<F, TimeStep>) {
+    return job_.host_stage(name, uses..., detail::ForEachAtStep<detail::ForEachOnCpu, F>{f, width});
+  } else {
+    return job_.host_stage(name, uses..., detail::ForEachOnCpu<F>{f, width});
+  }
 }
 
 /// Often the latest channel, which makes long chains.
@@ -43,14 +67,14 @@ RandomJob::Dense RandomJob::pick(bool for_halo) {
 }
 
 RandomJob::Dense& RandomJob::derive(const Dense& from, std::uint64_t width) {
-  return dense_.emplace_back(Dense{job_.channel<Value>({.width = width}), width,
-                                   Values(items_ * width), from.lineage, from.takes_halo});
+  return dense_.emplace_back(
+      Dense{job_.channel<Value>({.width = width}), width, Values(items_ * width), from.takes_halo});
 }
 
 void RandomJob::add_stage() {
   const bool free_ends = lead_ != Lead::records;
   // clang-format off
-  switch (choose_.below(11)) {
+  switch (choose_.below(14)) {
     case 0: return add_map();
     case 1: return add_join();
     case 2: case 3: case 4: return free_ends ? add_stencil(false) : add_ragged();
@@ -58,6 +82,7 @@ void RandomJob::add_stage() {
     case 6: return free_ends ? add_blocks() : add_map();
     case 7: return add_totals();
     case 8: return add_running_sum();
+    case 9: case 10: case 11: return free_ends ? add_steps() : add_map();
     default: return add_ragged();
   }
   // clang-format on
@@ -77,21 +102,21 @@ void RandomJob::add_map() {
   if (b.width != a.width) b = a;
   a.channel = job_.map("map", Mix{}, a.channel, b.channel);
   std::transform(a.values.begin(), a.values.end(), b.values.begin(), a.values.begin(), Mix{});
-  a.lineage.merge(b.lineage);
   a.takes_halo = a.takes_halo && b.takes_halo;
   dense_.push_back(a);
 }
 
 void RandomJob::add_join() {
   const Dense a = pick();
-  Dense b = pick();
+  const Dense b = pick();
   // The larger table has no pinned copy, and goes through the ring.
   const Values table = noise(choose_.among({7U, 7U, 7U, 17'000U}));
   Dense& out = derive(a, choose_.between(1, 4));
-  out.lineage.merge(b.lineage);
   out.takes_halo = a.takes_halo && b.takes_halo;
-  add("join", Join{}, reads(a.channel), reads(b.channel), reads(job_.resident(table)),
-      writes(out.channel));
+  const bool kept = choose_.one_in(3);
+  if (kept) features_.insert("kept table");
+  add("join", Join{}, reads(a.channel), reads(b.channel),
+      reads(kept ? job_.resident(keep(table, true)) : job_.resident(table)), writes(out.channel));
   for (std::uint64_t i = 0; i < out.values.size(); ++i) {
     const std::uint64_t item = i / out.width;
     const std::uint64_t column = i % out.width;
@@ -103,28 +128,59 @@ void RandomJob::add_join() {
 
 void RandomJob::add_stencil(bool whole_image) {
   const Dense in = pick(true);
-  with_halo_.insert(in.lineage.begin(), in.lineage.end());
   const std::int64_t before = choose_.below(choose_.among({3U, 3U, 30U}));
   const std::int64_t after = choose_.below(choose_.among({3U, 3U, 30U}));
   const auto rule = whole_image ? 0 : choose_.below(3);
   const auto edge = static_cast<Edge>(rule);
-  constexpr Value constant = 0x01020304;
   constexpr std::array names{"clamp", "reflect", "constant"};
 
   Dense& out = derive(in, in.width);
   auto stage = add(whole_image ? "whole image" : names[rule], Stencil{before, after, whole_image},
-                   reads(in.channel, {before, after, edge, constant}), writes(out.channel));
+                   reads(in.channel, {before, after, edge, edge_constant}), writes(out.channel));
   if (whole_image) stage.whole_image();
-  for (std::uint64_t i = 0; i < out.values.size(); ++i) {
-    const auto item = static_cast<std::int64_t>(i / in.width);
-    for (std::int64_t other = item - before; other <= item + after; ++other) {
-      const std::int64_t from = stand_in(other, static_cast<std::int64_t>(items_), edge);
-      out.values[i] =
-          Mix{}(out.values[i],
-                from < 0 ? constant
-                         : in.values[static_cast<std::uint64_t>(from) * in.width + i % in.width]);
+  out.values = stencil_of(in.values, in.width, {before, after, whole_image}, edge);
+}
+
+void RandomJob::add_steps() {
+  const Dense in = pick(true);
+  const Dense side = pick(true);
+  const bool whole_image = choose_.one_in(6);
+  const Stencil stencil{choose_.below(3), choose_.below(3), whole_image};
+  const auto edge = static_cast<Edge>(whole_image ? 0 : choose_.below(3));
+  // Two reads of one channel must agree on its edge rule.
+  const std::int64_t side_halo =
+      whole_image || side.channel.id.index == in.channel.id.index ? 0 : choose_.below(3);
+  // The most are more than the planner submits at once.
+  const std::uint64_t steps =
+      items_ < 8 && choose_.one_in(8) ? 600 : choose_.below(choose_.among({5U, 5U, 14U}));
+  const Values table = noise(3);
+
+  Dense& out = derive(in, in.width);
+  auto stage = add(whole_image ? "steps of a whole image" : "steps", TimeStep{stencil, side_halo},
+                   reads(in.channel, {stencil.before, stencil.after, edge, edge_constant}),
+                   reads(side.channel, {.after = side_halo}), reads(job_.resident(table)),
+                   writes(out.channel));
+  stage.steps(steps);
+  if (whole_image) stage.whole_image();
+  if (choose_.one_in(5)) stage.granule(choose_.between(2, 3));
+  out.values = in.values;
+  for (std::uint64_t step = 0; step < steps; ++step) {
+    out.values = stencil_of(out.values, in.width, stencil, edge);
+    for (std::uint64_t i = 0; i < out.values.size(); ++i) {
+      const std::uint64_t item =
+          std::min(i / in.width + static_cast<std::uint64_t>(side_halo), items_ - 1);
+      out.values[i] += side.values[item * side.width] + table[step % table.size()];
     }
   }
+}
+
+/// Leaves the values in the array with chunks of another size, and does not fetch them.
+void RandomJob::write_by_another_plan(const Kept<Value>& array, const Values& values,
+                                      std::uint64_t width) {
+  Pipeline other;
+  other.output(other.map("same", Same{}, other.input(values, {.width = width})), array);
+  runtime_.run(other, {.chunk = items_ / choose_.between(1, 9) + 1, .staging = false});
+  runtime_.trim();
 }
 
 void RandomJob::add_blocks() {

@@ -95,6 +95,7 @@ void add_flags(CLI::App& app, Request& request) {
   }
   for (const Flag& flag : all_flags) {
     if ((flag.verbs & bit(request.verb)) == 0) continue;
+    if (request.is_own_option(flag.name)) continue;
     const std::string name(flag.name);
     if (flag.value.empty()) {
       app.add_flag_callback(name, [&request, name] { request.flags[name] = ""; }, flag.help);
@@ -108,6 +109,10 @@ void add_flags(CLI::App& app, Request& request) {
 }
 
 }  // namespace
+
+bool Request::is_own_option(std::string_view name) const {
+  return entry != nullptr && std::ranges::count(entry->options, name.substr(2), &Option::name) != 0;
+}
 
 std::optional<Request> parse(const Tool& tool, std::vector<std::string> arguments,
                              std::ostream& out) {

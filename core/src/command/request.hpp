@@ -3,6 +3,7 @@
 #include <map>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include <sluice/command/command.hpp>
@@ -21,9 +22,16 @@ struct Request {
   /// Those that were given, the entry's own included, by their names with the dashes.
   std::map<std::string, std::string> flags{};
 
-  std::optional<std::string> flag(const std::string& name) const {
+  /// An entry's own option wins over a shared flag of the same name, which may be newer than it.
+  bool is_own_option(std::string_view name) const;
+
+  std::optional<std::string> given(const std::string& name) const {
     const auto found = flags.find(name);
     return found != flags.end() ? std::optional(found->second) : std::nullopt;
+  }
+  /// The value of a shared flag.
+  std::optional<std::string> flag(const std::string& name) const {
+    return is_own_option(name) ? std::nullopt : given(name);
   }
 };
 

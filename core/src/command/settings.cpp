@@ -59,7 +59,7 @@ Schedule schedule_of(const Request& request) {
 void set_options(Call& call, const Request& request) {
   for (const Option& option : request.entry->options) {
     const std::string flag = "--" + option.name;
-    const auto given = request.flag(flag);
+    const auto given = request.given(flag);
     std::string& value = call.options[option.name] = given.value_or(option.value);
     if (given && !option.choices.empty()) check_choice(flag, value, option.choices);
     if (given || !option.choose) continue;

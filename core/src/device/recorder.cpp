@@ -113,6 +113,11 @@ void Recorder::add_sent(OperationId id, SentInput sent) {
   trace_.operations[id].sent.push_back(std::move(sent));
 }
 
+void Recorder::end_run() {
+  const std::lock_guard lock(mutex_);
+  if (!trace_.operations.empty()) trace_.operations.back().ends_run = true;
+}
+
 EventHandle Recorder::record(StreamHandle stream) {
   auto& idle = idle_events_[stream.device];
   if (idle.empty()) {

@@ -42,6 +42,7 @@ class Recorder {
   Id add(Operation operation, const Accesses& accesses = {});
   void set_time(Id id, Interval time);
   void add_sent(OperationId id, SentInput sent);
+  void end_run();
 
   /// Times the operation that `call` puts on `stream`.
   template <class Call>

@@ -19,7 +19,6 @@ class Executor::HostJob final : public Workers::Job {
         id_(id),
         node_(node) {}
 
- private:
   void run(std::uint32_t part) noexcept override {
     if (executor_.inbox_.stopped()) return;
     if (part == 0 && node_.operation) start_ = executor_.recorder_->now();
@@ -39,6 +38,7 @@ class Executor::HostJob final : public Workers::Job {
     executor_.inbox_.post(id_);
   }
 
+ private:
   Executor& executor_;
   const TaskId id_;
   const Node& node_;
@@ -246,8 +246,13 @@ void Executor::launch(Node& task) {
 }
 
 void Executor::start(TaskId id) {
-  std::get<HostWork>(node(id).task.work)
-      .workers->push(std::make_shared<HostJob>(*this, id, node(id)));
+  if (const auto& work = std::get<HostWork>(node(id).task.work); work.brief) {
+    HostJob job(*this, id, node(id));
+    job.run(0);
+    job.finish();
+  } else {
+    work.workers->push(std::make_shared<HostJob>(*this, id, node(id)));
+  }
   ++on_host_;
 }
 
@@ -335,7 +340,10 @@ void Executor::run(const std::function<bool()>& feed) {
       while (issue_next()) {
       }
       if (inbox_.stopped()) break;
-      if (fed && retire(next_id())) return;
+      if (fed && retire(next_id())) {
+        if (recorder_ != nullptr) recorder_->end_run();
+        return;
+      }
       if (next_id() == before) {
         wait();
       } else if (on_host_ != 0) {

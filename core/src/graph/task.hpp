@@ -44,6 +44,9 @@ struct KernelWork {
   std::vector<SentInput> sent{};
 };
 
+/// The most bytes that a `HostWork::brief` task touches.
+constexpr std::uint64_t most_brief_bytes = 32_KiB;
+
 struct HostWork {
   Workers* workers = nullptr;
   Operation::Kind kind = Operation::Kind::host_task;
@@ -55,6 +58,8 @@ struct HostWork {
   bool serial = false;
   std::uint64_t bytes = 0;
   Cost cost{};
+  /// It takes less time than waking a worker would, so the issuer does it. It has one part.
+  bool brief = false;
 };
 
 struct Task {

@@ -112,8 +112,15 @@ class RunnablePipeline final : public Runnable {
   }
 
  private:
-  void prepare(const PipelineSpec& pass) {
+  /// `like_last`: it differs from the pass before only in its steps.
+  void prepare(const PipelineSpec& pass, bool like_last = false) {
     unprepare();
+    // A pool keeps to the pinned budget, but those of several devices together do not.
+    const std::size_t devices = runtime->devices().size();
+    if (passes_->cut.passes.size() > 1 && !like_last && schedule_.pinned_memory && devices > 1) {
+      for (std::size_t device = 0; device < devices; ++device)
+        runtime->on(device).pinned_pool.trim();
+    }
     prepared_.emplace(pass, passes_->schedule, *runtime, std::exchange(on_devices_, {}));
     const SettledSchedule& settled = prepared_->settled;
     log(LogLevel::debug, fmt::format("planned {}: chunks of {} items, depth {}",
@@ -144,7 +151,7 @@ class RunnablePipeline final : public Runnable {
     for (const auto& [first, repeats] : passes_->cut.passes) {
       PipelineSpec pass = first;
       for (std::uint64_t i = 0; i < repeats; ++i) {
-        if (progress.begun() != 0) prepare(pass);
+        if (progress.begun() != 0) prepare(pass, i != 0);
         const std::uint64_t chunks = result.chunks;
         result = run_prepared(stop, progress.next());
         result.chunks += chunks;

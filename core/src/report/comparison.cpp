@@ -60,7 +60,7 @@ Page::Table facts_of(const Comparison& comparison) {
   for (const auto& row : comparison.rows) {
     for (const PlanSummary& plan : row.plans) {
       // A baseline is worth a line only where the data did not fit in one piece.
-      if (row.name.starts_with("overlap") || plan.chunks > 1U)
+      if ((row.name.starts_with("overlap") && plan.items != 0U) || plan.chunks > 1U)
         add(row.name, text_of(plan.schedule));
     }
   }

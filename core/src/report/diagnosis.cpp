@@ -52,6 +52,12 @@ std::ostream& operator<<(std::ostream& out, const Diagnosis& diagnosis) {
     out << fmt::format("the {} engine dominates, so overlap cannot help much: at most {:.2f}x\n",
                        *diagnosis.dominant_engine, diagnosis.best_speedup);
   }
+  if (diagnosis.turns_ms > 0) {
+    out << fmt::format(
+        "its runs take turns, which adds {} to the floor: the copies of one cannot hide behind the "
+        "kernels of another\n",
+        ms(diagnosis.turns_ms));
+  }
   if (diagnosis.findings.empty()) return out << "no findings\n";
   int number = 0;
   for (const Finding& finding : diagnosis.findings) out << ++number << ". " << finding;

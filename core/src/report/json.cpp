@@ -65,6 +65,7 @@ Json json_of(const Comparison& comparison, const Comparison::Row& row) {
 Json json_of(const Diagnosis& diagnosis) {
   Json json;
   json["total_ms"] = diagnosis.total_ms;
+  json["turns_ms"] = diagnosis.turns_ms;
   json["dominant_engine"] = diagnosis.dominant_engine ? Json(*diagnosis.dominant_engine) : Json();
   json["engines"] = Json::array();
   for (const EngineUse& engine : diagnosis.engines) {

@@ -54,11 +54,6 @@ TEST_CASE_FIXTURE(Draft, "two edge rules for one channel in one stage are refuse
 }
 
 TEST_CASE_FIXTURE(Draft, "an output that overlaps other memory is refused") {
-  SUBCASE("an input that has a halo") {
-    read_with_halo(in);
-    job.output(out, values);
-    refused({"output of out is the memory of \"in\"", "halo", "its own memory"});
-  }
   SUBCASE("a part of an input") {
     Ints both(150);
     job.output(job.input(std::span(both).first(100), {.name = "front"}), std::span(both).last(100));

@@ -76,6 +76,9 @@ struct Diagnosis {
   std::optional<std::string> dominant_engine{};
   /// Operations that came after the trace was full, and so are not counted.
   std::uint64_t dropped = 0;
+  /// What no schedule can take off the time over the floor, since runs take turns: the copies of
+  /// one cannot hide behind the kernels of another. 0 unless it is 5% of the time.
+  double turns_ms = 0;
 };
 
 /// Explains a measured or simulated trace. `profile` should describe its device. Without

@@ -154,6 +154,8 @@ struct Operation {
 
   /// Of inputs and large tables that are not kept.
   std::vector<SentInput> sent{};
+  /// It is the last of a plan's run, or of a pass: all later operations come after all of those.
+  bool ends_run = false;
 };
 
 /// The record of what was issued, in the issuer's program order.

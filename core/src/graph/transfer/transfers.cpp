@@ -128,7 +128,8 @@ void Transfers::submit_host_copy(bool inward, std::span<std::byte> buffer, std::
                     },
                 .accesses = {{buffer.data(), buffer.size(), inward}},
                 .parts = static_cast<std::uint32_t>(divide_up(buffer.size(), part)),
-                .bytes = buffer.size()};
+                .bytes = buffer.size(),
+                .brief = endpoint.memory != nullptr && buffer.size() <= most_brief_bytes};
   if (const std::byte* const base =
           endpoint.memory != nullptr ? endpoint.memory : endpoint.stand_in) {
     const std::uint64_t first = locate(region, position);

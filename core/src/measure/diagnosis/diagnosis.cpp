@@ -12,6 +12,7 @@
 #include "measure/diagnosis/advice.hpp"
 #include "measure/diagnosis/losses.hpp"
 #include "measure/diagnosis/repeats.hpp"
+#include "measure/diagnosis/runs.hpp"
 #include "measure/diagnosis/what_if.hpp"
 
 namespace sluice {
@@ -47,6 +48,12 @@ Engine heaviest_engine(const Load& load, const Profile& profile) {
   return load.upload_bytes >= load.download_bytes ? Engine::upload : Engine::download;
 }
 
+/// Of any run in the trace. Where operations name no chunk, each may be one.
+double most_chunks(const Trace& trace) {
+  const auto last = std::ranges::max_element(trace.operations, {}, &Operation::chunk)->chunk;
+  return static_cast<double>(last ? *last + 1 : trace.operations.size());
+}
+
 struct Resizing {
   double factor = 1;
   double gain_ms = 0;
@@ -55,7 +62,8 @@ struct Resizing {
 /// With k times as many chunks, the idle time at a run's ends is divided by k, and the overheads of
 /// the chunks are multiplied by k. If some k other than 1 lowers their sum, the chunk size is at
 /// fault. If not, both losses are the price of chunking, and count as fill and drain.
-Resizing judge_chunk_size(Losses& losses, const Profile& profile) {
+Resizing judge_chunk_size(Losses& losses, const History& history) {
+  const Profile& profile = history.profile();
   Loss& ends = losses.by_cause[Cause::fill_and_drain];
   Loss& overheads = losses.by_cause[Cause::chunks_too_small];
   const auto chunks = static_cast<double>(losses.operations);
@@ -72,7 +80,9 @@ Resizing judge_chunk_size(Losses& losses, const Profile& profile) {
     ends.ms = overheads.ms = 0;
     return {1 / k, saved_ms - all_overheads_ms * (k - 1)};
   }
-  if (const double k = power_of_two(overheads.ms / ends.ms, std::max(1.0, chunks / 16)); k > 1) {
+  // A chunk that takes many steps has many operations, but cannot grow beyond its run.
+  const double most = std::clamp(chunks / 16, 1.0, most_chunks(history.trace()));
+  if (const double k = power_of_two(overheads.ms / ends.ms, most); k > 1) {
     return {k, overheads.ms * (1 - 1 / k) - std::exchange(ends.ms, 0) * (k - 1)};
   }
   ends.ms += std::exchange(overheads.ms, 0);
@@ -81,8 +91,8 @@ Resizing judge_chunk_size(Losses& losses, const Profile& profile) {
 
 std::vector<Finding> find_causes(const History& history, const Trace& replay,
                                  const Diagnosis& run) {
-  Losses losses = split_losses(history, run.floor_ms);
-  const Resizing resizing = judge_chunk_size(losses, history.profile());
+  Losses losses = split_losses(history, run.floor_ms + run.turns_ms);
+  const Resizing resizing = judge_chunk_size(losses, history);
   std::erase_if(losses.by_cause, [&](const auto& entry) {
     const double least =
         entry.first == Cause::fill_and_drain ? least_unavoidable_share : least_share;
@@ -139,8 +149,11 @@ Diagnosis diagnose(const Trace& timed, const Profile& profile, std::optional<dou
     }
   }
   result.critical_path = critical_path(history);
+  const double turns_ms =
+      std::min(floor_added_by_turns(replay, profile), result.total_ms - result.floor_ms);
+  if (turns_ms >= least_share * result.total_ms) result.turns_ms = turns_ms;
   result.findings = find_causes(history, replay, result);
-  result.other_ms = result.total_ms - result.floor_ms;
+  result.other_ms = result.total_ms - result.floor_ms - result.turns_ms;
   for (const Finding& finding : result.findings) result.other_ms -= finding.cost_ms;
   result.other_ms = std::max(0.0, result.other_ms);
   for (Finding& finding : find_repeated_uploads(history, replay, least_share * result.total_ms))

@@ -21,10 +21,10 @@ std::shared_ptr<detail::KeptArray> Runtime::keep_bytes(Source home, bool writabl
         fmt::format("\"{}\" has {} bytes, which are not whole values of {}; check its type",
                     home.name, home.bytes, value_bytes));
   }
-  if (options.write_back && !home.open) {
+  if (options.write_back && !(home.open && options.write_back->open)) {
     throw InputError(
-        fmt::format("\"{}\" is memory, and so is written back to itself; leave out "
-                    "write_back, and keep memory that is writable",
+        fmt::format("\"{}\" has a write_back, which is for a file on both sides; to have results "
+                    "in memory, keep that memory",
                     home.name));
   }
   const auto folder = options.write_back ? detail::folder_of(*options.write_back) : "";

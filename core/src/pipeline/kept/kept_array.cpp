@@ -8,9 +8,32 @@
 #include <sluice/error.hpp>
 
 #include "device/any_memory.hpp"
+#include "graph/task_errors.hpp"
+#include "graph/transfer/endpoint.hpp"
 #include "pipeline/runnable.hpp"
 
 namespace sluice::detail {
+
+namespace {
+
+/// From first to last, on this thread, so that it takes none of a plan's pinned memory.
+void copy_in_order(const Source& from, const Sink& to, std::uint64_t value_bytes,
+                   const std::stop_token& stop) {
+  const Endpoint reader = open(from, {});
+  const Endpoint writer = open(to, {});
+  Bytes buffer(std::min(round_up(4_MiB, value_bytes), from.bytes));
+  for (std::uint64_t at = 0; at < from.bytes; at += buffer.size()) {
+    if (stop.stop_requested()) throw Cancelled();
+    const auto part = std::span(buffer).first(std::min(buffer.size(), from.bytes - at));
+    naming_errors({from.name}, [&] { reader.reader->read(at, part); });
+    naming_errors({to.name}, [&] { writer.writer->write(at, part); });
+  }
+  FinishedSinks finished;
+  finished.add(to, writer, from.bytes);
+  finished.commit();
+}
+
+}  // namespace
 
 KeptArray::Claim::Claim(KeptArray& array, const Use& use, const std::stop_token& stop)
     : array_(array), use_(use) {
@@ -21,7 +44,9 @@ KeptArray::Claim::Claim(KeptArray& array, const Use& use, const std::stop_token&
   if (!array.filled_up_.wait(lock, stop, is_free)) throw Cancelled();
   if (use.writes() || array.being_written_) array.check_unused();
   if (use.reads()) array.check_unspoiled();
-  if (use.reads_at_home || (use.reads() && array.home_.needs_copy())) array.update_home(stop);
+  // Staging would take pinned memory beyond the run's budget.
+  if (use.reads_at_home || (use.reads() && array.home_.needs_copy()))
+    array.update_home({.staging = false}, stop);
   if (use.reads_on_device || use.writes_on_device) array.allocate_blocks();
 
   filled = array.filled_;
@@ -117,7 +142,7 @@ void KeptArray::fetch() {
   check_unspoiled();
   if (ahead_of_home_) update_home();
   if (options.write_back && ahead_of_write_back_)
-    copy_on_host(home_.source(), *options.write_back, {});
+    copy_in_order(home_.source(), *options.write_back, value_bytes_, {});
   ahead_of_write_back_ = false;
 }
 
@@ -174,9 +199,9 @@ void KeptArray::forget() {
   home_.set_replaced(false);
 }
 
-void KeptArray::update_home(const std::stop_token& stop) {
+void KeptArray::update_home(const Schedule& schedule, const std::stop_token& stop) {
   if (home_.needs_copy()) {
-    copy_on_host(home_.original(), home_.sink(), stop);
+    copy_in_order(home_.original(), home_.sink(), value_bytes_, stop);
     home_.set_replaced(true);
   }
   if (!ahead_of_home_) return;
@@ -190,15 +215,8 @@ void KeptArray::update_home(const std::stop_token& stop) {
                    blocks_[*part.device].span(part.offset, part.range.size()),
                    {.device = *part.device});
   }
-  Plan(prepare_graph(runtime, graph.spec(), {})).run({.stop = stop});
+  Plan(prepare_graph(runtime, graph.spec(), schedule)).run({.stop = stop});
   ahead_of_home_ = false;
-}
-
-void KeptArray::copy_on_host(const Source& from, const Sink& to, const std::stop_token& stop) {
-  const PipelineSpec job{.channels = {{.name = name(), .width = value_bytes_}},
-                         .inputs = {{.source = from}},
-                         .outputs = {{.sink = to}}};
-  Plan(prepare_pipeline(runtime, job, {})).run({.stop = stop});
 }
 
 }  // namespace sluice::detail

@@ -11,6 +11,7 @@
 
 #include <sluice/device/buffer.hpp>
 #include <sluice/pipeline/kept.hpp>
+#include <sluice/pipeline/schedule.hpp>
 
 #include "pipeline/kept/home.hpp"
 #include "pipeline/kept/layout.hpp"
@@ -100,8 +101,7 @@ class KeptArray {
   void allocate_blocks();
   void forget();
   /// Makes the home hold all the latest values, and be readable in any order.
-  void update_home(const std::stop_token& stop = {});
-  void copy_on_host(const Source& from, const Sink& to, const std::stop_token& stop);
+  void update_home(const Schedule& schedule = {}, const std::stop_token& stop = {});
 
   mutable std::mutex mutex_;
   std::condition_variable_any filled_up_;

@@ -62,14 +62,12 @@ class PassChooser {
       const Candidate& single = candidates_.front();
       if (sync ? single.one_chunk : is_about_as_quick(single.ms, single.least_ms)) return best("");
     }
-    if (sync) {
+    if (const auto overlapped = sync ? passes_of_overlap() : std::nullopt) {
       // The baseline makes the passes that overlap would, so that overlap is all that differs.
-      Schedule overlapped = schedule_;
-      overlapped.layout.reset();
-      const Passes passes = PassChooser(job_, overlapped, runtime_).choose();
       candidates_.clear();
-      consider(*passes.steps_per_pass);
-      return best(passes.reason);
+      consider(*overlapped->steps_per_pass);
+      if (!candidates_.empty()) return best(overlapped->reason);
+      consider(all_steps_);
     }
     for (std::uint64_t steps = all_steps_; steps > 1 && can_cut_;) {
       // About a quarter fewer each time, and evenly shared among the passes.
@@ -80,6 +78,16 @@ class PassChooser {
   }
 
  private:
+  std::optional<Passes> passes_of_overlap() const {
+    Schedule overlapped = schedule_;
+    overlapped.layout.reset();
+    try {
+      return PassChooser(job_, overlapped, runtime_).choose();
+    } catch (const BudgetError&) {
+      return {};
+    }
+  }
+
   void consider(std::uint64_t steps) {
     if (steps == all_steps_)
       return add({.cut = {{{job_}}}, .schedule = schedule_, .steps_per_pass = steps}, false);
@@ -124,7 +132,8 @@ class PassChooser {
         if (waits_on_device && &pass != &all.front()) costs.up_ms = 0;
         if (waits_on_device && &pass != &all.back()) costs.down_ms = 0;
         add_time(candidate, outline, costs, static_cast<double>(pass.repeats));
-        block_bytes = std::max(block_bytes, outline.footprint.bytes.device);
+        block_bytes = std::max(
+            {block_bytes, outline.footprint.bytes.device, outline.settled.least_device_bytes});
       } catch (const BudgetError& error) {
         // The budget that a refusal names must do for every pass.
         const auto need = [](const BudgetError& of) {
@@ -227,7 +236,7 @@ void add_later_passes(PlanSummary& summary, const Passes& passes, RuntimeState& 
     // The pool may still hold the pinned memory of the passes before.
     summary.pinned_bytes = std::min(
         summary.pinned_bytes + pass.footprint.bytes.host + settled.rings.bytes() * settled.devices,
-        std::max(settled.budget.host, summary.pinned_bytes));
+        std::uint64_t{passes.schedule.pinned_memory.value_or(Sink::unlimited)});
     // A schedule that is filled in must fit every pass.
     filled_in.chunk = std::min<std::uint64_t>(*filled_in.chunk, settled.chunk);
     filled_in.depth = std::min<std::uint64_t>(*filled_in.depth, settled.depth);

@@ -61,7 +61,9 @@ Reasoned<std::uint64_t> best_chunk(const PipelineAnalysis& analysis, const ItemC
 
   const double items = std::ceil(static_cast<double>(*analysis.items) / devices);
   const double slowest = costs.slowest_ms();
-  const double others = costs.up_ms + costs.down_ms + costs.kernel_ms + costs.host_ms - slowest;
+  // A ramp shortens the fill and the drain. That matters where each chunk has many launches to pay.
+  const double others = (costs.up_ms + costs.down_ms + costs.kernel_ms + costs.host_ms - slowest) /
+                        (analysis.resumes() ? 4 : 1);
   // A host stage gives each worker a whole chunk, so there must be enough chunks to keep all
   // workers busy.
   const double for_workers =
@@ -221,6 +223,10 @@ SettledSchedule settle_schedule(const PipelineAnalysis& analysis, const UserMemo
   settled.least_chunk =
       std::clamp(std::bit_floor(whole(1.5 * least_chunk_ms(costs) / costs.slowest_ms())),
                  divide_up(settled.chunk, 8), settled.chunk);
+  // Steps that compute their own halos would do little else in smaller chunks.
+  if (analysis.iterates() && !analysis.resumes())
+    settled.least_chunk =
+        std::clamp(analysis.halo.before + analysis.halo.after, settled.least_chunk, settled.chunk);
   if (const std::uint64_t multiple = aligned_multiple(analysis, memory);
       multiple > analysis.granule && settled.chunk % multiple == 0)
     settled.least_chunk = round_up(settled.least_chunk, multiple);

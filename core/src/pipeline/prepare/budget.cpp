@@ -60,6 +60,7 @@ class Fitter {
     }
     SettledSchedule settled = shrink(wanted);
     settled.budget = {budget_.device - kept_.held, budget_.host};
+    settled.least_device_bytes = footprint(least).bytes.device;
     settled.rings = rings(settled, budget_.host - footprint(settled).bytes.host);
     if (!schedule_.chunk) refine_chunk(settled);
     // Tasks are submitted at most two chunks ahead for each slot. No more than the bytes of that

@@ -155,8 +155,9 @@ SettledSchedule settle_with_kept(const PipelineAnalysis& analysis, const UserMem
     if (!array.layout()) {
       any_new = true;
       settled.kept_chunk = settled.chunk;
-      const std::uint64_t slots = std::max(Footprint(analysis, memory, settled).bytes.device,
-                                           analysis.spec.among_passes.block_bytes);
+      const std::uint64_t slots =
+          std::max({Footprint(analysis, memory, settled).bytes.device, settled.least_device_bytes,
+                    analysis.spec.among_passes.block_bytes});
       std::uint64_t room =
           std::min<std::uint64_t>(less(available(runtime, Side::device), slots),
                                   array.options.device_memory.value_or(Sink::unlimited));

@@ -28,6 +28,8 @@ struct SettledSchedule {
   RingSizes rings;
   /// The most memory that the slots and rings may hold: on each device, and pinned.
   BySide<std::uint64_t> budget;
+  /// What the slots need on each device with the smallest chunks. A budget below that is refused.
+  std::uint64_t least_device_bytes = 0;
   /// Why the automatic schedule chose as it did, in words for the user.
   std::string reason;
 

@@ -159,7 +159,10 @@ void Residents::merge(std::size_t resident) {
   };
   executor_.submit(
       {{"merge " + name_of(resident)},
-       HostWork{.workers = &plan_.runtime.on(0).workers, .run = run, .accesses = accesses}});
+       HostWork{.workers = &plan_.runtime.on(0).workers,
+                .run = run,
+                .accesses = accesses,
+                .brief = partials.size() * partials.front().size() <= most_brief_bytes}});
   states_[resident].started_slots = 0;
 }
 
