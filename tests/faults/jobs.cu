@@ -86,10 +86,7 @@ void blur_gradient(Trial& trial) {
 void file_histogram(Trial& trial) {
   const TempFolder folder;
   const auto path = folder / "values";
-  const auto bytes = [](const Ints& values) {
-    return std::string(reinterpret_cast<const char*>(values.data()), bytes_of(values));
-  };
-  write_text(path, bytes(series(n)));
+  write_text(path, as_text(series(n)));
   Ints counts(2);
   Pipeline job;
   const auto values = job.input<int>(read_file(path));
@@ -100,7 +97,7 @@ void file_histogram(Trial& trial) {
   job.output(job.map("twice", Twice{}, values), write_file(path));
   trial.run(job, three_chunks);
   CHECK(counts == Ints{n / 2, n / 2});
-  CHECK(read_text(path) == bytes(series(n, 0, 2)));
+  CHECK(read_text(path) == as_text(series(n, 0, 2)));
   CHECK(folder.size() == 1);
 }
 
@@ -178,6 +175,67 @@ void through_the_host(Trial& trial) {
   CHECK(out == series(n, 0, 2));
 }
 
+/// Runs that fail while they fill an array must leave no part of it taken for filled.
+void kept_input_and_table(Trial& trial) {
+  Ints in = series(4 * 64);
+  const Ints table = series(2 * in.size(), 5, 3);
+  Ints out(in.size());
+  const Kept<int> kept = trial.runtime.keep(in, {.device_memory = bytes_of(in) / 2});
+  Pipeline job;
+  const auto found = job.channel<int>();
+  job.for_each("look up", reads(job.map("twice", Twice{}, job.input(kept))),
+               reads(job.resident(trial.runtime.keep(table))), writes(found), LookUp{});
+  job.output(job.map("add", Add{}, found, found), out);
+  Plan plan = trial.retry([&] { return trial.runtime.prepare(job, {.chunk = 64, .depth = 2}); });
+  for (const bool changes : {false, true}) {
+    if (changes) {
+      std::ranges::reverse(in);
+      kept.changed();
+    }
+    trial.retry([&] { return plan.run(); });
+    if (changes) std::ranges::reverse(out);
+    CHECK(out == series(in.size(), 10, 12));
+  }
+}
+
+/// After a failure, the array either has the right values or refuses to be read.
+void steps_on_a_kept_array(Trial& trial) {
+  Ints values(3 * 64, 1);
+  const Kept<int> kept = trial.runtime.keep(values, {.device_memory = 512});
+  Pipeline job;
+  job.output(job.iterate("mix", 3, job.input(kept), {1, 1}, Neighbours{}), kept);
+  Plan plan = trial.retry(
+      [&] { return trial.runtime.prepare(job, {.chunk = 64, .depth = 2, .steps_per_pass = 2}); });
+  trial.retry([&] {
+    try {
+      return plan.run();
+    } catch (const DeviceError&) {
+      try {
+        kept.fetch();
+        CHECK(values == Ints(values.size(), 1));
+      } catch (const InputError&) {
+        std::ranges::fill(values, 1);
+        kept.changed();
+      }
+      throw;
+    }
+  });
+  trial.retry([&] { kept.fetch(); });
+  CHECK(values == Ints(values.size(), 101 * 101 * 101));
+}
+
+void steps_between_files(Trial& trial) {
+  const TempFolder folder;
+  const auto path = folder / "values";
+  write_text(path, as_text(Ints(n, 1)));
+  Pipeline job;
+  job.output(job.iterate("mix", 3, job.input<int>(read_file(path)), {1, 1}, Neighbours{}),
+             write_file(path));
+  trial.run(job, {.chunk = n / 2, .depth = 1, .device_memory = 1_KiB, .steps_per_pass = 1});
+  CHECK(read_text(path) == as_text(Ints(n, 101 * 101 * 101)));
+  CHECK(folder.size() == 1);
+}
+
 void task_graph(Trial& trial) {
   const Ints in = series(n);
   Ints out(n);
@@ -237,6 +295,9 @@ const std::vector<FaultJob>& fault_jobs() {
                                           {"running_total on two devices", running_total, 2},
                                           {"project_rows", project_rows},
                                           {"through the host", through_the_host},
+                                          {"kept input and table", kept_input_and_table},
+                                          {"steps on a kept array", steps_on_a_kept_array},
+                                          {"steps between files", steps_between_files},
                                           {"task_graph", task_graph},
                                           {"recorded streams", recorded_streams},
                                           {"compare", comparison}};

@@ -58,10 +58,6 @@ Values read_values(const std::filesystem::path& path) {
   return values;
 }
 
-void write_values(const std::filesystem::path& path, const Values& values) {
-  write_text(path, {reinterpret_cast<const char*>(values.data()), bytes_of(values)});
-}
-
 Source in_order(const Values& values) {
   return {.bytes = bytes_of(values),
           .open = [values] { return std::make_unique<OrderedReader>(values); },
@@ -146,7 +142,7 @@ void RandomJob::add_input() {
   } else if (kind == 4) {
     features_.insert("file input");
     const auto path = new_file();
-    write_values(path, input.values);
+    write_text(path, as_text(input.values));
     input.channel = job_.input<Value>(read_file(path), {.width = width});
   } else {
     features_.insert("ordered input");

@@ -31,7 +31,7 @@ Kept<Value> RandomJob::keep(const Values& values, bool whole) {
   if (kind == 2) return runtime_.keep<Value>(in_order(values), options);
   features_.insert("kept file");
   const auto path = new_file();
-  write_values(path, values);
+  write_text(path, as_text(values));
   return runtime_.keep<Value>(read_file(path), options);
 }
 
@@ -72,12 +72,12 @@ void RandomJob::add_kept_output(Handle from, const Values& values) {
   if (choose_.one_in(3)) {
     const auto path = new_file();
     const Values stale = noise(values.size());
-    write_values(path, stale);
+    write_text(path, as_text(stale));
     options.write_back = write_file(path);
     const Kept<Value> array = runtime_.keep<Value>(read_file(path), options);
     job_.output(from, array);
     resets_.emplace_back([=] {
-      write_values(path, stale);
+      write_text(path, as_text(stale));
       array.changed();
     });
     return expect_kept("kept file output", values, array, [path] { return read_values(path); });

@@ -130,7 +130,6 @@ class RandomJob {
 
 /// What a file holds.
 Values read_values(const std::filesystem::path& path);
-void write_values(const std::filesystem::path& path, const Values& values);
 /// A source that refuses to be read out of order.
 Source in_order(const Values& values);
 

@@ -66,7 +66,8 @@ TEST_SUITE_BEGIN("cpu");
 TEST_CASE("1, 2 and 3 ranks give the one-process result, also with fewer items than ranks" *
           needs_mpi) {
   for (const auto& [items, ranks] : {std::pair{301U, 1}, {301U, 2}, {301U, 3}, {2U, 3}})
-    check_on_ranks(items, ranks, {"add", "scale", "sum", "scan", "maxpool", "box", "walk"});
+    check_on_ranks(items, ranks,
+                   {"add", "scale", "sum", "scan", "maxpool", "box", "walk", "heat", "kmeans"});
 }
 
 TEST_CASE_FIXTURE(Workshop, "ranks may replace their input" * needs_mpi) {

@@ -80,6 +80,9 @@ Workshop::Workshop(std::uint64_t items) {
       {"scan", "a.npy", true, 2e-7},
       {"select", "a.npy"},
       {"align", "a.fasta b.fasta", false},
+      {"heat", "a.npy --steps 9"},
+      {"heat", "a.npy --steps 9 --steps-per-pass 4"},
+      {"kmeans", "a.npy --clusters 2 --iterations 3"},
       {"walk", "-I 99 --memory pageable,pinned -W " + std::to_string(items), false},
   };
 }

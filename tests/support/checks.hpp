@@ -7,6 +7,7 @@
 #include <ostream>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include <sluice/error.hpp>
 
@@ -42,6 +43,12 @@ class TempFolder {
  private:
   std::filesystem::path path_;
 };
+
+/// The bytes of some values, as a file would hold them.
+template <class T>
+std::string as_text(const std::vector<T>& values) {
+  return {reinterpret_cast<const char*>(values.data()), values.size() * sizeof(T)};
+}
 
 std::string read_text(const std::filesystem::path& path);
 void write_text(const std::filesystem::path& path, std::string_view text);

@@ -60,6 +60,23 @@ TEST_CASE("threads prepare one pipeline, and run their own plans on one runtime"
   });
 }
 
+TEST_CASE("threads read one kept array at once, while one of them fills it") {
+  Runtime runtime = make_runtime(1);
+  const Ints values = series(4096);
+  for (const std::uint64_t budget : {8_KiB, 16_KiB}) {
+    const Kept<int> kept = runtime.keep(values, {.device_memory = budget});
+    at_once([&](int thread) {
+      Ints out(values.size());
+      Pipeline job;
+      job.output(job.map("twice", Twice{}, job.input(kept)), out);
+      for (int run = 0; run < 3; ++run) {
+        runtime.run(job, {.chunk = 300 + 100 * thread});
+        CHECK(out == series(values.size(), 0, 2));
+      }
+    });
+  }
+}
+
 TEST_CASE("threads have a runtime each") {
   at_once([](int) {
     set_log_level(LogLevel::warning);

@@ -237,6 +237,22 @@ TEST_CASE_FIXTURE(Doubling, "a sweep has a point for each pair, and says which a
   CHECK(result.best().time->median_ms <= result.points[0][0].time->median_ms);
 }
 
+TEST_CASE("a pipeline over a kept array is measured from nothing kept, on its latest values") {
+  Runtime runtime = test::make_runtime();
+  std::vector<float> values(count, 1);
+  const Kept<float> kept = runtime.keep(values);
+  Pipeline job;
+  job.output(job.map("twice", Twice{}, job.input(kept)), kept);
+  runtime.run(job);
+  const Comparison result = compare(runtime, job, quick);
+  CHECK(result.verified());
+  for (const auto& row : result.rows) CHECK(row.upload_bytes == bytes_of(values));
+  CHECK(values == std::vector<float>(count, 2));
+  runtime.run(job);
+  kept.fetch();
+  CHECK(values == std::vector<float>(count, 4));
+}
+
 TEST_SUITE("cpu") {
   TEST_CASE_FIXTURE(Doubling, "tune finds what the automatic schedule cannot know") {
     // On this slow link chunks pay, though the job is too small for them on a real one.

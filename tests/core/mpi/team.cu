@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <utility>
 
 #include <sluice/graph/files.hpp>
 #include <sluice/measure/compare.hpp>
@@ -125,6 +126,25 @@ TEST_CASE_FIXTURE(Ranks, "each rank computes its own items, and all get the tota
       }
     }
   }
+}
+
+TEST_CASE_FIXTURE(Ranks,
+                  "a rank keeps its own items, and several ranks take all steps in one pass") {
+  Numbers values(96, 1);
+  Numbers stepped(values.size());
+  const Kept<Number> kept = runtime.keep(values);
+  Number total = 0;
+  Pipeline job;
+  const auto in = job.input(kept);
+  job.output(job.reduce("total", Number{0}, std::plus<Number>{}, in), total);
+  job.output(job.iterate("grow", 5, in, {.before = 2, .after = 1}, Neighbours{}), stepped);
+  Plan plan = runtime.prepare(job, {.chunk = 7, .steps_per_pass = 2});
+  plan.run();
+  const Result result = plan.run();
+  CHECK(total == values.size());
+  CHECK(kept.device_bytes() == result.items * sizeof(Number));
+  CHECK(std::cmp_equal(std::ranges::count(stepped, 1024), result.items));
+  CHECK(plan.summary().passes == (last == 0 ? 3 : 1));
 }
 
 TEST_CASE_FIXTURE(Ranks, "a plan can be bound to data of another length") {

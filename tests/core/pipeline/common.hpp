@@ -31,6 +31,13 @@ struct Neighbours {
   }
 };
 
+struct LookUp {
+  SLUICE_FN void operator()(Position at, Rows<const int> in, std::span<const int> table,
+                            Rows<int> out) const {
+    out[at.item] = table[static_cast<std::size_t>(in[at.item])];
+  }
+};
+
 struct RunningSum {
   SLUICE_FN void operator()(Position at, Rows<const int> in, std::span<int> sum,
                             Rows<int> out) const {

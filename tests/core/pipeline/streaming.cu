@@ -28,10 +28,6 @@ std::uint64_t heap_bytes() {
   return heap.uordblks + heap.hblkhd;
 }
 
-std::string as_text(const Ints& values) {
-  return {reinterpret_cast<const char*>(values.data()), bytes_of(values)};
-}
-
 }  // namespace
 
 TEST_CASE("a file can be its own output, which appears only when it is complete") {

@@ -1,4 +1,5 @@
 // Each cause, planted in a real pipeline on the cpu backend and given times by the model.
+#include <algorithm>
 #include <vector>
 
 #include <sluice/device/buffer.hpp>
@@ -53,10 +54,14 @@ struct Rig {
     Plan plan = runtime.prepare(job, schedule);
     plan.run();
     return diagnose_run(runtime.device(), profile, [&] {
-      for (int time = 0; time < times; ++time) plan.run();
+      for (int time = 0; time < times; ++time) {
+        if (new_data) std::ranges::fill(in, static_cast<float>(time));
+        plan.run();
+      }
     });
   }
 
+  bool new_data = false;
   Profile profile = Profile::named("t4");
   Runtime runtime;
   Buffer<float> in, out;
@@ -105,9 +110,51 @@ TEST_CASE_FIXTURE(Rig, "latencies that more slots would hide are not blamed on t
 
 TEST_CASE("short runs lose their time to the fill and the drain") {
   const auto schedule = tuned_but([](Schedule& s) { s.chunk = 256; });
-  const Diagnosis planted = Rig({.length = 2048}).balanced().run(schedule, 16);
+  Rig rig({.length = 2048});
+  rig.new_data = true;
+  const Diagnosis planted = rig.balanced().run(schedule, 16);
   check_first(planted, Cause::fill_and_drain);
   check_gain(planted, Rig({.length = 16 * 2048}).balanced().run(schedule));
+}
+
+TEST_CASE("an input that runs send unchanged is named, and keeping it gains what is predicted") {
+  const auto diagnosis_of = [](Memory memory, bool keeps, bool new_data) {
+    Rig rig({.memory = memory, .length = 8192});
+    std::ranges::fill(rig.in, 0.0F);
+    const ChannelOptions options{.width = width, .name = "points"};
+    const Kept<float> kept = rig.runtime.keep(rig.in);
+    const auto points = keeps ? rig.job.input(kept, options) : rig.job.input(rig.in, options);
+    rig.job.stage("work", reads(points), idle).on_cpu(idle).cost({.ms = 2e-5});
+    Plan plan = rig.runtime.prepare(rig.job, tuned);
+    return diagnose_run(rig.runtime.device(), rig.profile, [&] {
+      for (int time = 0; time < 8; ++time) {
+        // One value in each chunk.
+        for (std::size_t i = 77; new_data && i < rig.in.size(); i += 1024 * width) ++rig.in[i];
+        plan.run();
+      }
+    });
+  };
+  const auto finds = [](const Diagnosis& diagnosis) {
+    return std::ranges::count(diagnosis.findings, Cause::uploaded_again, &Finding::cause);
+  };
+  for (const Memory memory : {Memory::pinned, Memory::pageable}) {
+    const Diagnosis planted = diagnosis_of(memory, false, false);
+    const Diagnosis mended = diagnosis_of(memory, true, false);
+    check_first(planted, Cause::uploaded_again, "\"points\"");
+    check_gain(planted, mended);
+    CHECK(finds(mended) == 0);
+    CHECK(finds(diagnosis_of(memory, false, true)) == 0);
+    // The first run waits for the link, and the others for their kernels.
+    CHECK(mended.turns_ms > 0.05 * mended.total_ms);
+    CHECK(planted.turns_ms == 0);
+  }
+}
+
+TEST_CASE("an input that a zero-copy kernel reads again is named too") {
+  Rig rig({.length = 4096});
+  std::ranges::fill(rig.in, 1.0F);
+  rig.job.output(rig.job.map("negate", std::negate<float>{}, rig.input()), rig.out);
+  check_first(rig.run({.layout = Layout::zero_copy}, 3), Cause::uploaded_again, "\"input 0\"");
 }
 
 TEST_CASE("pageable memory is slow through too few threads, and slower through CUDA") {
