@@ -9,11 +9,32 @@
 #include <sluice/model/simulate.hpp>
 
 #include "device/stop_scope.hpp"
-#include "measure/nothing_kept.hpp"
 #include "measure/simulation_limit.hpp"
 #include "measure/verify.hpp"
+#include "pipeline/kept/kept_array.hpp"
 
 namespace sluice::detail {
+namespace {
+
+void for_kept_arrays(const Steps& steps, void (KeptArray::*action)()) {
+  for (const Step& step : steps) {
+    if (!step.plan()) continue;
+    for (const auto& array : step.plan()->kept_arrays()) (*array.*action)();
+  }
+}
+
+/// Between runs, kept arrays have no device memory. So each run starts with nothing kept, and each
+/// of the steps that are measured in turn has the whole device for them.
+template <class Measure>
+auto with_nothing_kept(const Steps& steps, Measure measure) {
+  for_kept_arrays(steps, &KeptArray::unload);
+  for_kept_arrays(steps, &KeptArray::allocate);
+  auto result = measure();
+  for_kept_arrays(steps, &KeptArray::unload);
+  return result;
+}
+
+}  // namespace
 
 WorkloadRunner::WorkloadRunner(Runtime& runtime, const Workload& workload,
                                const MeasureOptions& options)
@@ -67,21 +88,20 @@ Ports WorkloadRunner::ports(Memory memory) {
 
 Steps WorkloadRunner::prepare(const Schedule& schedule, Memory memory) {
   Steps steps = program().prepare(runtime_, schedule, ports(memory));
-  // Until they run, they leave the room to others.
-  const NothingKept released(steps);
+  for_kept_arrays(steps, &KeptArray::unload);
   return steps;
 }
 
 void WorkloadRunner::run(Steps& steps) const { clock(steps); }
 
 double WorkloadRunner::clock(Steps& steps) const {
-  const NothingKept fresh(steps);
-  return wall_ms([&] { sluice::run(steps, {.stop = options_.stop}); });
+  return with_nothing_kept(
+      steps, [&] { return wall_ms([&] { sluice::run(steps, {.stop = options_.stop}); }); });
 }
 
 Trace WorkloadRunner::trace(Steps& steps) const {
-  const NothingKept fresh(steps);
-  return record([&] { sluice::run(steps, {.stop = options_.stop}); });
+  return with_nothing_kept(
+      steps, [&] { return record([&] { sluice::run(steps, {.stop = options_.stop}); }); });
 }
 
 void WorkloadRunner::expect(Steps& baseline, Memory memory) {

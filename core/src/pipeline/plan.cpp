@@ -78,6 +78,7 @@ Result execute(const Claim& plan, const RunOptions& options, std::stop_source st
 Result Plan::run(const RunOptions& options) {
   const Claim plan(runnable_);
   plan->refresh();
+  const auto holds = plan->hold_kept();
   for (const StreamHandle stream : streams_before(*plan->runtime, options))
     plan->runtime->backend().synchronize(stream);
   return execute(plan, options, {});
@@ -86,16 +87,19 @@ Result Plan::run(const RunOptions& options) {
 Run Plan::start(RunOptions options) {
   Claim plan(runnable_);
   plan->refresh();
+  auto holds = plan->hold_kept();
   std::vector<Event> queued;
   for (const StreamHandle stream : streams_before(*plan->runtime, options)) {
     queued.emplace_back(plan->runtime->devices()[stream.device]);
     plan->runtime->backend().record(stream, handle_of(queued.back()));
   }
   std::stop_source stop;
-  auto result = std::async(std::launch::async, [claim = std::move(plan), queued = std::move(queued),
+  auto result = std::async(std::launch::async, [claim = std::move(plan), holds = std::move(holds),
+                                                queued = std::move(queued),
                                                 options = std::move(options), stop]() mutable {
-    // Moved here, so that the plan is free again before the result is ready.
+    // Moved here, so that the plan and its kept arrays are free again before the result is ready.
     const Claim mine = std::move(claim);
+    const auto held = std::move(holds);
     for (const Event& event : queued) mine->runtime->backend().synchronize(handle_of(event));
     return execute(mine, options, stop);
   });

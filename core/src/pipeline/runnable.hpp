@@ -9,6 +9,7 @@
 #include <sluice/pipeline/plan.hpp>
 #include <sluice/pipeline/team.hpp>
 
+#include "pipeline/kept/kept_array.hpp"
 #include "pipeline/runtime_state.hpp"
 
 namespace sluice::detail {
@@ -29,6 +30,8 @@ class Runnable {
   virtual bool replace_values(Id /*resident*/, const std::shared_ptr<const Bytes>& /*values*/) {
     return false;
   }
+  /// To be kept for as long as a run lasts.
+  virtual std::vector<KeptArray::Hold> hold_kept() const { return {}; }
   /// All that it uses, each once.
   virtual std::vector<std::shared_ptr<KeptArray>> kept_arrays() const { return {}; }
 

@@ -39,18 +39,23 @@ class RunnablePipeline final : public Runnable {
 
   Result run(const std::stop_source& stop, const RunOptions& options) override {
     if (passes_->cut.passes.size() == 1) return run_prepared(stop, options);
+    std::vector<std::shared_ptr<KeptArray>> half_done;
     try {
-      Result result = run_passes(stop, options);
-      unprepare();
+      Result result = run_passes(stop, options, half_done);
+      end_passes(half_done, true);
       return result;
     } catch (...) {
-      // An earlier pass may have left its values in a kept output.
-      for (const OutputSpec& output : spec_.outputs) {
-        if (output.kept) output.kept->spoil();
-      }
-      unprepare();
+      end_passes(half_done, false);
       throw;
     }
+  }
+
+  std::vector<KeptArray::Hold> hold_kept() const override {
+    std::vector<KeptArray::Hold> holds;
+    for (const KeptUse& kept :
+         passes_->cut.passes.size() > 1 ? passes_->kept : prepared_->memory.kept)
+      holds.emplace_back(kept.array, kept.use.writes());
+    return holds;
   }
 
   PlanSummary summary() const override {
@@ -142,8 +147,10 @@ class RunnablePipeline final : public Runnable {
     return TaskFeeder(*prepared_, executor, options).run();
   }
 
-  /// One pass is prepared at a time, so that each can have the whole budget.
-  Result run_passes(const std::stop_source& stop, const RunOptions& options) {
+  /// One pass is prepared at a time, so that each can have the whole budget. `half_done` gets
+  /// the arrays that hold the result of an earlier pass.
+  Result run_passes(const std::stop_source& stop, const RunOptions& options,
+                    std::vector<std::shared_ptr<KeptArray>>& half_done) {
     std::uint64_t count = 0;
     for (const Pass& pass : passes_->cut.passes) count += pass.repeats;
     RepeatedProgress progress(options, count);
@@ -155,10 +162,22 @@ class RunnablePipeline final : public Runnable {
         const std::uint64_t chunks = result.chunks;
         result = run_prepared(stop, progress.next());
         result.chunks += chunks;
+        if (i == 0 && &first != &passes_->cut.passes.back().spec)
+          half_done.push_back(pass.outputs.front().kept);
         pass.stages.back().first_step += pass.stages.back().steps;
       }
     }
     return result;
+  }
+
+  /// No single pass knows all that has happened to the kept arrays.
+  void end_passes(const std::vector<std::shared_ptr<KeptArray>>& half_done, bool succeeded) {
+    unprepare();
+    for (const auto& array : passes_->cut.waiting) array->reset(true);
+    for (const KeptUse& kept : passes_->kept) {
+      const bool holds_a_pass = std::ranges::count(half_done, kept.array) != 0;
+      if (kept.overwritten || (holds_a_pass && !succeeded)) kept.array->reset(succeeded);
+    }
   }
 
   PipelineSpec spec_;

@@ -253,6 +253,26 @@ TEST_CASE("a pipeline over a kept array is measured from nothing kept, on its la
   CHECK(values == std::vector<float>(count, 4));
 }
 
+TEST_CASE("measuring a program loses nothing that only the device has") {
+  Runtime runtime = test::make_runtime();
+  std::vector<float> values(count, 1);
+  const Kept<float> kept = runtime.keep(values);
+  const auto doubling = [&](Pipeline& job) { return job.map("twice", Twice{}, job.input(kept)); };
+  Pipeline first;
+  first.output(doubling(first), kept);
+  runtime.run(first);
+  const Program program{.outputs = {{Type::f32, {count}}},
+                        .prepare = one_pipeline([&](Pipeline& job, const Ports& ports) {
+                          job.output(doubling(job), ports.outputs[0]);
+                        }),
+                        .reference = [](const Ports& ports) {
+                          std::ranges::fill(values_of<float>(ports.outputs[0]), 4.0F);
+                        }};
+  CHECK(sweep(runtime, program, {quick, Memory::pinned, {1000}, {1}}).verified());
+  kept.fetch();
+  CHECK(values == std::vector<float>(count, 2));
+}
+
 TEST_SUITE("cpu") {
   TEST_CASE_FIXTURE(Doubling, "tune finds what the automatic schedule cannot know") {
     // On this slow link chunks pay, though the job is too small for them on a real one.

@@ -147,6 +147,19 @@ TEST_CASE_FIXTURE(Ranks,
   CHECK(plan.summary().passes == (last == 0 ? 3 : 1));
 }
 
+TEST_CASE_FIXTURE(Ranks, "a rank cannot read what other ranks have written to a kept array") {
+  Numbers values(96, 1);
+  const Kept<Number> kept = runtime.keep(values);
+  Pipeline job;
+  job.output(job.iterate("grow", 2, job.input(kept), {.before = 2, .after = 1}, Neighbours{}),
+             kept);
+  Plan plan = runtime.prepare(job);
+  const Result result = plan.run();
+  if (last != 0) check_error([&] { plan.run(); }, {"only its own items", "changed()"});
+  kept.fetch();
+  CHECK(std::cmp_equal(std::ranges::count(values, 16), result.items));
+}
+
 TEST_CASE_FIXTURE(Ranks, "a plan can be bound to data of another length") {
   const Numbers ones(10, 1);
   const Numbers twos(100, 2);

@@ -5,7 +5,9 @@
 #include "core/pipeline/common.hpp"
 #include "support/link_bytes.hpp"
 
-namespace sluice::test {
+using namespace sluice;
+using namespace sluice::test;
+
 namespace {
 
 constexpr std::uint64_t kept_size = 16'384;
@@ -323,4 +325,3 @@ TEST_CASE_FIXTURE(Keeping, "what a kept array cannot do is refused") {
 }
 
 }  // namespace
-}  // namespace sluice::test

@@ -4,7 +4,9 @@
 
 #include "core/pipeline/common.hpp"
 
-namespace sluice::test {
+using namespace sluice;
+using namespace sluice::test;
+
 namespace {
 
 struct PlusOne {
@@ -102,4 +104,3 @@ TEST_CASE_FIXTURE(OnDevice, "a stage may still work on all of a granule in which
 }
 
 }  // namespace
-}  // namespace sluice::test

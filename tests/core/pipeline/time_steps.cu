@@ -1,3 +1,4 @@
+#include <atomic>
 #include <filesystem>
 
 #include <sluice/sluice.hpp>
@@ -5,7 +6,9 @@
 #include "core/pipeline/common.hpp"
 #include "support/link_bytes.hpp"
 
-namespace sluice::test {
+using namespace sluice;
+using namespace sluice::test;
+
 namespace {
 
 using Cell = std::uint32_t;
@@ -202,6 +205,53 @@ TEST_CASE_FIXTURE(Plate, "a run that is cancelled between passes spoils its kept
   check_error([&] { kept.fetch(); }, {"incomplete"});
 }
 
+TEST_CASE_FIXTURE(Plate, "a run holds its kept arrays from its start, and between its passes") {
+  const Kept<Cell> kept = runtime.keep(end);
+  const auto in = job.input(start, {.width = plate_columns});
+  job.output(smear(in, 40), kept);
+  std::atomic<bool> released = false;
+  job.host_stage("wait", reads(in), [&](Chunk&, auto) { released.wait(false); });
+  const Run run = runtime.prepare(job, {.steps_per_pass = 1}).start();
+  for (int i = 0; i < 200; ++i) check_error([&] { kept.fetch(); }, {"a run is writing"});
+  released = true;
+  released.notify_all();
+  run.wait();
+  kept.fetch();
+  CHECK((end == smeared(start, 40)));
+}
+
+TEST_CASE_FIXTURE(Plate, "a run that does not begin leaves its kept output as it was") {
+  const Kept<Cell> kept = runtime.keep(end);
+  job.output(smear(job.input(start, {.width = plate_columns}), 4), kept);
+  std::stop_source stop;
+  stop.request_stop();
+  for (const int steps : {4, 2}) {
+    Plan plan = runtime.prepare(job, {.steps_per_pass = steps});
+    plan.run();
+    CHECK_THROWS_AS(plan.run({.stop = stop.get_token()}), Cancelled);
+    kept.fetch();
+    CHECK((end == smeared(start, 4)));
+  }
+}
+
+TEST_CASE_FIXTURE(Plate, "passes that end in the home of a kept input leave nothing stale of it") {
+  const Cells expected = smeared(smeared(start, 4), 4);
+  job.output(smear(job.input(runtime.keep(start), {.width = plate_columns}), 4), start);
+  Plan plan = runtime.prepare(job, {.steps_per_pass = 2});
+  plan.run();
+  plan.run();
+  CHECK((start == expected));
+}
+
+TEST_CASE_FIXTURE(Plate, "with no budget, steps make do with what the device has free" *
+                             doctest::test_suite("cpu")) {
+  // On this backend, memory that is never touched costs nothing.
+  const Buffer<std::byte> others(runtime.device(),
+                                 runtime.device().free_memory() - plate_bytes / 2);
+  CHECK(prepare(100, {}).summary().passes > 1);
+  run(100, {});
+}
+
 TEST_CASE_FIXTURE(Plate, "a billion steps are submitted as they are taken, and can be cancelled") {
   start.resize(2 * plate_columns);
   end = start;
@@ -262,4 +312,3 @@ TEST_CASE_FIXTURE(Plate, "what cannot iterate is refused") {
 }
 
 }  // namespace
-}  // namespace sluice::test

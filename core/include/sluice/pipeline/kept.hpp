@@ -18,7 +18,8 @@ struct KeepOptions {
   /// margin.
   std::optional<Count> device_memory{};
   /// Whether the array counts against the `Schedule::device_memory` of the plans that use it, so
-  /// that one budget covers both. The first of those plans leaves it all that it can spare.
+  /// that one budget covers both. The first of those plans leaves it all that its
+  /// slots can spare.
   bool within_plan_budget = false;
   /// Lets an array that comes from a `Source` be an output. `fetch` writes all of it here.
   std::optional<Sink> write_back{};

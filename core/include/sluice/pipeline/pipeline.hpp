@@ -300,9 +300,9 @@ class Pipeline {
     const Channel<T> result =
         channel<T>({.width = common_width(name, detail::specs_of(reads(from))), .name = name});
     using Parts = decltype(detail::split(reads(from), writes(result), arguments...));
-    using Views = typename std::tuple_element_t<0, Parts>::template Passed<true>;
-    if constexpr (detail::Parameters<Chunk&,
-                                     Views>::template fit<std::tuple_element_t<2, Parts>&>) {
+    if constexpr (detail::launches_steps<
+                      std::tuple_element_t<2, Parts>,
+                      typename std::tuple_element_t<0, Parts>::template Passed<true>>()) {
       stage(std::move(name), reads(from, halo), writes(result),
             std::forward<Arguments>(arguments)...)
           .steps(steps);

@@ -58,11 +58,7 @@ bool holds_all(const PipelineAnalysis& analysis, std::size_t index, const KeptAr
                const Chunking& chunking) {
   const auto layout = array.layout();
   if (!layout || chunking.devices > 1) return false;
-  const Reach need = analysis.channels[index].need;
-  const std::uint64_t item_bytes = analysis.spec.channels[index].item_bytes();
-  const ByteRange all{
-      (analysis.first - std::min(analysis.first, need.before)) * item_bytes,
-      std::min(analysis.first + *analysis.items + need.after, *analysis.length) * item_bytes};
+  const ByteRange all = bytes_of_run(analysis, index, analysis.channels[index].need);
   const KeptLayout::Part part = layout->part_at(all, 0);
   return part.device == 0U && part.range.end == all.end;
 }

@@ -35,15 +35,28 @@ void copy_in_order(const Source& from, const Sink& to, std::uint64_t value_bytes
 
 }  // namespace
 
+KeptArray::Hold::Hold(std::shared_ptr<KeptArray> array, bool writes) : array_(std::move(array)) {
+  const std::lock_guard lock(array_->mutex_);
+  if (writes || array_->being_written_) array_->check_unused();
+  array_->being_written_ = writes;
+  ++array_->holds_;
+}
+
+KeptArray::Hold::~Hold() {
+  if (!array_) return;
+  const std::lock_guard lock(array_->mutex_);
+  array_->being_written_ = false;
+  --array_->holds_;
+}
+
 KeptArray::Claim::Claim(KeptArray& array, const Use& use, const std::stop_token& stop)
     : array_(array), use_(use) {
   std::unique_lock lock(array.mutex_);
   // A run takes the parts below its fill mark for valid as soon as it has submitted their uploads.
   // Its own tasks then follow those uploads, but those of another run would not.
-  const auto is_free = [&] { return use.writes() || !use.reads_on_device || !array.being_filled_; };
+  const auto is_free = [&] { return !use.reads_on_device || !array.being_filled_; };
   if (!array.filled_up_.wait(lock, stop, is_free)) throw Cancelled();
-  if (use.writes() || array.being_written_) array.check_unused();
-  if (use.reads()) array.check_unspoiled();
+  if (use.reads()) array.check_readable(use.read);
   // Staging would take pinned memory beyond the run's budget.
   if (use.reads_at_home || (use.reads() && array.home_.needs_copy()))
     array.update_home({.staging = false}, stop);
@@ -52,25 +65,24 @@ KeptArray::Claim::Claim(KeptArray& array, const Use& use, const std::stop_token&
   filled = array.filled_;
   fills_ = !use.writes() && use.reads_on_device && filled < layout().end();
   array.being_filled_ = array.being_filled_ || fills_;
-  array.being_written_ = use.writes();
-  ++array.runs_;
+  ++array.claims_;
 }
 
 KeptArray::Claim::~Claim() {
   const std::lock_guard lock(array_.mutex_);
-  if (use_.writes()) {
+  if (begun_ && use_.writes()) {
     array_.forget();
     array_.spoiled_ = !committed_;
     array_.ahead_of_write_back_ = committed_;
     array_.home_.set_replaced(committed_);
-    array_.being_written_ = false;
+    array_.valid_ = use_.written;
   }
   if (committed_ && !use_.writes_at_home && (fills_ || use_.writes_on_device)) {
     array_.filled_ = filled;
     array_.ahead_of_home_ = array_.ahead_of_home_ || use_.writes_on_device;
   }
   if (fills_) array_.being_filled_ = false;
-  --array_.runs_;
+  --array_.claims_;
   array_.filled_up_.notify_all();
 }
 
@@ -92,7 +104,8 @@ KeptArray::KeptArray(std::shared_ptr<RuntimeState> owner, KeptHome at, std::uint
       writable(is_writable),
       options(std::move(asked)),
       home_(std::move(at)),
-      value_bytes_(value_bytes) {}
+      value_bytes_(value_bytes),
+      valid_{0, bytes()} {}
 
 std::shared_ptr<const KeptLayout> KeptArray::layout() const {
   const std::lock_guard lock(mutex_);
@@ -110,7 +123,7 @@ bool KeptArray::replicate(std::uint32_t devices) {
   if (layout_ && layout_->kept_bytes() == bytes() &&
       std::cmp_greater_equal(std::ranges::count_if(layout_->block_bytes(), is_whole), devices))
     return false;
-  check_unused();
+  if (claims_ != 0) check_unused();
   if (ahead_of_home_) update_home();
   blocks_.clear();
   filled_ = 0;
@@ -123,10 +136,11 @@ void KeptArray::allocate() {
   allocate_blocks();
 }
 
-void KeptArray::release() noexcept {
+void KeptArray::unload() {
   const std::lock_guard lock(mutex_);
-  if (runs_ != 0) return;
-  forget();
+  check_unused();
+  if (ahead_of_home_) update_home();
+  filled_ = 0;
   blocks_.clear();
 }
 
@@ -139,7 +153,7 @@ void KeptArray::changed() {
 void KeptArray::fetch() {
   const std::lock_guard lock(mutex_);
   check_unused();
-  check_unspoiled();
+  check_readable(valid_);
   if (ahead_of_home_) update_home();
   if (options.write_back && ahead_of_write_back_)
     copy_in_order(home_.source(), *options.write_back, value_bytes_, {});
@@ -154,7 +168,7 @@ void KeptArray::read(std::uint64_t offset, std::span<std::byte> into) {
   }
   const std::lock_guard lock(mutex_);
   check_unused();
-  check_unspoiled();
+  check_readable({offset, offset + into.size()});
   update_home();
   if (into.empty()) return;
   const Source source = home_.source();
@@ -162,25 +176,32 @@ void KeptArray::read(std::uint64_t offset, std::span<std::byte> into) {
   copy_to_host(into.data(), static_cast<const std::byte*>(source.memory) + offset, into.size());
 }
 
-void KeptArray::spoil() {
+void KeptArray::reset(bool complete) {
   const std::lock_guard lock(mutex_);
-  if (runs_ != 0) return;
   forget();
-  spoiled_ = true;
+  spoiled_ = !complete;
 }
 
 void KeptArray::check_unused() const {
-  if (runs_ == 0) return;
+  if (holds_ == 0) return;
   throw InputError(fmt::format("a run is {} the kept array \"{}\"; wait for that run",
                                being_written_ ? "writing" : "reading", name()));
 }
 
-void KeptArray::check_unspoiled() const {
-  if (!spoiled_) return;
-  throw InputError(
-      fmt::format("the kept array \"{}\" is incomplete, since the run that wrote it "
-                  "failed; write it again, or restore its home and call changed()",
-                  name()));
+void KeptArray::check_readable(ByteRange range) const {
+  if (spoiled_) {
+    throw InputError(
+        fmt::format("the kept array \"{}\" is incomplete, since the run that wrote it "
+                    "failed; write it again, or restore its home and call changed()",
+                    name()));
+  }
+  if (range.size() != 0 && (range.first < valid_.first || range.end > valid_.end)) {
+    throw InputError(fmt::format(
+        "this rank has written only its own items of the kept array \"{}\", so it cannot "
+        "read those of others, as a halo or a table does; fetch it, exchange the items, and call "
+        "changed()",
+        name()));
+  }
 }
 
 void KeptArray::allocate_blocks() {
@@ -195,6 +216,7 @@ void KeptArray::allocate_blocks() {
 
 void KeptArray::forget() {
   filled_ = 0;
+  valid_ = {0, bytes()};
   ahead_of_home_ = ahead_of_write_back_ = spoiled_ = false;
   home_.set_replaced(false);
 }

@@ -32,21 +32,37 @@ class KeptArray {
     bool reads_at_home = false;
     bool writes_on_device = false;
     bool writes_at_home = false;
+    /// Only a rank reads or writes less than all.
+    ByteRange read{};
+    ByteRange written{};
 
     bool reads() const { return reads_on_device || reads_at_home; }
     bool writes() const { return writes_on_device || writes_at_home; }
   };
 
-  /// A run's hold on the array. The layout stays as it is meanwhile. A run that ends without
-  /// `commit` has failed.
+  /// Keeps other users off the array for a whole run: all of them if the run writes it, and
+  /// otherwise those that would change it. Throws `InputError` if one of those has it already.
+  class Hold {
+   public:
+    Hold(std::shared_ptr<KeptArray> array, bool writes);
+    Hold(Hold&&) noexcept = default;
+    ~Hold();
+
+   private:
+    std::shared_ptr<KeptArray> array_;
+  };
+
+  /// The array's state for one pass of a run that holds it. The layout stays as it is meanwhile. A
+  /// pass that ends between `begin` and `commit` has failed.
   class Claim {
    public:
-    /// Waits while another run fills the array. Throws `InputError` if it cannot be had or read.
+    /// Waits while another run fills the array. Throws `InputError` if it cannot be read.
     Claim(KeptArray& array, const Use& use, const std::stop_token& stop);
     Claim(const Claim&) = delete;
     Claim& operator=(const Claim&) = delete;
     ~Claim();
 
+    void begin() { begun_ = true; }
     void commit() { committed_ = true; }
 
     const KeptLayout& layout() const { return *array_.layout_; }
@@ -60,6 +76,7 @@ class KeptArray {
     KeptArray& array_;
     const Use use_;
     bool fills_ = false;
+    bool begun_ = false;
     bool committed_ = false;
   };
 
@@ -79,16 +96,16 @@ class KeptArray {
 
   /// Takes the device memory, unless it has it. Runs do so too.
   void allocate();
-  /// As `changed`, and frees the device memory. It does nothing while a run uses the array.
-  void release() noexcept;
+  /// Brings the home up to date, and frees the device memory.
+  void unload();
 
   /// These three are as in `Kept`.
   void changed();
   void fetch();
   void read(std::uint64_t offset, std::span<std::byte> into);
 
-  /// Makes reading it an error, until it is written again or `changed`.
-  void spoil();
+  /// For a run that holds it: `changed`, or if not `complete`, as after a run that failed.
+  void reset(bool complete);
 
   const std::shared_ptr<RuntimeState> runtime;
   const bool writable;
@@ -97,7 +114,7 @@ class KeptArray {
  private:
   // All of these need the mutex.
   void check_unused() const;
-  void check_unspoiled() const;
+  void check_readable(ByteRange range) const;
   void allocate_blocks();
   void forget();
   /// Makes the home hold all the latest values, and be readable in any order.
@@ -116,7 +133,10 @@ class KeptArray {
   /// The home has values that `KeepOptions::write_back` has not.
   bool ahead_of_write_back_ = false;
   bool spoiled_ = false;
-  std::uint32_t runs_ = 0;
+  /// All but what other ranks have written in their own memory.
+  ByteRange valid_;
+  std::uint32_t holds_ = 0;
+  std::uint32_t claims_ = 0;
   bool being_filled_ = false;
   bool being_written_ = false;
 };

@@ -46,6 +46,7 @@ class PassChooser {
         schedule_(schedule),
         runtime_(runtime),
         analysis_(job, runtime->backend().kind()),
+        memory_(analysis_, runtime->backend()),
         all_steps_(std::ranges::max(job.stages, {}, &StageSpec::steps).steps) {}
 
   Passes choose() {
@@ -180,6 +181,7 @@ class PassChooser {
               : "more steps in a pass would make the halos too long for the budget, or too costly";
     }
     passes.reason = std::move(reason);
+    passes.kept = memory_.kept;
     return std::move(passes);
   }
 
@@ -199,6 +201,7 @@ class PassChooser {
   const Schedule& schedule_;
   const std::shared_ptr<RuntimeState>& runtime_;
   const PipelineAnalysis analysis_;
+  const UserMemory memory_;
   const std::uint64_t all_steps_;
   bool can_cut_ = true;
   std::vector<Candidate> candidates_;

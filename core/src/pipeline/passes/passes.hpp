@@ -4,9 +4,11 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include <sluice/pipeline/plan.hpp>
 
+#include "pipeline/analyse/kept_uses.hpp"
 #include "pipeline/passes/cutting.hpp"
 
 namespace sluice::detail {
@@ -19,6 +21,8 @@ struct Passes {
   /// For a job that iterates: the most steps that a stage takes in a pass, and why.
   std::optional<std::uint64_t> steps_per_pass{};
   std::string reason{};
+  /// For several passes: what the whole job does with its kept arrays.
+  std::vector<KeptUse> kept{};
 };
 
 /// Chooses the steps of a pass, from the cost of a step, the link and the budget. Throws as

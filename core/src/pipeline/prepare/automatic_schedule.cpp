@@ -109,6 +109,10 @@ double zero_copy_gain(const PipelineAnalysis& analysis, const ItemCosts& costs,
   return link->by_kernel / link->by_engines;
 }
 
+Reasoned<Layout> by_engines() {
+  return {Layout::engines, "a stream per engine lets uploads, kernels and downloads overlap"};
+}
+
 Reasoned<Layout> best_layout(const PipelineAnalysis& analysis, const ItemCosts& costs,
                              const Schedule& schedule, bool one_chunk, RuntimeState& runtime) {
   if (schedule.layout == Layout::zero_copy && !costs.zero_copy)
@@ -134,7 +138,7 @@ Reasoned<Layout> best_layout(const PipelineAnalysis& analysis, const ItemCosts& 
     return {Layout::depth_first,
             "a stream per chunk lets the others pass one that is in its host stage"};
   }
-  return {Layout::engines, "a stream per engine lets uploads, kernels and downloads overlap"};
+  return by_engines();
 }
 
 }  // namespace
@@ -167,8 +171,7 @@ SettledSchedule settle_schedule(const PipelineAnalysis& analysis, const UserMemo
   Reasoned<std::uint64_t> chunk =
       schedule.chunk ? Reasoned<std::uint64_t>{*schedule.chunk, "the chunk size is as asked"}
                      : best_chunk(analysis, costs, devices, runtime.threads());
-  const Reasoned<Layout> layout =
-      best_layout(analysis, costs, schedule, chunk.value >= items, runtime);
+  Reasoned<Layout> layout = best_layout(analysis, costs, schedule, chunk.value >= items, runtime);
 
   SettledSchedule settled;
   settled.layout = layout.value;
@@ -217,6 +220,11 @@ SettledSchedule settle_schedule(const PipelineAnalysis& analysis, const UserMemo
   settled.ramp = schedule.ramp.value_or(!schedule.chunk);
   fit_budgets(analysis, memory, schedule, staged, runtime, settled);
   const bool chunked = settled.chunk < items;
+  // Steps hide the copies even of a single slot, which is all that the budget was fitted to.
+  if (sync && chunked && !schedule.layout && analysis.resumes()) {
+    layout = by_engines();
+    settled.layout = layout.value;
+  }
   settled.ramp =
       schedule.ramp.value_or(settled.ramp && !sync && settled.layout != Layout::zero_copy) &&
       chunked && !analysis.lead;

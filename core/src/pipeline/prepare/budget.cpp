@@ -53,11 +53,8 @@ class Fitter {
     for (const Side side : both_sides) {
       if (need(least, 0)[side] > budget_[side]) refuse(least, side);
     }
-    if (const std::uint64_t block = analysis_.spec.among_passes.block_bytes) {
-      budget_.device = std::max(kept_.held + block, need(least, 0).device);
-    } else if (kept_.wanted != 0) {
+    if (kept_.wanted != 0 && analysis_.spec.among_passes.block_bytes == 0)
       leave_room_for_kept(need(least, 0).device);
-    }
     SettledSchedule settled = shrink(wanted);
     settled.budget = {budget_.device - kept_.held, budget_.host};
     settled.least_device_bytes = footprint(least).bytes.device;
@@ -107,16 +104,14 @@ class Fitter {
   }
 
   /// Each byte that the slots take from a kept array is uploaded again in every run, so they get
-  /// little more than the `least` that they need. A job that iterates is the exception: small
-  /// chunks would cost it more than those uploads.
+  /// little more than the `least` that they need. A job that iterates needs chunks that outweigh
+  /// their halos.
   void leave_room_for_kept(std::uint64_t least) {
     const std::uint64_t room = budget_.device - least;
-    const std::uint64_t little = std::max(room / 64, std::min<std::uint64_t>(room / 16, 4_MiB));
-    if (kept_.wanted < room) {
-      budget_.device = least + std::max(room - kept_.wanted, little);
-    } else if (!analysis_.iterates()) {
-      budget_.device = least + little;
-    }
+    const std::uint64_t little = std::max({room / 64, std::min<std::uint64_t>(room / 16, 4_MiB),
+                                           analysis_.iterates() ? 2 * least : 0});
+    budget_.device =
+        least + std::clamp(room - std::min(room, kept_.wanted), std::min(little, room), room);
   }
 
   /// Leaves out the devices and slots that no chunk would reach.
@@ -166,14 +161,22 @@ class Fitter {
     const auto wanted_bytes = need(wanted, default_pinned_budget / 2);
     for (const Side side : both_sides) {
       budget_[side] = given_[side].value_or(defaults[side]);
-      if (given_[side] || wanted_bytes[side] <= defaults[side] / 4) continue;
+      if (const std::uint64_t block = analysis_.spec.among_passes.block_bytes;
+          block != 0 && side == Side::device) {
+        budget_.device =
+            std::min<std::uint64_t>(given_.device.value_or(Sink::unlimited),
+                                    std::max(kept_.held + block, need(least, 0).device));
+        continue;
+      }
+      // A job that iterates has a choice even where little is free: it can make more passes.
+      const bool iterates = side == Side::device && analysis_.iterates();
+      if (given_[side] || (wanted_bytes[side] <= defaults[side] / 4 && !iterates)) continue;
       // A default budget is raised in two cases. The sync layout, a chunk size that the user set,
       // or the device's part of a job that iterates, gets all the memory that it wants. A job whose
       // one item or resident is huge gets the memory for that, and half a default budget more, so
       // that it can still overlap.
       const std::uint64_t must =
-          schedule_.layout == Layout::sync || schedule_.chunk ||
-                  (side == Side::device && analysis_.iterates())
+          schedule_.layout == Layout::sync || schedule_.chunk || iterates
               ? wanted_bytes[side]
               : std::min(wanted_bytes[side],
                          need(least, default_pinned_budget / 4)[side] + defaults[side] / 2);

@@ -14,7 +14,7 @@ std::string why_this_layout(const SettledSchedule& settled, const Wanted& wanted
   // A zero-copy kernel overlaps its own loads and stores, and so needs no second slot.
   if (settled.layout == Layout::zero_copy) return wanted.layout.reason;
   if (one_chunk) return "one chunk leaves nothing to overlap";
-  if (settled.layout == Layout::sync) return "nothing overlaps, as the job was to be one chunk";
+  if (settled.layout == Layout::sync) return "the job is too small to gain from overlap";
   // Only the first of a chunk's steps reads its slot and only the last writes it, so the copies of
   // one slot hide behind the steps between.
   if (settled.slots() > 1 || resumes) return wanted.layout.reason;

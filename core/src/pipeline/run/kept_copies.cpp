@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include <sluice/error.hpp>
+
 namespace sluice::detail {
 
 KeptCopies::KeptCopies(PreparedPipeline& plan, Executor& executor)
@@ -107,6 +109,11 @@ void KeptCopies::copy(std::byte* to, const std::byte* from, std::uint64_t bytes,
   if (to == from) return;
   const StreamId stream = plan_.stream(role, *label.chunk);
   executor_.submit({std::move(label), CopyWork{stream, {to, from, bytes}}});
+}
+
+void KeptCopies::begin() {
+  if (executor_.stop_token().stop_requested()) throw Cancelled();
+  for (auto& [array, kept] : arrays_) kept.claim.begin();
 }
 
 void KeptCopies::commit() {

@@ -14,7 +14,7 @@ namespace sluice::detail {
 /// function that copies returns the bytes that it takes over the link.
 class KeptCopies {
  public:
-  /// Claims the arrays. Unless `commit` follows, the run counts as failed.
+  /// Claims the arrays.
   KeptCopies(PreparedPipeline& plan, Executor& executor);
 
   /// Where those bytes lie on the chunk's device. Null unless all of them do, in one piece.
@@ -34,6 +34,8 @@ class KeptCopies {
   const Endpoint& home_to_read(KeptArray& array) const { return arrays_.at(&array).from_home; }
   const Endpoint& home_to_write(KeptArray& array) const { return arrays_.at(&array).to_home; }
 
+  /// Between these two, a failure spoils the arrays that are written.
+  void begin();
   void commit();
 
  private:

@@ -21,6 +21,7 @@ TaskFeeder::TaskFeeder(PreparedPipeline& plan, Executor& executor, const RunOpti
 Result TaskFeeder::run() {
   plan_.placement.add_to(executor_);
   plan_.transfers.start(executor_);
+  kept_.begin();
   executor_.run([this] { return feed(); });
   copies_.check_room();
   stages_.finish();

@@ -52,6 +52,25 @@ void check_for_each_functor() {
                 "accesses to a resident. Wanted, in this diagnostic, is the exact signature");
 }
 
+/// Whether the callable of `iterate` is as for `stage`, and not as for `for_each`. Asking whether a
+/// generic lambda fits compiles its body, so the order matters: `auto at` takes the first, and
+/// `auto& chunk` only the second.
+template <class F, class Views>
+constexpr bool launches_steps() {
+  if constexpr (Parameters<Position, Views>::template fit<const F&>) {
+    return false;
+  } else if constexpr (Parameters<Chunk&, Views>::template fit<F&>) {
+    return true;
+  } else {
+    static_assert(
+        Parameters<StepPosition, Views>::template fit_as_variables<const F&>,
+        "sluice: the callable of iterate must take (sluice::Position, in, out, views...) or "
+        "(sluice::Chunk&, in, out, views...), with Rows<const T> for in, Rows<T> for out, and "
+        "one view for each further access, in order");
+    return false;
+  }
+}
+
 template <class Wanted, bool Fits>
 void check_map_functor() {
   static_assert(Fits,
