@@ -49,6 +49,8 @@ struct Keeping {
   Ints values = series(kept_size);
 };
 
+}  // namespace
+
 TEST_CASE_FIXTURE(Keeping, "a kept array that fits crosses the link once") {
   const TempFolder folder;
   write_text(folder / "values", as_text(values));
@@ -323,5 +325,3 @@ TEST_CASE_FIXTURE(Keeping, "what a kept array cannot do is refused") {
                 {"5 bytes", "whole values of 4"});
   }
 }
-
-}  // namespace

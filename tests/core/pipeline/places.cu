@@ -88,6 +88,8 @@ struct OnDevice {
   std::uint64_t device_bytes = 0;
 };
 
+}  // namespace
+
 TEST_CASE_FIXTURE(OnDevice,
                   "a stage of your own uses device memory where it lies, if that is aligned") {
   for (const Schedule& schedule : {Schedule{}, Schedule{.chunk = 128}}) {
@@ -102,5 +104,3 @@ TEST_CASE_FIXTURE(OnDevice,
 TEST_CASE_FIXTURE(OnDevice, "a stage may still work on all of a granule in which the job ends") {
   CHECK(run(0, 300, {.chunk = 128}, 64) == 2);
 }
-
-}  // namespace

@@ -74,6 +74,8 @@ struct Plate {
   Pipeline job;
 };
 
+}  // namespace
+
 TEST_CASE_FIXTURE(Plate, "steps over data that fits take it up once and down once") {
   for (const std::uint64_t steps : {0U, 1U, 2U, 3U, 100U, 300U}) {
     for (const Schedule& schedule :
@@ -310,5 +312,3 @@ TEST_CASE_FIXTURE(Plate, "what cannot iterate is refused") {
     refused({"steps_per_pass is 0"}, {.steps_per_pass = 0});
   }
 }
-
-}  // namespace
