@@ -168,9 +168,10 @@ TEST_CASE_FIXTURE(Keeping, "a result that devices have shared out can be a table
 TEST_CASE_FIXTURE(Keeping, "a kept output comes down only when it is fetched") {
   const Kept<int> array = runtime.keep(values);
   Plan plan = doubling(array);
-  CHECK(link_bytes(runtime, [&] {
-          for (int run = 0; run < 3; ++run) plan.run();
-        }) == LinkBytes{kept_bytes, 0});
+  const auto run_thrice = [&] {
+    for (int run = 0; run < 3; ++run) plan.run();
+  };
+  CHECK(link_bytes(runtime, run_thrice) == LinkBytes{kept_bytes, 0});
   CHECK(values == series(kept_size));
   CHECK(link_bytes(runtime, [&] { array.fetch(); }) == LinkBytes{0, kept_bytes});
   CHECK(values == series(kept_size, 0, 8));

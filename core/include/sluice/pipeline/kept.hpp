@@ -39,10 +39,10 @@ class KeptHandle {
 
  protected:
   std::uint64_t bytes() const;
-  std::uint64_t device_bytes() const;
-  void changed() const;
-  void fetch() const;
-  void read(std::uint64_t offset, std::span<std::byte> into) const;
+  std::uint64_t bytes_on_devices() const;
+  void take_home() const;
+  void update_home() const;
+  void read_bytes(std::uint64_t offset, std::span<std::byte> into) const;
 
  private:
   std::shared_ptr<KeptArray> array_;
@@ -64,19 +64,18 @@ class Kept : public detail::KeptHandle {
 
   std::uint64_t size() const { return bytes() / sizeof(T); }
   /// The bytes of it that stay on the devices. The first plan that uses it settles that.
-  std::uint64_t device_bytes() const { return KeptHandle::device_bytes(); }
+  std::uint64_t device_bytes() const { return bytes_on_devices(); }
 
   /// Says that the home has new values. They replace what is on the device, results included.
-  void changed() const { KeptHandle::changed(); }
+  void changed() const { take_home(); }
 
   /// Brings the home up to date with what runs have written. Throws `InputError` if the last run
   /// that wrote the array failed.
-  void fetch() const { KeptHandle::fetch(); }
+  void fetch() const { update_home(); }
 
   /// Copies the latest values from `first` on to host memory. It throws as `fetch` does.
   void read(Count first, std::span<T> into) const {
-    KeptHandle::read(checked_product(first, sizeof(T), "the first value"),
-                     std::as_writable_bytes(into));
+    read_bytes(checked_product(first, sizeof(T), "the first value"), std::as_writable_bytes(into));
   }
 };
 

@@ -58,16 +58,16 @@ CUcontext primary_context(int ordinal) {
   return context;
 }
 
-/// The driver's `cuPointerGetAttribute`, or null while nothing in the process has loaded the
+/// The driver's `cuPointerGetAttributes`, or null while nothing in the process has loaded the
 /// driver. Any call to CUDA's runtime would load and start it, which takes long, and after which
 /// the process's forked children cannot use a GPU.
-decltype(cuPointerGetAttribute)* pointer_query_if_loaded() {
+decltype(cuPointerGetAttributes)* pointer_query_if_loaded() {
   static std::atomic<void*> query = nullptr;
   if (query == nullptr) {
     if (void* const library = ::dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD))
-      query = ::dlsym(library, "cuPointerGetAttribute");
+      query = ::dlsym(library, "cuPointerGetAttributes");
   }
-  return reinterpret_cast<decltype(cuPointerGetAttribute)*>(query.load());
+  return reinterpret_cast<decltype(cuPointerGetAttributes)*>(query.load());
 }
 
 /// The errors after which CUDA says that the process must be relaunched.
@@ -137,18 +137,18 @@ void take_callers_error() {
 
 std::optional<int> gpu_holding(const void* data) {
   const auto query = pointer_query_if_loaded();
-  const auto address = reinterpret_cast<CUdeviceptr>(data);
   unsigned type = 0;
-  int ordinal = 0;
-  if (query == nullptr || query(&type, CU_POINTER_ATTRIBUTE_MEMORY_TYPE, address) != CUDA_SUCCESS ||
-      type != CU_MEMORYTYPE_DEVICE) {
-    return {};
-  }
-  // Managed memory has that type too, but the host can read it.
   unsigned managed = 0;
-  query(&managed, CU_POINTER_ATTRIBUTE_IS_MANAGED, address);
-  query(&ordinal, CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL, address);
-  return managed == 0 ? std::optional(ordinal) : std::nullopt;
+  int ordinal = 0;
+  // The call for a single attribute fails for ordinary memory, which compute-sanitizer reports.
+  std::array attributes{CU_POINTER_ATTRIBUTE_MEMORY_TYPE, CU_POINTER_ATTRIBUTE_IS_MANAGED,
+                        CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL};
+  std::array<void*, 3> values{&type, &managed, &ordinal};
+  if (query == nullptr || query(attributes.size(), attributes.data(), values.data(),
+                                reinterpret_cast<CUdeviceptr>(data)) != CUDA_SUCCESS)
+    return {};
+  // Managed memory has the device's type too, but the host can read it.
+  return type == CU_MEMORYTYPE_DEVICE && managed == 0 ? std::optional(ordinal) : std::nullopt;
 }
 
 void copy_from_gpu(int ordinal, void* to, const void* from, std::uint64_t bytes) {

@@ -63,8 +63,7 @@ std::vector<KeptUse> kept_uses(const PipelineAnalysis& analysis,
     add_read(kept.use, on, {0, kept.array->bytes()});
     kept.table = kept.table || on.device;
   }
-  std::stable_partition(uses.begin(), uses.end(),
-                        [](const KeptUse& kept) { return kept.use.reads(); });
+  std::partition(uses.begin(), uses.end(), [](const KeptUse& kept) { return kept.use.reads(); });
   return uses;
 }
 

@@ -27,7 +27,7 @@ KeptHome::KeptHome(Source original, std::filesystem::path folder,
                    std::shared_ptr<const void> owner) {
   // The array has a fixed length.
   original.growth = {};
-  state_.reset(new State{std::move(original), std::move(folder), std::move(owner)});
+  state_ = std::make_shared<State>(State{std::move(original), std::move(folder), std::move(owner)});
 }
 
 Source KeptHome::source() const {

@@ -36,16 +36,16 @@ namespace detail {
 
 std::uint64_t KeptHandle::bytes() const { return array_->bytes(); }
 
-std::uint64_t KeptHandle::device_bytes() const {
+std::uint64_t KeptHandle::bytes_on_devices() const {
   const auto layout = array_->layout();
   return layout ? layout->kept_bytes() : 0;
 }
 
-void KeptHandle::changed() const { array_->changed(); }
+void KeptHandle::take_home() const { array_->changed(); }
 
-void KeptHandle::fetch() const { array_->fetch(); }
+void KeptHandle::update_home() const { array_->fetch(); }
 
-void KeptHandle::read(std::uint64_t offset, std::span<std::byte> into) const {
+void KeptHandle::read_bytes(std::uint64_t offset, std::span<std::byte> into) const {
   array_->read(offset, into);
 }
 

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include <sluice/graph/memory.hpp>
+
 #include "pipeline/analyse/time_steps.hpp"
 #include "pipeline/analyse/user_memory.hpp"
 

@@ -30,13 +30,32 @@ struct PassOutline {
   const Footprint footprint;
 };
 
+/// A way to run the job that fits its budgets.
 struct Candidate {
-  Passes passes;
+  std::uint64_t steps;
+  /// Whether the values stay on the device between passes.
+  bool waits_on_device;
   double ms = 0;
-  /// The part of `ms` that no other choice would lower: the kernels, or the link once.
+  /// For a single pass: the time of its busiest engine, and whether it has only one chunk.
   double least_ms = 0;
   bool one_chunk = false;
 };
+
+void add_time(Candidate& candidate, const PassOutline& pass, const ItemCosts& costs,
+              double repeats) {
+  const auto chunk = static_cast<double>(pass.settled.chunk);
+  const double items = static_cast<double>(pass.analysis.items.value_or(0)) / pass.settled.devices;
+  const double chunks = std::ceil(items / chunk);
+  const double work_ms = items * (costs.kernel_ms + costs.host_ms) + (chunks - 1) * costs.chunk_ms;
+  const double others =
+      costs.up_ms + costs.down_ms + costs.kernel_ms + costs.host_ms - costs.slowest_ms();
+  // A ramp shortens the fill and the drain.
+  const double at_ends = pass.settled.ramp ? static_cast<double>(pass.settled.least_chunk) : chunk;
+  candidate.ms += repeats * (std::max({items * costs.up_ms, items * costs.down_ms, work_ms}) +
+                             others * at_ends);
+  candidate.least_ms = items * costs.slowest_ms();
+  candidate.one_chunk = chunks <= 1;
+}
 
 class PassChooser {
  public:
@@ -89,21 +108,32 @@ class PassChooser {
     }
   }
 
+  /// Only the numbers are kept, since passes may have taken host memory to wait in.
   void consider(std::uint64_t steps) {
-    if (steps == all_steps_)
-      return add({.cut = {{{job_}}}, .schedule = schedule_, .steps_per_pass = steps}, false);
+    for (const bool waits_on_device : {true, false}) {
+      Candidate candidate{steps, waits_on_device};
+      if (std::optional<Passes> passes = cut_for(candidate); passes && fits(*passes, candidate))
+        candidates_.push_back(candidate);
+    }
+  }
+
+  std::optional<Passes> cut_for(const Candidate& candidate) {
+    Passes passes{.cut = {{{job_}}}, .schedule = schedule_, .steps_per_pass = candidate.steps};
+    if (candidate.steps == all_steps_)
+      return candidate.waits_on_device ? std::nullopt : std::optional(passes);
+
+    const std::uint64_t each = candidate.waits_on_device ? waiting_bytes() : 0;
+    std::optional<Cut> cut = cut_into_passes(job_, analysis_, candidate.steps, each, runtime_);
+    can_cut_ = cut.has_value();
+    if (!cut) return {};
+    passes.cut = std::move(*cut);
+    if (!candidate.waits_on_device) return passes;
+    const std::uint64_t waiting = each * passes.cut.waiting.size();
     const std::uint64_t budget = schedule_.device_memory ? std::uint64_t{*schedule_.device_memory}
                                                          : available(*runtime_, Side::device);
-    for (const std::uint64_t each : {waiting_bytes(), std::uint64_t{0}}) {
-      std::optional<Cut> cut = cut_into_passes(job_, analysis_, steps, each, runtime_);
-      can_cut_ = cut.has_value();
-      if (!cut) return;
-      const std::uint64_t waiting = each * cut->waiting.size();
-      if (each != 0 && (waiting == 0 || waiting >= budget)) continue;
-      Schedule schedule = schedule_;
-      if (waiting != 0 || schedule.device_memory) schedule.device_memory = budget - waiting;
-      add({.cut = std::move(*cut), .schedule = schedule, .steps_per_pass = steps}, waiting != 0);
-    }
+    if (waiting == 0 || waiting >= budget) return {};
+    passes.schedule.device_memory = budget - waiting;
+    return passes;
   }
 
   /// What each device needs for all of a stage's result to wait there. Chunks may not share out
@@ -121,14 +151,15 @@ class PassChooser {
                : std::min(bytes, divide_up(2 * bytes, runtime_->devices().size()));
   }
 
-  void add(Passes passes, bool waits_on_device) {
-    Candidate candidate{std::move(passes)};
-    std::vector<Pass>& all = candidate.passes.cut.passes;
+  /// Settles each pass, for the candidate's time and the size of the block that they share.
+  bool fits(Passes& passes, Candidate& candidate) {
+    const bool waits_on_device = candidate.waits_on_device;
+    std::vector<Pass>& all = passes.cut.passes;
     std::uint64_t block_bytes = 0;
     std::optional<BudgetError> refusal;
     for (const Pass& pass : all) {
       try {
-        const PassOutline outline(pass.spec, candidate.passes.schedule, *runtime_);
+        const PassOutline outline(pass.spec, passes.schedule, *runtime_);
         ItemCosts costs(outline.analysis, outline.memory, runtime_->profile);
         if (waits_on_device && &pass != &all.front()) costs.up_ms = 0;
         if (waits_on_device && &pass != &all.back()) costs.down_ms = 0;
@@ -144,36 +175,21 @@ class PassChooser {
       }
     }
     for (Pass& pass : all) pass.spec.among_passes.block_bytes = all.size() > 1 ? block_bytes : 0;
-    if (!refusal) return candidates_.push_back(std::move(candidate));
-    if (!waits_on_device) refusal_ = refusal;
-  }
-
-  static void add_time(Candidate& candidate, const PassOutline& pass, const ItemCosts& costs,
-                       double repeats) {
-    const auto chunk = static_cast<double>(pass.settled.chunk);
-    const double items =
-        static_cast<double>(pass.analysis.items.value_or(0)) / pass.settled.devices;
-    const double chunks = std::ceil(items / chunk);
-    const double busiest =
-        std::max({items * costs.up_ms, items * costs.down_ms,
-                  items * (costs.kernel_ms + costs.host_ms) + (chunks - 1) * costs.chunk_ms});
-    const double others =
-        costs.up_ms + costs.down_ms + costs.kernel_ms + costs.host_ms - costs.slowest_ms();
-    // A ramp shortens the fill and the drain.
-    const double ends = others * static_cast<double>(pass.settled.ramp ? pass.settled.least_chunk
-                                                                       : pass.settled.chunk);
-    candidate.ms += repeats * (busiest + ends);
-    candidate.least_ms = items * costs.slowest_ms();
-    candidate.one_chunk = chunks <= 1;
+    if (refusal && !waits_on_device) refusal_ = refusal;
+    return !refusal;
   }
 
   /// The candidates come with the fewest passes first.
   Passes best(std::string reason) {
     if (candidates_.empty()) throw_refusal();
     const double best_ms = std::ranges::min(candidates_, {}, &Candidate::ms).ms;
-    Passes& passes = std::ranges::find_if(candidates_, [&](const Candidate& one) {
-                       return is_about_as_quick(one.ms, best_ms);
-                     })->passes;
+    Candidate chosen = *std::ranges::find_if(
+        candidates_, [&](const Candidate& one) { return is_about_as_quick(one.ms, best_ms); });
+    std::optional<Passes> cut = cut_for(chosen);
+    if (!cut || !fits(*cut, chosen))
+      throw OutOfMemory(
+          "the device's free memory shrank while the job was planned; try again, or set a budget");
+    Passes passes = std::move(*cut);
     if (reason.empty()) {
       reason =
           passes.steps_per_pass == all_steps_
@@ -182,7 +198,7 @@ class PassChooser {
     }
     passes.reason = std::move(reason);
     passes.kept = memory_.kept;
-    return std::move(passes);
+    return passes;
   }
 
   [[noreturn]] void throw_refusal() const {

@@ -7,6 +7,7 @@
 
 #include <sluice/error.hpp>
 
+#include "graph/transfer/endpoint.hpp"
 #include "pipeline/prepare/budget.hpp"
 #include "pipeline/prepare/footprint.hpp"
 

@@ -61,7 +61,8 @@ std::vector<std::vector<std::size_t>> share_buffers(const PipelineAnalysis& anal
   }
 
   // In order of birth, each channel joins the free group that is closest to it in size.
-  std::ranges::stable_sort(lives, {}, &Life::first);
+  std::ranges::sort(lives, {},
+                    [](const Life& life) { return std::pair(life.first, life.channel); });
   std::vector<Group> groups;
   for (const Life& life : lives) {
     const auto misfit = [&](const Group& group) {
