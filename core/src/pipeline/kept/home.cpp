@@ -47,7 +47,8 @@ Sink KeptHome::sink() const {
   }
   sink.open = [state = state_] {
     if (!state->file)
-      state->file.emplace(std::max<std::uint64_t>(state->original.bytes, 1), state->folder);
+      state->file = std::make_unique<TemporaryFile>(
+          std::max<std::uint64_t>(state->original.bytes, 1), state->folder);
     return std::make_unique<TemporaryEnd>(*state->file);
   };
   sink.identity = fmt::format("the kept array at {}", fmt::ptr(state_.get()));

@@ -2,7 +2,6 @@
 
 #include <filesystem>
 #include <memory>
-#include <optional>
 #include <string>
 
 #include <sluice/graph/sink.hpp>
@@ -36,7 +35,7 @@ class KeptHome {
     Source original;
     std::filesystem::path folder;
     std::shared_ptr<const void> owner;
-    std::optional<TemporaryFile> file{};
+    std::unique_ptr<TemporaryFile> file{};
     bool replaced = false;
   };
 
