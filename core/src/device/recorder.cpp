@@ -11,7 +11,7 @@ Recorder::Recorder(BackendInterface& backend, std::uint64_t most_operations)
           std::min<std::uint64_t>(most_operations, std::numeric_limits<OperationId>::max())),
       measures_(backend.kind() == Backend::cuda),
       start_(std::chrono::steady_clock::now()),
-      bases_(backend.devices().size()),
+      clocks_(backend.devices().size()),
       idle_events_(backend.devices().size()) {
   trace_.device = backend.devices().front().name;
   trace_.times = measures_ ? Trace::Times::measured : Trace::Times::none;
@@ -133,9 +133,10 @@ EventHandle Recorder::record(StreamHandle stream) {
 Recorder::Mark Recorder::mark(Id id, StreamHandle stream) {
   if (!id || !measures_) return {};
   const std::lock_guard lock(mutex_);
-  const Mark mark{record(stream), now()};
+  const double called = now();
+  const Mark mark{record(stream), called};
   // The device's clock is tied to the host's at its first operation, whose stream is idle.
-  if (Mark& base = bases_[stream.device]; base.event.native == nullptr) base = mark;
+  if (Mark& base = clocks_[stream.device].base; base.event.native == nullptr) base = mark;
   return mark;
 }
 
@@ -152,10 +153,14 @@ void Recorder::close(Id id, StreamHandle stream, const Mark& start) {
 void Recorder::resolve_oldest() {
   const auto [id, start, end] = timed_.front();
   backend_.synchronize(end);
-  Mark& base = bases_[start.device];
+  Clock& clock = clocks_[start.device];
+  Mark& base = clock.base;
   const double offset = backend_.elapsed_ms(base.event, start);
-  const double begin = std::max(0.0, base.ms + offset);
-  trace_.operations[id].time = {begin, begin + backend_.elapsed_ms(start, end)};
+  const double begin = base.ms + offset;
+  Operation& operation = trace_.operations[id];
+  operation.time = {begin, begin + backend_.elapsed_ms(start, end)};
+  clock.behind_ms = std::max(clock.behind_ms, operation.call.start - begin);
+  clock.timed.push_back(id);
   timed_.pop_front();
 
   auto& idle = idle_events_[start.device];
@@ -173,6 +178,12 @@ void Recorder::resolve_oldest() {
 Trace Recorder::finish() {
   const std::lock_guard lock(mutex_);
   while (!timed_.empty()) resolve_oldest();
+  for (const Clock& clock : clocks_) {
+    for (const OperationId id : clock.timed) {
+      Interval& time = trace_.operations[id].time;
+      time = {time.start + clock.behind_ms, time.end + clock.behind_ms};
+    }
+  }
   return std::move(trace_);
 }
 

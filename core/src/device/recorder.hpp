@@ -64,6 +64,15 @@ class Recorder {
     EventHandle start;
     EventHandle end;
   };
+  /// How one device's times are put on the host's clock.
+  struct Clock {
+    /// The event that they are measured from.
+    Mark base;
+    /// That event can happen long after its call, as it does after an allocation. Then operations
+    /// seem to start before they were issued, and this is the most by which one did.
+    double behind_ms = 0;
+    std::vector<OperationId> timed;
+  };
   struct Label {
     TracedBuffer buffer;
     std::optional<std::uint32_t> index;
@@ -88,8 +97,7 @@ class Recorder {
   std::map<std::uint32_t, OperationId> last_;
   std::map<std::uint64_t, Label> labels_;
 
-  /// For each device, the event that times are measured from.
-  std::vector<Mark> bases_;
+  std::vector<Clock> clocks_;
   std::deque<Timed> timed_;
   std::vector<std::vector<EventHandle>> idle_events_;
   std::vector<EventHandle> events_;

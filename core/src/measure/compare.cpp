@@ -111,15 +111,36 @@ void simulate_rows(WorkloadRunner& runner, std::vector<Contender>& rows, Contend
             summarize({link.link_ms(runner.profile()) / devices}));
 }
 
+Timing kernels_alone(WorkloadRunner& runner, Contender& sync, std::size_t devices,
+                     Comparison& result) {
+  const auto traced = [&](Steps& steps) {
+    std::vector<double> ms(3);
+    for (double& run : ms)
+      run = Totals(runner.trace(steps)).kernels_ms / static_cast<double>(devices);
+    return summarize(ms);
+  };
+  const Timing within_budget = traced(sync.steps);
+  const auto iterates = [](const PlanSummary& plan) {
+    return plan.schedule.steps_per_pass.has_value();
+  };
+  if (!runner.baseline().device_memory || std::ranges::none_of(summaries(sync.steps), iterates))
+    return within_budget;
+  // A budget cuts every time step into short kernels, whose traced times are largely those of their
+  // launches. A run can beat that sum, so it is no floor.
+  try {
+    Steps whole = runner.prepare({.layout = Layout::sync}, sync.memory);
+    return std::ranges::min(within_budget, traced(whole), {}, &Timing::median_ms);
+  } catch (const OutOfMemory& error) {
+    result.warnings.push_back(fmt::format(
+        "the floor's kernels were timed in short pieces, so it may be too high: {}", error.what()));
+    return within_budget;
+  }
+}
+
 void measure_rows(WorkloadRunner& runner, std::vector<Contender>& rows, Contender& sync,
                   Comparison& result) {
   const std::vector<Device> devices = distinct_devices(runner.runtime());
-  const auto traced_sync = [&] { return Totals(runner.trace(sync.steps)); };
-  const std::vector<Totals> totals{traced_sync(), traced_sync(), traced_sync()};
-  std::vector<double> kernels_ms(totals.size());
-  std::ranges::transform(totals, kernels_ms.begin(), [&](const Totals& run) {
-    return run.kernels_ms / static_cast<double>(devices.size());
-  });
+  const Timing kernels = kernels_alone(runner, sync, devices.size(), result);
 
   for (Contender& contender : rows) trace_and_check(runner, contender);
   std::vector<std::function<double()>> timed;
@@ -143,7 +164,7 @@ void measure_rows(WorkloadRunner& runner, std::vector<Contender>& rows, Contende
     trace_and_check(runner, rows[i]);
   }
   const auto links = std::span(times).subspan(rows.size());
-  set_floor(result.floor, summarize(kernels_ms),
+  set_floor(result.floor, kernels,
             links.empty() ? Timing{} : std::ranges::min(links, {}, &Timing::median_ms));
 }
 

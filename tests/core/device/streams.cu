@@ -83,6 +83,9 @@ TEST_CASE("work on two streams, joined by events, is right and is recorded") {
   CHECK(trace.times ==
         (device.backend() == Backend::cuda ? Trace::Times::measured : Trace::Times::none));
   CHECK(trace.operations[3].time.end <= trace.operations[6].time.end);
+  // Both clocks agree that nothing starts before it is issued, but for rounding.
+  for (const std::size_t i : {0, 3, 6})
+    CHECK(trace.operations[i].time.start >= trace.operations[i].call.start - 1e-9);
 }
 
 TEST_CASE("a full trace only counts what follows") {
