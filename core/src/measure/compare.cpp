@@ -119,7 +119,7 @@ Timing kernels_alone(WorkloadRunner& runner, Contender& sync, std::size_t device
       run = Totals(runner.trace(steps)).kernels_ms / static_cast<double>(devices);
     return summarize(ms);
   };
-  const Timing within_budget = traced(sync.steps);
+  Timing within_budget = traced(sync.steps);
   const auto iterates = [](const PlanSummary& plan) {
     return plan.schedule.steps_per_pass.has_value();
   };
