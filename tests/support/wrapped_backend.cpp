@@ -2,7 +2,10 @@
 
 #include <doctest/doctest.h>
 
+#include <algorithm>
 #include <atomic>
+
+#include <sluice/error.hpp>
 
 #include "device/context.hpp"
 
@@ -14,14 +17,20 @@ using detail::StreamHandle;
 
 class WrappedBackend final : public detail::BackendInterface {
  public:
-  WrappedBackend(const DeviceOptions& options, std::function<bool(const Call&)> before)
-      : real_(options), inner_(real_.context().backend()), before_(std::move(before)) {}
+  WrappedBackend(const DeviceOptions& options, std::function<bool(const Call&)> before,
+                 std::uint64_t capacity)
+      : real_(options),
+        inner_(real_.context().backend()),
+        before_(std::move(before)),
+        room_(capacity) {}
 
   ~WrappedBackend() override { CHECK_MESSAGE(handles_ == 0, "streams or events have leaked"); }
 
   Backend kind() const override { return inner_.kind(); }
   const std::vector<DeviceProperties>& devices() const override { return inner_.devices(); }
-  std::uint64_t free_memory(std::uint32_t device) override { return inner_.free_memory(device); }
+  std::uint64_t free_memory(std::uint32_t device) override {
+    return std::min(room_.load(), inner_.free_memory(device));
+  }
   Memory memory_of(const void* data, std::uint64_t bytes) override {
     return inner_.memory_of(data, bytes);
   }
@@ -33,6 +42,7 @@ class WrappedBackend final : public detail::BackendInterface {
   void release(std::uint32_t device, Memory memory, void* data,
                std::uint64_t bytes) noexcept override {
     inner_.release(device, memory, data, bytes);
+    if (memory == Memory::device) room_ += bytes;
   }
   void unpin(std::uint32_t device, void* data) noexcept override { inner_.unpin(device, data); }
   void destroy(StreamHandle stream) noexcept override {
@@ -46,7 +56,10 @@ class WrappedBackend final : public detail::BackendInterface {
 
   void* allocate(std::uint32_t device, Memory memory, std::uint64_t bytes) override {
     before_({"allocate", memory, bytes});
-    return inner_.allocate(device, memory, bytes);
+    if (memory == Memory::device && bytes > room_) throw OutOfMemory("the wrapped device is full");
+    void* const data = inner_.allocate(device, memory, bytes);
+    if (memory == Memory::device) room_ -= bytes;
+    return data;
   }
   void pin(std::uint32_t device, void* data, std::uint64_t bytes) override {
     before_({"pin", Memory::pinned, bytes});
@@ -96,15 +109,16 @@ class WrappedBackend final : public detail::BackendInterface {
   Device real_;
   BackendInterface& inner_;
   std::function<bool(const Call&)> before_;
+  std::atomic<std::uint64_t> room_;
   std::atomic<int> handles_ = 0;
 };
 
 }  // namespace
 
 std::vector<Device> open_wrapped(const DeviceOptions& options,
-                                 std::function<bool(const Call&)> before) {
+                                 std::function<bool(const Call&)> before, std::uint64_t capacity) {
   const auto context = std::make_shared<detail::Context>(
-      std::make_unique<WrappedBackend>(options, std::move(before)));
+      std::make_unique<WrappedBackend>(options, std::move(before), capacity));
   std::vector<Device> devices;
   while (devices.size() < context->backend().devices().size()) {
     devices.emplace_back(context, static_cast<std::uint32_t>(devices.size()));

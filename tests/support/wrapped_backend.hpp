@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <limits>
 #include <string_view>
 #include <vector>
 
@@ -21,7 +22,9 @@ struct Call {
 
 /// Devices whose calls go to `before` first. It may throw in their place, or return false to drop a
 /// copy, launch, record or wait. A stream or event that is never destroyed fails the test.
-std::vector<Device> open_wrapped(const DeviceOptions& options,
-                                 std::function<bool(const Call&)> before);
+/// Together they have no more than `capacity` bytes of device memory.
+std::vector<Device> open_wrapped(
+    const DeviceOptions& options, std::function<bool(const Call&)> before,
+    std::uint64_t capacity = std::numeric_limits<std::uint64_t>::max());
 
 }  // namespace sluice::test

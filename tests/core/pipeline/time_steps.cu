@@ -5,6 +5,7 @@
 
 #include "core/pipeline/common.hpp"
 #include "support/link_bytes.hpp"
+#include "support/wrapped_backend.hpp"
 
 using namespace sluice;
 using namespace sluice::test;
@@ -245,11 +246,9 @@ TEST_CASE_FIXTURE(Plate, "passes that end in the home of a kept input leave noth
   CHECK((start == expected));
 }
 
-TEST_CASE_FIXTURE(Plate, "with no budget, steps make do with what the device has free" *
-                             doctest::test_suite("cpu")) {
-  // On this backend, memory that is never touched costs nothing.
-  const Buffer<std::byte> others(runtime.device(),
-                                 runtime.device().free_memory() - plate_bytes / 2);
+TEST_CASE_FIXTURE(Plate, "with no budget, steps make do with what the device has free") {
+  const auto allow = [](const Call&) { return true; };
+  runtime = Runtime(open_wrapped({.backend = backend()}, allow, plate_bytes / 2), {});
   CHECK(prepare(100, {}).summary().passes > 1);
   run(100, {});
 }
