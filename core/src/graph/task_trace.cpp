@@ -55,7 +55,8 @@ void record_join(Recorder& recorder, std::string name, std::vector<OperationId> 
                 .name = std::move(name),
                 .after = std::move(after),
                 .time = {now, now},
-                .call = {now, now}});
+                .call = {now, now},
+                .by_planner = true});
 }
 
 }  // namespace sluice::detail

@@ -11,6 +11,11 @@ std::string_view to_string(Memory memory) {
   return names.at(static_cast<std::size_t>(memory));
 }
 
+std::string site_of(const Operation& operation) {
+  if (!operation.site.empty() || operation.where.line() == 0) return operation.site;
+  return std::string(operation.where.file_name()) + ':' + std::to_string(operation.where.line());
+}
+
 Interval extent(const Trace& trace) {
   if (trace.operations.empty()) return {};
   Interval all{.start = std::numeric_limits<double>::infinity()};

@@ -30,6 +30,10 @@ enum class Cause {
   serial_stage,
   /// Several runs send the same input, unchanged.
   uploaded_again,
+  /// A captured program gives a device all its work on one stream.
+  one_stream,
+  /// A captured program runs code of its own while the device is idle.
+  host_computes,
 };
 
 /// "too few slots".
@@ -47,6 +51,10 @@ struct Finding {
   double chunk_factor = 1;
   std::string text{};
   std::string advice{};
+  /// What following `advice` costs once, as pinning does. `gain_ms` leaves it out.
+  double setup_ms = 0;
+  /// The `site_of` the operation that `text` names.
+  std::string where{};
 };
 
 struct EngineUse {

@@ -37,7 +37,7 @@ struct Cost {
 /// A line along which operations run.
 struct Lane {
   enum class Kind {
-    /// The thread that issues the work. It is lane 0 of every trace.
+    /// A thread that issues work. Lane 0 of every trace is one.
     issuer,
     non_blocking_stream,
     /// Takes turns with its device's default stream.
@@ -68,6 +68,8 @@ struct TracedAccess {
   bool writes = false;
   /// An index into `Trace::buffers`, where the memory has a name.
   std::optional<std::uint32_t> buffer{};
+  /// Nobody declared it: it is inferred from a kernel's pointer argument.
+  bool guessed = false;
 };
 
 /// An index into `Trace::operations`.
@@ -156,9 +158,27 @@ struct Operation {
   std::vector<SentInput> sent{};
   /// It is the last of a plan's run, or of a pass: all later operations come after all of those.
   bool ends_run = false;
+
+  /// The lane of the thread that made the call.
+  std::uint32_t issuer = 0;
+  /// Stands in for `where` if that is known only at run time: "a.cu:41", or a function's name.
+  std::string site{};
+  /// A wait that the planner made, for a free slot or for the end of a run.
+  bool by_planner = false;
+  /// Work of the host that a program does only once, such as pinning a buffer or loading a kernel.
+  bool set_up = false;
+  /// The issuer's own time in the call, without any waiting. Unset: what the profile says.
+  std::optional<double> call_ms{};
+  /// How much of the device a kernel or device copy fills, above 0 and up to 1. Another starts
+  /// beside those that are running as long as they leave any room.
+  double share = 1;
 };
 
-/// The record of what was issued, in the issuer's program order.
+/// "a.cu:41", from the operation's `site` or else its `where`. Empty if it has neither.
+std::string site_of(const Operation& operation);
+
+/// The record of what was issued, in the issuer's program order. The calls of several issuers are in
+/// the order in which they returned, so a wait on any of them comes before all later calls.
 struct Trace {
   enum class Times { none, measured, simulated };
 
@@ -172,6 +192,9 @@ struct Trace {
   std::vector<Operation> operations{};
   /// Operations that came after the trace was full.
   std::uint64_t dropped = 0;
+  /// It is of a plain CUDA program (capture/capture.hpp). Its times are then exact, its operations
+  /// cost what they took, and reports speak of CUDA's calls and not of schedules.
+  bool captured = false;
 };
 
 /// From the start of a timed trace's first call to the end of its last operation.

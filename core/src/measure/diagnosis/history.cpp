@@ -162,9 +162,8 @@ Cause History::cause_of_stop(OperationId id) const {
   const bool waits = own.kind == Kind::host_wait || own.kind == Kind::device_wait;
   // A wait after all work, or just before a chunk 0, is the end of a run.
   if (waits && (id > last_work_ || next == 0U)) return Cause::fill_and_drain;
-  // A wait with no source line is the planner's, which is waiting for a free slot if more chunks
-  // follow. Any other stop is the user's.
-  if (own.kind != Kind::host_wait || own.where.line() != 0) return Cause::blocked_host;
+  if (!own.by_planner) return Cause::blocked_host;
+  // The planner is waiting for a free slot if more chunks follow.
   return next ? Cause::too_few_slots : Cause::fill_and_drain;
 }
 

@@ -102,6 +102,8 @@ double ms_without(Blame blame, Trace replay, const History& history) {
     case Cause::chunks_too_small:
     case Cause::chunks_too_large:
     case Cause::uploaded_again:
+    case Cause::one_stream:
+    case Cause::host_computes:
       break;
   }
   return extent(simulate(std::move(replay), profile)).length();
