@@ -8,9 +8,9 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 # What lies directly in core/include/sluice or core/src comes before them all.
-PARTS = ["", "trace", "device", "graph", "model", "pipeline", "measure", "report", "command", "mpi"]
+PARTS = [""] + "trace capture device graph model pipeline measure report command mpi".split()
 PRIVATE_LIBRARIES = ("fmt/", "spdlog/", "nlohmann/", "CLI/")
-CUDA = ("cuda", "nvtx")
+CUDA = ("cuda", "cupti", "nvtx")
 
 
 def part_of(name: str) -> str:
@@ -31,8 +31,8 @@ def core_faults(name: str, public: bool, text: str) -> Iterator[str]:
                 yield f"includes {included}, which comes after it"
         if public and (bracket == '"' or included.startswith(PRIVATE_LIBRARIES)):
             yield f"is public, but includes {included}"
-        if included.startswith(CUDA) and not name.startswith("device/cuda/"):
-            yield f"includes {included}, but only the cuda backend calls CUDA"
+        if included.startswith(CUDA) and not name.startswith(("device/cuda/", "capture/tracer/")):
+            yield f"includes {included}, but only the cuda backend and the tracer call CUDA"
 
 
 def user_faults(text: str) -> Iterator[str]:

@@ -9,6 +9,7 @@
 //   Destructors never throw.
 // - In a struct of options, every field has a default, and new fields come last.
 
+#include <sluice/capture/capture.hpp>
 #include <sluice/device/buffer.hpp>
 #include <sluice/device/info.hpp>
 #include <sluice/device/pinned.hpp>
@@ -21,6 +22,7 @@
 #include <sluice/graph/task_graph.hpp>
 #include <sluice/graph/temporary_file.hpp>
 #include <sluice/log.hpp>
+#include <sluice/measure/capture_diagnosis.hpp>
 #include <sluice/measure/compare.hpp>
 #include <sluice/measure/diagnosis.hpp>
 #include <sluice/measure/sweep.hpp>
@@ -34,6 +36,7 @@
 #include <sluice/pipeline/program.hpp>
 #include <sluice/pipeline/runtime.hpp>
 #include <sluice/pipeline/team.hpp>
+#include <sluice/report/capture.hpp>
 #include <sluice/report/comparison.hpp>
 #include <sluice/report/diagnosis.hpp>
 #include <sluice/report/dot.hpp>

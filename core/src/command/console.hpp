@@ -26,6 +26,8 @@ class Console {
 
   /// Keeps a note until `finish`, once for each text. Any thread may call this.
   void note(std::string_view text);
+  /// For results that must keep off standard output, which is another program's.
+  void report(std::string_view text) { err_ << text << std::flush; }
   /// Draws the bar, on a terminal only.
   void progress(const Progress& progress);
   /// Says the notes if `status` is 0, so that an `error` is the only line. Returns `status`.

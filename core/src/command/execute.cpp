@@ -9,11 +9,7 @@
 namespace sluice::command {
 namespace {
 
-void dispatch(const Tool& tool, const Request& request, Console& console) {
-  if (request.verb == Verb::list) return list(tool, console.out);
-  if (console.team && request.verb != Verb::run)
-    throw InputError("only run can be split among ranks; start this without mpirun");
-  if (request.verb == Verb::info) return info(tool, request, console);
+void do_job(const Tool& tool, const Request& request, Console& console) {
   const Entry& entry = *request.entry;
   if (request.verb == Verb::run || !request.inputs.empty())
     check_file_count(entry, request.inputs.size());
@@ -30,19 +26,36 @@ void dispatch(const Tool& tool, const Request& request, Console& console) {
   entry.run ? entry.run(call) : run_program(entry, call);
 }
 
+/// Returns the exit status.
+int dispatch(const Tool& tool, const Request& request, Console& console) {
+  if (console.team && request.verb != Verb::run && request.verb != Verb::list)
+    throw InputError("only run can be split among ranks; start this without mpirun");
+  if (request.verb == Verb::diagnose) return diagnose(request, console);
+  if (request.verb == Verb::list) {
+    list(tool, console.out);
+  } else if (request.verb == Verb::info) {
+    info(tool, request, console);
+  } else {
+    do_job(tool, request, console);
+  }
+  return 0;
+}
+
 }  // namespace
 
 int execute(const Tool& tool, const std::vector<std::string>& arguments, Console& console) {
   // A report is written outside any run, and its pipe may stall. This lets Ctrl-C stop that wait
   // too.
   const detail::StopScope scope(console.stop);
+  int status = 0;
   const auto work = [&] {
-    if (const auto request = parse(tool, arguments, console.out)) dispatch(tool, *request, console);
+    if (const auto request = parse(tool, arguments, console.out))
+      status = dispatch(tool, *request, console);
     if (!console.out.flush()) throw Error("cannot write to standard output; it is full or closed");
   };
   try {
     console.team ? console.team->together(work) : work();
-    return console.finish(0);
+    return console.finish(status);
   } catch (const InputError& error) {
     return console.finish(2, error.what());
   } catch (const std::bad_alloc&) {

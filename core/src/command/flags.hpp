@@ -23,6 +23,8 @@ inline constexpr VerbName all_verbs[] = {
      "baselines against overlap, verified"},
     {Verb::sweep, "sweep", "PIPELINE [INPUT... | --size 1GiB]", "chunk size by stream count"},
     {Verb::plan, "plan", "PIPELINE [INPUT... | --size 1GiB]", "what would run, and its memory"},
+    {Verb::diagnose, "diagnose", "-- PROGRAM [ARGUMENT...] | CAPTURE",
+     "why any CUDA program does not overlap"},
 };
 
 constexpr unsigned bit(Verb verb) { return 1U << static_cast<unsigned>(verb); }
@@ -49,6 +51,7 @@ inline constexpr Flag all_flags[] = {
     {"--backend", "cuda|cpu", device_verbs | bit(Verb::list), "default: $SLUICE_BACKEND; else cuda, or cpu where there is no GPU"},
     {"--devices", "all|N,N,...", device_verbs, "the GPUs to use (default: one)"},
     {"--profile", "NAME|FILE", device_verbs, "for the automatic schedule and the timing model: h200, t4, one-engine, single-queue"},
+    {"--profile", "NAME|FILE", bit(Verb::diagnose), "the link's rates (default: measured for 2 s once the program has ended)"},
     {"--threads", "N", job_verbs, "workers for staging and host stages (default: about one a core)"},
     {"--shuffle", "SEED", job_verbs, "cpu backend: run in a random legal order"},
 
@@ -70,13 +73,15 @@ inline constexpr Flag all_flags[] = {
     {"--skip-reference", "", timing_verbs, "check against the baseline, not the CPU reference"},
     {"--pageable", "", bit(Verb::sweep), "from ordinary memory, not pinned"},
     {"--timeline", "engine|stream|none", bit(Verb::bench), "the timeline's rows (default engine)"},
-    {"--json", "FILE", timing_verbs, "the results as JSON"},
+    {"--json", "FILE", timing_verbs | bit(Verb::diagnose), "the results as JSON"},
     {"--csv", "FILE", bit(Verb::sweep), "the results as CSV"},
-    {"--html", "FILE", timing_verbs, "the results as a page that needs no network"},
-    {"--trace", "FILE", bit(Verb::bench), "the traces, for ui.perfetto.dev"},
+    {"--html", "FILE", timing_verbs | bit(Verb::diagnose), "the results as a page that needs no network"},
+    {"--trace", "FILE", bit(Verb::bench) | bit(Verb::diagnose), "the traces, for ui.perfetto.dev"},
     {"--svg", "FILE", bit(Verb::bench), "the timelines, as a picture"},
     {"--dot", "FILE", bit(Verb::plan), "run the first tasks, and draw them for Graphviz"},
     {"--save", "FILE", bit(Verb::info), "save the device's profile, for --profile"},
+    {"--save", "FILE", bit(Verb::diagnose), "save the capture, to diagnose it again on any machine"},
+    {"--strict", "", bit(Verb::diagnose), "end with status 1 if there is a certain race"},
 };
 // clang-format on
 

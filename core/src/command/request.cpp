@@ -33,6 +33,16 @@ std::optional<std::string> take_word(std::vector<std::string>& arguments) {
   return {};
 }
 
+/// Removes what follows the `--` of `diagnose`, so that none of it is taken for a flag.
+std::vector<std::string> take_program(std::vector<std::string>& arguments) {
+  const auto dashes = std::ranges::find(arguments, "--");
+  std::vector<std::string> own(arguments.begin(), dashes);
+  if (dashes == arguments.end() || take_word(own) != "diagnose") return {};
+  std::vector<std::string> program(dashes + 1, arguments.end());
+  arguments.erase(dashes, arguments.end());
+  return program;
+}
+
 template <class Range>
 const auto& find_named(const Range& all, const std::optional<std::string>& name,
                        std::string_view kind) {
@@ -116,6 +126,7 @@ bool Request::is_own_option(std::string_view name) const {
 
 std::optional<Request> parse(const Tool& tool, std::vector<std::string> arguments,
                              std::ostream& out) {
+  std::vector<std::string> program = take_program(arguments);
   const auto has = [&](const char* flag) { return std::ranges::count(arguments, flag) != 0; };
   if (has("--version")) {
     out << (tool.name == "sluice" ? "" : tool.name + ", on ") << "sluice " SLUICE_VERSION "\n";
@@ -132,7 +143,7 @@ std::optional<Request> parse(const Tool& tool, std::vector<std::string> argument
     return {};
   }
   const VerbName& verb = find_named(all_verbs, word, "command");
-  Request request{.verb = verb.verb};
+  Request request{.verb = verb.verb, .program = std::move(program)};
   CLI::App app(verb.help, tool.name + " " + *word);
   app.get_formatter()->column_width(34);
   app.set_help_flag("-h,--help", "this text");
@@ -143,6 +154,11 @@ std::optional<Request> parse(const Tool& tool, std::vector<std::string> argument
     add_inputs(app, request);
     if (verb.verb != Verb::run)
       app.footer("A report's FILE may be -: standard output then holds nothing else.");
+  }
+  if (verb.verb == Verb::diagnose) {
+    app.add_option("CAPTURE", request.inputs, "a saved capture; or else -- PROGRAM [ARGUMENT...]")
+        ->type_name("");
+    app.footer("The program keeps its standard streams, and the report follows on standard error.");
   }
   if (request.entry != nullptr) {
     app.description(request.entry->summary);

@@ -10,17 +10,19 @@
 
 namespace sluice::command {
 
-enum class Verb { list, info, run, bench, sweep, plan };
+enum class Verb { list, info, run, bench, sweep, plan, diagnose };
 
 /// A command line, taken apart. Its values are still text.
 struct Request {
   Verb verb = Verb::list;
-  /// Null for `list` and `info`.
+  /// Null for `list`, `info` and `diagnose`.
   const Entry* entry = nullptr;
   std::vector<std::string> inputs{};
   std::vector<std::string> outputs{};
   /// Those that were given, the entry's own included, by their names with the dashes.
   std::map<std::string, std::string> flags{};
+  /// What `diagnose` is to run, with its arguments.
+  std::vector<std::string> program{};
 
   /// An entry's own option wins over a shared flag of the same name, which may be newer than it.
   bool is_own_option(std::string_view name) const;

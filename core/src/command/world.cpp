@@ -12,6 +12,8 @@
 
 #include <sluice/error.hpp>
 
+#include "command/modules.hpp"
+
 namespace sluice::command {
 namespace {
 
@@ -41,19 +43,10 @@ std::optional<std::uint64_t> launched_ranks() {
   return tasks != 0 ? std::optional(tasks) : std::nullopt;
 }
 
-fs::path find_module() {
-  const char* const name = "libsluice_mpi_module.so";
-  std::error_code ignored;
-  const fs::path folder = fs::read_symlink("/proc/self/exe", ignored).parent_path();
-  for (const fs::path& path : {folder / name, folder / SLUICE_BIN_TO_LIB / name}) {
-    if (fs::exists(path, ignored)) return path;
-  }
-  return name;
-}
-
 std::shared_ptr<Team> start_mpi() {
   // Global, because MPI's own plug-ins look its symbols up.
-  void* const module = ::dlopen(find_module().c_str(), RTLD_NOW | RTLD_GLOBAL);
+  void* const module =
+      ::dlopen(find_module("libsluice_mpi_module.so").c_str(), RTLD_NOW | RTLD_GLOBAL);
   void* const join = module != nullptr ? ::dlsym(module, "sluice_join_world") : nullptr;
   if (join == nullptr) {
     throw InputError(

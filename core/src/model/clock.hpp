@@ -50,29 +50,36 @@ class Clock {
   std::size_t flows_started_ = 0;
 };
 
-/// An engine or a pool of threads: first come, first served.
+/// An engine or a pool of threads: first come, first served. Work takes one server, or a share of
+/// one.
 class Servers {
  public:
-  explicit Servers(std::size_t count = 1) : idle_(count) {}
+  explicit Servers(std::size_t count = 1) : idle_(static_cast<double>(count)) {}
 
-  /// `work` starts when a server is free, and must lead to a `release`.
-  void acquire(Action work) {
-    if (idle_ == 0) return waiting_.push_back(std::move(work));
-    --idle_;
-    work();
+  /// `work` starts as soon as any room is free, and must lead to a `release` of the same share.
+  void acquire(Action work, double share = 1) {
+    waiting_.emplace_back(std::move(work), share);
+    serve();
   }
 
-  void release() {
-    ++idle_;
-    if (waiting_.empty()) return;
-    Action next = std::move(waiting_.front());
-    waiting_.pop_front();
-    acquire(std::move(next));
+  void release(double share = 1) {
+    idle_ += share;
+    serve();
   }
 
  private:
-  std::size_t idle_;
-  std::deque<Action> waiting_;
+  void serve() {
+    constexpr double rounding = 1e-9;
+    while (idle_ > rounding && !waiting_.empty()) {
+      const auto [work, share] = std::move(waiting_.front());
+      waiting_.pop_front();
+      idle_ -= share;
+      work();
+    }
+  }
+
+  double idle_;
+  std::deque<std::pair<Action, double>> waiting_;
 };
 
 }  // namespace sluice::detail

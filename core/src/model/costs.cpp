@@ -44,11 +44,13 @@ double thread_ms(const Cost& cost, const Profile& profile) {
 
 double compute_ms(const Operation& operation, const Profile& profile) {
   Cost cost = operation.cost;
-  if (operation.kind == Kind::device_copy) cost.bytes = 2 * static_cast<double>(operation.bytes);
+  if (operation.kind == Kind::device_copy && cost.ms == 0)
+    cost.bytes = 2 * static_cast<double>(operation.bytes);
   return device_ms(cost, profile);
 }
 
 double call_ms(const Operation& operation, const Profile& profile) {
+  if (operation.call_ms) return *operation.call_ms;
   switch (operation.kind) {
     case Kind::upload:
     case Kind::download:
@@ -92,13 +94,19 @@ double Load::floor_ms(const Profile& profile) const {
 
 Load heaviest_load(const Trace& trace, const Profile& profile) {
   std::vector<Load> loads(count_devices(trace));
+  std::vector<double> lane_ms(trace.lanes.size());
   for (const Operation& operation : trace.operations) {
     Load& load = loads[trace.lanes.at(operation.lane).device];
     load.upload_bytes += static_cast<double>(bytes_up(operation));
     load.download_bytes += static_cast<double>(bytes_down(operation));
     if (engine_of(operation, profile) == Engine::compute) {
-      load.compute_ms += compute_ms(operation, profile);
+      load.compute_ms += compute_ms(operation, profile) * operation.share;
+      lane_ms[operation.lane] += compute_ms(operation, profile);
     }
+  }
+  for (std::size_t lane = 0; lane < lane_ms.size(); ++lane) {
+    double& ms = loads[trace.lanes[lane].device].compute_ms;
+    ms = std::max(ms, lane_ms[lane]);
   }
   return std::ranges::max(loads, {}, [&](const Load& load) { return load.floor_ms(profile); });
 }

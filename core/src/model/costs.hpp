@@ -22,6 +22,12 @@ std::optional<Engine> engine_of(const Operation& operation, const Profile& profi
 /// One more than the highest device of any lane.
 std::size_t count_devices(const Trace& trace);
 
+/// The lane of the thread that issued the operation, or that it stops.
+inline std::uint32_t issuing_lane(const Trace& trace, OperationId id) {
+  const Operation& operation = trace.operations[id];
+  return trace.lanes[operation.lane].kind == Lane::Kind::issuer ? operation.lane : operation.issuer;
+}
+
 /// What it moves over the link each way: as a copy, or as a zero-copy kernel.
 inline std::uint64_t bytes_up(const Operation& operation) {
   return operation.kind == Operation::Kind::upload ? operation.bytes : operation.link_up;
@@ -47,6 +53,7 @@ double call_ms(const Operation& operation, const Profile& profile);
 struct Load {
   double upload_bytes = 0;
   double download_bytes = 0;
+  /// Kernels that leave room may run side by side, unless they are on one stream.
   double compute_ms = 0;
 
   /// One thing after another.

@@ -33,7 +33,7 @@ class Simulation {
   }
 
   void run() {
-    read_on();
+    for (auto& [lane, issuer] : issuers_) read_on(issuer);
     clock_.run();
   }
 
@@ -54,11 +54,19 @@ class Simulation {
     int pieces = 0;
   };
   using Queue = std::deque<OperationId>;
+  struct Issuer {
+    /// Its operations that the program has not reached yet.
+    Queue program;
+    std::priority_queue<OperationId, std::vector<OperationId>, std::greater<>> callable;
+    bool busy = false;
+  };
 
   Operation& operation(OperationId id) { return trace_.operations[id]; }
   const Lane& lane(OperationId id) { return trace_.lanes[operation(id).lane]; }
   bool on_stream(OperationId id) { return is_stream(lane(id).kind); }
   bool on_issuer(OperationId id) { return lane(id).kind == Lane::Kind::issuer; }
+
+  Issuer& issuer_of(OperationId id) { return issuers_[issuing_lane(trace_, id)]; }
 
   void connect() {
     const auto before = predecessors(trace_);
@@ -66,6 +74,7 @@ class Simulation {
     std::vector<std::size_t> streams_seen(count_devices(trace_));
     for (OperationId id = 0; id < before.size(); ++id) {
       const Operation& own = operation(id);
+      issuer_of(id).program.push_back(id);
       const auto engine = engine_of(own, profile_);
       const bool changes_engine = engine && std::exchange(last_engine[own.lane], engine) != engine;
       for (const OperationId other : before[id]) {
@@ -90,9 +99,10 @@ class Simulation {
   }
 
   /// Takes in the program up to the next operation that stops the issuer.
-  void read_on() {
-    while (next_ < states_.size()) {
-      const OperationId id = next_++;
+  void read_on(Issuer& issuer) {
+    while (!issuer.program.empty()) {
+      const OperationId id = issuer.program.front();
+      issuer.program.pop_front();
       may_call(id);
       if (on_issuer(id)) break;
     }
@@ -100,16 +110,17 @@ class Simulation {
 
   void may_call(OperationId id) {
     if (--states_[id].before_call > 0) return;
-    callable_.push(id);
-    if (!std::exchange(issuer_busy_, true)) free_issuer_after(0);
+    Issuer& issuer = issuer_of(id);
+    issuer.callable.push(id);
+    if (!std::exchange(issuer.busy, true)) free_after(0, issuer);
   }
 
-  void free_issuer_after(double ms) {
-    clock_.after(ms, [this] {
-      issuer_busy_ = !callable_.empty();
-      if (!issuer_busy_) return;
-      const OperationId id = callable_.top();
-      callable_.pop();
+  void free_after(double ms, Issuer& issuer) {
+    clock_.after(ms, [this, &issuer] {
+      issuer.busy = !issuer.callable.empty();
+      if (!issuer.busy) return;
+      const OperationId id = issuer.callable.top();
+      issuer.callable.pop();
       call(id);
     });
   }
@@ -126,7 +137,7 @@ class Simulation {
       }
       may_start(id);
     });
-    if (!is_pageable_copy(operation(id))) free_issuer_after(ms);
+    if (!blocks_in_call(operation(id))) free_after(ms, issuer_of(id));
   }
 
   void may_start(OperationId id) {
@@ -147,17 +158,20 @@ class Simulation {
     const auto engine = engine_of(operation(id), profile_);
     if (!engine) {
       operation(id).time.start = clock_.now();
-      return end(id);
+      if (operation(id).kind != Kind::host_task) return end(id);
+      return clock_.after(operation(id).cost.ms, [this, id] { end(id); });
     }
     Servers& server =
         engines_[lane(id).device * engines_per_device + static_cast<std::size_t>(*engine)];
-    server.acquire([this, id, &server, computes = engine == Engine::compute] {
+    const bool computes = engine == Engine::compute;
+    const double share = computes ? operation(id).share : 1;
+    const Action serve = [this, id, &server, computes, share] {
       Operation& own = operation(id);
       own.time.start = clock_.now();
-      clock_.after(latency_ms(own, profile_), [this, id, &server, &own, computes] {
-        const Action piece_ended = [this, id, &server] {
+      clock_.after(latency_ms(own, profile_), [this, id, &server, &own, computes, share] {
+        const Action piece_ended = [this, id, &server, share] {
           if (--states_[id].pieces > 0) return;
-          server.release();
+          server.release(share);
           end(id);
         };
         const auto carry = [&](ByteFlow::Path path, std::uint64_t bytes) {
@@ -167,11 +181,12 @@ class Simulation {
                        piece_ended);
         };
         states_[id].pieces = 1;
-        clock_.after(computes ? compute_ms(own, profile_) : 0, piece_ended);
+        clock_.after(computes ? compute_ms(own, profile_) : own.cost.ms, piece_ended);
         carry(ByteFlow::Path::up, bytes_up(own));
         carry(ByteFlow::Path::down, bytes_down(own));
       });
-    });
+    };
+    server.acquire(serve, share);
   }
 
   void run_on_host(OperationId id) {
@@ -205,11 +220,11 @@ class Simulation {
   void end(OperationId id) {
     Operation& own = operation(id);
     own.time.end = clock_.now();
-    if (on_issuer(id) || is_pageable_copy(own)) own.call.end = own.time.end;
-    if (is_pageable_copy(own)) free_issuer_after(0);
+    if (on_issuer(id) || blocks_in_call(own)) own.call.end = own.time.end;
+    if (blocks_in_call(own)) free_after(0, issuer_of(id));
     if (on_issuer(id)) {
       own.time = own.call;
-      read_on();
+      read_on(issuer_of(id));
     }
     for (const Edge& edge : states_[id].edges) {
       clock_.after(edge.delay_us * ms_per_us,
@@ -225,14 +240,18 @@ class Simulation {
   std::vector<Queue*> queue_of_lane_;
   std::vector<Servers> engines_;
   Servers workers_;
-  OperationId next_ = 0;
-  std::priority_queue<OperationId, std::vector<OperationId>, std::greater<>> callable_;
-  bool issuer_busy_ = false;
+  /// By lane.
+  std::map<std::uint32_t, Issuer> issuers_;
 };
 
 void check_costs(const Trace& trace) {
   for (const Operation& operation : trace.operations) {
-    for (const double part : {operation.cost.operations, operation.cost.bytes, operation.cost.ms}) {
+    if (!(operation.share > 0 && operation.share <= 1)) {
+      throw InputError(fmt::format("the share of \"{}\" is {}; make it above 0 and at most 1",
+                                   operation.name, operation.share));
+    }
+    for (const double part : {operation.cost.operations, operation.cost.bytes, operation.cost.ms,
+                              operation.call_ms.value_or(0)}) {
       if (part >= 0 && std::isfinite(part)) continue;
       throw InputError(fmt::format("the cost of \"{}\" holds {}; make it finite and not negative",
                                    operation.name, part));

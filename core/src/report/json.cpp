@@ -1,5 +1,8 @@
+#include <array>
+#include <map>
 #include <ostream>
 
+#include <sluice/report/capture.hpp>
 #include <sluice/report/comparison.hpp>
 #include <sluice/report/plan.hpp>
 #include <sluice/report/sweep.hpp>
@@ -82,7 +85,55 @@ Json json_of(const Diagnosis& diagnosis) {
     entry["predicted_gain_ms"] = finding.gain_ms;
     entry["text"] = finding.text;
     entry["advice"] = finding.advice;
+    entry["setup_ms"] = finding.setup_ms;
+    entry["where"] = finding.where;
   }
+  json["floor_ms"] = diagnosis.floor_ms;
+  json["setup_ms"] = diagnosis.setup_ms;
+  return json;
+}
+
+Json json_of(const Race::Side& side) {
+  return {{"where", side.site}, {"name", side.name}, {"stream", side.lane.name}};
+}
+
+/// A mistake in a loop races once in each round, and gets one entry.
+Json json_of(const std::vector<Race>& races) {
+  Json all = Json::array();
+  std::map<std::array<std::string, 4>, std::size_t> entries;
+  for (const Race& race : races) {
+    const auto [entry, is_new] = entries.try_emplace(
+        {race.earlier.site, race.earlier.name, race.later.site, race.later.name}, all.size());
+    if (is_new) {
+      all.push_back({{"certain", race.certain},
+                     {"first", json_of(race.earlier)},
+                     {"second", json_of(race.later)},
+                     {"buffer", race.buffer},
+                     {"count", 0}});
+    }
+    Json& count = all[entry->second]["count"];
+    count = count.get<std::uint64_t>() + 1;
+  }
+  return all;
+}
+
+Json json_of(const ProcessDiagnosis& process) {
+  Json json{{"schema", 1},
+            {"program", process.program},
+            {"pid", process.pid},
+            {"device", process.trace.device},
+            {"simulated", false},
+            {"replayed_ms", process.replayed_ms},
+            {"diagnosis", json_of(process.diagnosis)},
+            {"phases", Json::array()},
+            {"children", Json::array()},
+            {"races", json_of(process.races)},
+            {"setup", Json::array()},
+            {"notes", process.notes}};
+  for (const auto& [name, diagnosis] : process.phases)
+    json["phases"].push_back({{"name", name}, {"diagnosis", json_of(diagnosis)}});
+  for (const auto& [name, bytes, ms] : process.set_up)
+    json["setup"].push_back({{"name", name}, {"bytes", bytes}, {"ms", ms}});
   return json;
 }
 
@@ -116,6 +167,16 @@ void write_json(std::ostream& out, const Comparison& comparison) {
   for (const auto& row : comparison.rows) json["runs"].push_back(json_of(comparison, row));
   json["diagnosis"] = json_of(comparison.diagnosis);
   json["warnings"] = comparison.warnings;
+  out << detail::to_text(json);
+}
+
+void write_json(std::ostream& out, const CaptureDiagnosis& capture) {
+  const auto& processes = capture.processes;
+  const ProcessDiagnosis none{.program = capture.program, .notes = {"it never used CUDA"}};
+  Json json = json_of(processes.empty() ? none : processes.front());
+  for (std::size_t i = 1; i < processes.size(); ++i)
+    json["children"].push_back(json_of(processes[i]));
+  json["failure"] = capture.failure.empty() ? Json() : Json(capture.failure);
   out << detail::to_text(json);
 }
 

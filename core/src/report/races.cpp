@@ -14,6 +14,7 @@ namespace sluice {
 namespace {
 
 std::string place(const Race::Side& side) {
+  if (!side.site.empty()) return report::printable(side.site);
   if (side.where.line() == 0) return fmt::format("operation {}", side.id);
   return fmt::format("{}:{}", side.where.file_name(), side.where.line());
 }
@@ -43,7 +44,8 @@ std::string_view noun(Operation::Kind kind) {
   }
 }
 
-std::string what(const Race::Side& side) {
+std::string what(const Race& race, const Race::Side& side) {
+  if (race.captured && side.kind != Operation::Kind::kernel) return report::printable(side.name);
   const auto kind = noun(side.kind);
   if (side.name.empty() || side.name == kind) return fmt::format("the {}", kind);
   return fmt::format("{} \"{}\"", kind, report::printable(side.name));
@@ -64,7 +66,7 @@ std::string lane(const Race& race, const Race::Side& side) {
 
 std::string in_full(const Race& race, const Race::Side& side) {
   const auto chunk = side.chunk ? fmt::format(" of chunk {}", *side.chunk) : "";
-  return fmt::format("{}{} on {}", what(side), chunk, lane(race, side));
+  return fmt::format("{}{} on {}", what(race, side), chunk, lane(race, side));
 }
 
 std::string range(const Race& race) {
@@ -79,13 +81,13 @@ std::string missing_wait(const Race& race) {
   const auto& earlier = race.earlier;
   const auto& later = race.later;
   if (!is_stream(earlier.lane.kind)) {
-    return fmt::format("let {} end before {} is issued", what(earlier), what(later));
+    return fmt::format("let {} end before {} is issued", what(race, earlier), what(race, later));
   }
   return fmt::format(
-      "record an event on {} after {}, and {} before {}", lane(race, earlier), what(earlier),
+      "record an event on {} after {}, and {} before {}", lane(race, earlier), what(race, earlier),
       is_stream(later.lane.kind) ? fmt::format("make {} wait for it", lane(race, later))
                                  : "synchronise with it",
-      what(later));
+      what(race, later));
 }
 
 }  // namespace
@@ -93,14 +95,17 @@ std::string missing_wait(const Race& race) {
 std::ostream& operator<<(std::ostream& out, const Race& race) {
   const bool later_reads = race.hazard == Race::Hazard::read_after_write;
   const bool earlier_reads = race.hazard == Race::Hazard::write_after_read;
-  out << fmt::format("{}: error: {} may {} {} too early [{}-after-{}]\n", place(race.later),
-                     in_full(race, race.later), later_reads ? "read" : "overwrite", range(race),
+  out << fmt::format("{}: {}: {} may {} {} too early [{}-after-{}]\n", place(race.later),
+                     race.certain ? "error" : "warning", in_full(race, race.later),
+                     later_reads ? "read" : "overwrite", range(race),
                      later_reads ? "read" : "write", earlier_reads ? "read" : "write")
       << fmt::format("{}: note: {} may still be {} them\n", place(race.earlier),
                      in_full(race, race.earlier), earlier_reads ? "reading" : "writing");
+  if (!race.certain)
+    out << "  likely, not certain: a kernel is taken to touch what its pointers point to\n";
   if (race.early_wait) {
     out << fmt::format("{}: note: this wait does not help: its event was not recorded after {}\n",
-                       place(*race.early_wait), what(race.earlier));
+                       place(*race.early_wait), what(race, race.earlier));
   }
   return out << fmt::format("  missing wait: {}\n", missing_wait(race));
 }
@@ -109,8 +114,9 @@ std::ostream& operator<<(std::ostream& out, const std::vector<Race>& races) {
   if (races.empty()) return out << "no races\n";
   // A mistake in a loop races once for each chunk.
   const auto mistake = [](const Race& race) {
-    const auto origin = [](const Race::Side& side) {
-      return fmt::format("{}:{} {}", side.where.file_name(), side.where.line(), what(side));
+    const auto origin = [&](const Race::Side& side) {
+      return fmt::format("{} {}:{} {}", side.site, side.where.file_name(), side.where.line(),
+                         what(race, side));
     };
     return origin(race.earlier) + '\n' + origin(race.later);
   };

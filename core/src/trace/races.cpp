@@ -64,13 +64,20 @@ class Checker {
                         .buffer = buffer ? buffer->name : "",
                         .offset = conflict.address - (buffer ? buffer->address : 0),
                         .bytes = conflict.bytes,
-                        .early_wait = early_wait(conflict.earlier, later)});
+                        .early_wait = early_wait(conflict.earlier, later),
+                        .certain = !guesses(conflict.earlier) && !guesses(later),
+                        .captured = trace_.captured});
       return;
     }
     const auto [index, address] = entry->second;
     Race& race = races_[index];
     const bool continues = conflict.address > address && conflict.address - address == race.bytes;
     if (continues && race.hazard == hazard) race.bytes += conflict.bytes;
+  }
+
+  bool guesses(OperationId id) const {
+    const auto& accesses = trace_.operations[id].accesses;
+    return std::ranges::any_of(accesses, &TracedAccess::guessed);
   }
 
   /// The buffer that the access names. Null if it names none, or one that starts after `address`.
@@ -104,7 +111,8 @@ class Checker {
             operation.name,
             operation.chunk,
             trace_.lanes[operation.lane],
-            operation.where};
+            operation.where,
+            site_of(operation)};
   }
 
   struct Reported {

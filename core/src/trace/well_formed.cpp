@@ -13,6 +13,12 @@ void check_well_formed(const Trace& trace) {
       throw InputError(fmt::format("operation {} is on lane {}, but the trace has {}; add the lane",
                                    id, operation.lane, trace.lanes.size()));
     }
+    if (operation.issuer != 0 && (operation.issuer >= trace.lanes.size() ||
+                                  trace.lanes[operation.issuer].kind != Lane::Kind::issuer)) {
+      throw InputError(
+          fmt::format("operation {} is issued by lane {}, which is no issuer; name one that is", id,
+                      operation.issuer));
+    }
     for (const OperationId other : operation.after) {
       if (other < id) continue;
       throw InputError(fmt::format(

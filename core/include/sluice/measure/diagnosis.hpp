@@ -87,6 +87,9 @@ struct Diagnosis {
   /// What no schedule can take off the time over the floor, since runs take turns: the copies of
   /// one cannot hide behind the kernels of another. 0 unless it is 5% of the time.
   double turns_ms = 0;
+  /// How long the device stood idle for set-up that a captured program does only once. It is in no
+  /// finding.
+  double setup_ms = 0;
 };
 
 /// Explains a measured or simulated trace. `profile` should describe its device. Without

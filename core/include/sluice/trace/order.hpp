@@ -25,6 +25,11 @@ inline bool is_pageable_copy(const Operation& operation) {
          operation.memory == Memory::pageable;
 }
 
+/// A copy whose call lasts until the copy has ended.
+inline bool blocks_in_call(const Operation& operation) {
+  return is_pageable_copy(operation) && !operation.returns_early;
+}
+
 /// For each operation, in rising order, those that must end before it starts: the one before it on
 /// its lane, its `after`, the last that the issuer waited for, and those that CUDA adds for the
 /// default stream, a device-wide wait and a release. Throws `InputError` for a malformed trace.

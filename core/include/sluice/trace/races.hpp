@@ -22,6 +22,8 @@ struct Race {
     std::optional<std::uint64_t> chunk{};
     Lane lane{};
     std::source_location where{};
+    /// As `site_of` gives it.
+    std::string site{};
   };
 
   Hazard hazard = Hazard::read_after_write;
@@ -35,6 +37,10 @@ struct Race {
   /// A wait on `later`'s lane that seems meant to order the two, but whose event had not been
   /// recorded or was recorded before `earlier`.
   std::optional<Side> early_wait{};
+  /// False if it rests on a guess at what a kernel touches. The race is then only likely.
+  bool certain = true;
+  /// It is from a trace of a plain CUDA program, whose operations are named after CUDA's calls.
+  bool captured = false;
 };
 
 /// The races of a trace, in the program order of their later operation; none if and only if every

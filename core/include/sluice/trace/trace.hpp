@@ -172,13 +172,15 @@ struct Operation {
   /// How much of the device a kernel or device copy fills, above 0 and up to 1. Another starts
   /// beside those that are running as long as they leave any room.
   double share = 1;
+  /// An upload from pageable memory whose call returned as soon as CUDA had staged it.
+  bool returns_early = false;
 };
 
 /// "a.cu:41", from the operation's `site` or else its `where`. Empty if it has neither.
 std::string site_of(const Operation& operation);
 
-/// The record of what was issued, in the issuer's program order. The calls of several issuers are in
-/// the order in which they returned, so a wait on any of them comes before all later calls.
+/// The record of what was issued, in the issuer's program order. The calls of several issuers are
+/// in the order in which they returned, so a wait on any of them comes before all later calls.
 struct Trace {
   enum class Times { none, measured, simulated };
 

@@ -49,13 +49,16 @@ constexpr auto words = std::to_array<Words>({
      "keep in it only the work that needs the state, or let it accumulate instead of update"},
     {"uploaded again", "{0} crosses the link again, unchanged since an earlier run sent it",
      "keep it on the device (Runtime::keep)"},
+    // Only a captured program has these two, so their words are in plain_cuda.cpp.
+    {"one stream", "", ""},
+    {"host computes", "", ""},
 });
-static_assert(words.size() == static_cast<std::size_t>(Cause::uploaded_again) + 1);
+static_assert(words.size() == static_cast<std::size_t>(Cause::host_computes) + 1);
 
 std::string mention(const Operation& operation) {
   std::string name = operation.name.empty() ? "an operation" : '"' + operation.name + '"';
-  if (operation.where.line() == 0) return name;
-  return fmt::format("{} ({}:{})", name, operation.where.file_name(), operation.where.line());
+  const std::string site = site_of(operation);
+  return site.empty() ? name : fmt::format("{} ({})", name, site);
 }
 
 std::string_view blocking_act(Kind kind) {
@@ -87,6 +90,7 @@ void detail::put_in_words(Finding& finding, const Operation& culprit) {
   }
   if (finding.cause == Cause::too_few_slots && culprit.kind == Kind::host_wait)
     subject = "the host";
+  finding.where = site_of(culprit);
   finding.text = fmt::format(fmt::runtime(chosen.text), subject, factor);
   finding.advice = fmt::format(fmt::runtime(chosen.advice), subject, factor);
 }

@@ -11,6 +11,7 @@
 
 #include "measure/diagnosis/advice.hpp"
 #include "measure/diagnosis/losses.hpp"
+#include "measure/diagnosis/plain_cuda.hpp"
 #include "measure/diagnosis/repeats.hpp"
 #include "measure/diagnosis/runs.hpp"
 #include "measure/diagnosis/what_if.hpp"
@@ -89,23 +90,24 @@ Resizing judge_chunk_size(Losses& losses, const History& history) {
   return {};
 }
 
-std::vector<Finding> find_causes(const History& history, const Trace& replay,
+std::vector<Finding> find_causes(Losses losses, const History& history, const Trace& replay,
                                  const Diagnosis& run) {
-  Losses losses = split_losses(history, run.floor_ms + run.turns_ms);
   const Resizing resizing = judge_chunk_size(losses, history);
   std::erase_if(losses.by_cause, [&](const auto& entry) {
     const double least =
         entry.first == Cause::fill_and_drain ? least_unavoidable_share : least_share;
-    return entry.second.ms <= least * run.total_ms;
+    return entry.second.ms <= least * (run.total_ms - run.setup_ms);
   });
   if (losses.by_cause.empty()) return {};
+  if (replay.captured)
+    return plain_cuda_findings(losses.by_cause, history, replay, resizing.gain_ms);
 
   const double replay_ms = extent(simulate(replay, history.profile())).length();
   std::vector<Finding> findings;
   for (const auto& [cause, loss] : losses.by_cause) {
     const bool of_size = cause == Cause::chunks_too_small || cause == Cause::chunks_too_large;
     double gain_ms = of_size ? resizing.gain_ms
-                             : replay_ms - ms_without({cause, loss.operation}, replay, history);
+                             : replay_ms - ms_without({{cause, loss.operation}}, replay, history);
     // An allocation or a wait inside a stage's own call is not an operation of the trace, so the
     // replay lacks it already. Its cost shows as the time by which the run is longer than the
     // replay.
@@ -133,7 +135,7 @@ Diagnosis diagnose(const Trace& timed, const Profile& profile, std::optional<dou
   }
   profile.check();
   const History history(timed, profile);
-  const Trace replay = with_own_costs(history);
+  const Trace replay = timed.captured ? timed : with_own_costs(history);
   const Load load = heaviest_load(replay, profile);
 
   Diagnosis result{.simulated = timed.times == Trace::Times::simulated,
@@ -142,6 +144,8 @@ Diagnosis diagnose(const Trace& timed, const Profile& profile, std::optional<dou
                    .engines = engine_uses(history),
                    .dropped = timed.dropped};
   if (timed.operations.empty()) return result;
+  // The shares of kernels that ran side by side are estimates, and can add up to too much.
+  if (timed.captured && !floor_ms) result.floor_ms = std::min(result.floor_ms, result.total_ms);
   if (load.floor_ms(profile) > 0) {
     result.best_speedup = load.serial_ms(profile) / load.floor_ms(profile);
     if (result.best_speedup < least_speedup) {
@@ -152,8 +156,10 @@ Diagnosis diagnose(const Trace& timed, const Profile& profile, std::optional<dou
   const double turns_ms =
       std::min(floor_added_by_turns(replay, profile), result.total_ms - result.floor_ms);
   if (turns_ms >= least_share * result.total_ms) result.turns_ms = turns_ms;
-  result.findings = find_causes(history, replay, result);
-  result.other_ms = result.total_ms - result.floor_ms - result.turns_ms;
+  Losses losses = split_losses(history, result.floor_ms + result.turns_ms);
+  result.setup_ms = losses.setup_ms;
+  result.findings = find_causes(std::move(losses), history, replay, result);
+  result.other_ms = result.total_ms - result.floor_ms - result.turns_ms - result.setup_ms;
   for (const Finding& finding : result.findings) result.other_ms -= finding.cost_ms;
   result.other_ms = std::max(0.0, result.other_ms);
   for (Finding& finding : find_repeated_uploads(history, replay, least_share * result.total_ms))

@@ -13,6 +13,7 @@
 
 #include <algorithm>
 #include <limits>
+#include <map>
 #include <tuple>
 #include <utility>
 
@@ -21,6 +22,19 @@
 namespace sluice::detail {
 
 using Kind = Operation::Kind;
+
+namespace {
+
+/// Whether `later` is an upload of what `earlier` has downloaded.
+bool reads_result(const Operation& later, const Operation& earlier) {
+  const auto read = std::ranges::find(later.accesses, false, &TracedAccess::writes);
+  const auto written = std::ranges::find(earlier.accesses, true, &TracedAccess::writes);
+  return later.kind == Kind::upload && earlier.kind == Kind::download &&
+         read != later.accesses.end() && written != earlier.accesses.end() &&
+         read->address == written->address;
+}
+
+}  // namespace
 
 History::History(Trace timed, const Profile& profile)
     : trace_(std::move(timed)),
@@ -70,11 +84,12 @@ void History::find_needs() {
   }
 }
 
-/// When an operation can really have started. A measured start is too early: it is the time of an
-/// event that was recorded ahead of the operation, before its call was made and before the engine
-/// of the operation that it follows had handed over.
+/// When an operation can really have started. A start in a `Recording` is too early: it is the time
+/// of an event that was recorded ahead of the operation, before its call was made and before the
+/// engine of the operation that it follows had handed over.
 double History::earliest_start(OperationId id) const {
   const Operation& own = (*this)[id];
+  if (trace_.captured) return own.time.start;
   const bool only_enqueues = !is_pageable_copy(own) && own.call.length() <= longest_call_ms();
   double ms = only_enqueues ? own.call.end : own.call.start;
   for (const Need& need : needs_[id]) {
@@ -111,22 +126,26 @@ void History::order_engines() {
 /// Finds for each operation the issuer's last stop and last call before it, and the chunk that is
 /// issued next. Calls are sorted by time, since the executor may make them out of program order.
 void History::order_calls() {
-  std::vector<OperationId> calls;
-  std::optional<OperationId> stop;
+  // Both by the issuer's lane.
+  std::map<std::uint32_t, std::vector<OperationId>> calls_of;
+  std::map<std::uint32_t, std::optional<OperationId>> last_stop;
   for (OperationId id = 0; id < needs_.size(); ++id) {
+    auto& stop = last_stop[issuing_lane(trace_, id)];
     neighbours_[id].stop = stop;
     if (on_issuer(id)) stop = id;
-    if (engine(id)) calls.push_back(id);
+    if (engine(id)) calls_of[issuing_lane(trace_, id)].push_back(id);
     if (!on_issuer(id) && !is_marker((*this)[id])) last_work_ = id;
   }
-  std::ranges::sort(calls, {},
-                    [&](OperationId id) { return std::pair((*this)[id].call.start, id); });
+  const auto by_call = [&](OperationId id) { return std::pair((*this)[id].call.start, id); };
+  for (auto& [lane, calls] : calls_of) std::ranges::sort(calls, {}, by_call);
   std::optional<std::uint64_t> next_chunk;
   for (auto id = static_cast<OperationId>(needs_.size()); id-- > 0;) {
     const Operation& own = (*this)[id];
+    const std::vector<OperationId>& calls = calls_of[issuing_lane(trace_, id)];
     const auto later = std::ranges::lower_bound(
         calls, own.call.start, {}, [&](OperationId other) { return (*this)[other].call.start; });
     if (later != calls.begin()) neighbours_[id].call = *std::prev(later);
+    if (later != calls.end()) neighbours_[id].next_call = *later;
     neighbours_[id].next_chunk = next_chunk;
     if (own.chunk && !on_issuer(id)) next_chunk = own.chunk;
   }
@@ -145,8 +164,18 @@ bool History::reuses(OperationId id, OperationId other) const {
   if (own.chunk && earlier.chunk) return own.chunk != earlier.chunk;
   // A trace of plain streams has no chunks. Data flows from uploads through kernels to downloads,
   // so an edge that points the other way can only be there for the reuse of a stream or a buffer.
-  const auto place = [](Kind kind) { return (kind != Kind::upload) + (kind == Kind::download); };
-  return engine(id) && engine(other) && place(own.kind) < place(earlier.kind);
+  return engine(id) && engine(other) && stage_in_flow(own) < stage_in_flow(earlier) &&
+         !reads_result(own, earlier);
+}
+
+bool History::hands_on(OperationId id) const {
+  const auto next = neighbours_[id].next_call;
+  const auto in_flight = [&](const Need& need) {
+    return (*this)[need.id].time.end >= (*this)[id].call.start;
+  };
+  const auto awaited = std::ranges::find_if(needs_[id], in_flight);
+  return next && std::ranges::count_if(needs_[id], in_flight) == 1 &&
+         stage_in_flow((*this)[awaited->id]) < stage_in_flow((*this)[*next]);
 }
 
 bool History::takes_state(OperationId id, OperationId other) const {
@@ -162,6 +191,7 @@ Cause History::cause_of_stop(OperationId id) const {
   const bool waits = own.kind == Kind::host_wait || own.kind == Kind::device_wait;
   // A wait after all work, or just before a chunk 0, is the end of a run.
   if (waits && (id > last_work_ || next == 0U)) return Cause::fill_and_drain;
+  if (trace_.captured && own.kind == Kind::host_access) return Cause::host_computes;
   if (!own.by_planner) return Cause::blocked_host;
   // The planner is waiting for a free slot if more chunks follow.
   return next ? Cause::too_few_slots : Cause::fill_and_drain;
@@ -208,7 +238,7 @@ bool History::passed_over(OperationId id) const {
 
 Interval History::span(Step step) const {
   const Operation& own = (*this)[step.id];
-  if (step.is_call) return {own.call.start, is_pageable_copy(own) ? own.call.start : own.call.end};
+  if (step.is_call) return {own.call.start, blocks_in_call(own) ? own.call.start : own.call.end};
   Interval time = own.time;
   if (on_issuer(step.id)) {
     // While the issuer waits, the time belongs to what it waits for. Only what is left is its own.
@@ -224,7 +254,7 @@ Interval History::span(Step step) const {
 std::optional<Blame> History::blame_for(OperationId id, const Need& need) const {
   const Operation& own = (*this)[id];
   if (on_issuer(id)) {
-    if (id > last_work_) return {};
+    if (id > last_work_ || own.set_up || (trace_.captured && hands_on(id))) return {};
     return Blame{cause_of_stop(id), id};
   }
   if (need.by_default_stream) {
@@ -274,7 +304,7 @@ std::optional<History::Link> History::before(Step step) const {
   }
   if (near.call && (step.is_call || on_issuer(id))) {
     const Operation& previous = (*this)[*near.call];
-    consider(is_pageable_copy(previous)
+    consider(blocks_in_call(previous)
                  ? Link{{*near.call}, previous.call.end, Blame{Cause::pageable_copies, *near.call}}
                  : Link{{*near.call, true}, previous.call.end});
   }

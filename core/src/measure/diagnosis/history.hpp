@@ -45,6 +45,9 @@ class History {
   const Trace& trace() const { return trace_; }
   const Operation& operator[](OperationId id) const { return trace_.operations[id]; }
   const Profile& profile() const { return profile_; }
+  bool on_issuer(OperationId id) const {
+    return trace_.lanes[(*this)[id].lane].kind == Lane::Kind::issuer;
+  }
 
   /// For each engine of each device, its operations in the order in which they ran.
   const std::vector<std::vector<OperationId>>& engines() const { return engines_; }
@@ -73,12 +76,13 @@ class History {
   void order_engines();
   void find_needs();
   void order_calls();
-  bool on_issuer(OperationId id) const { return (*this)[id].lane == 0; }
   bool on_workers(OperationId id) const {
     return trace_.lanes[(*this)[id].lane].kind == Lane::Kind::workers;
   }
   double issued(OperationId id) const;
   double earliest_start(OperationId id) const;
+  /// Whether a stop only hands data on, from the one operation in flight to a later stage.
+  bool hands_on(OperationId id) const;
   /// Whether its engine stood idle while it was ready.
   bool passed_over(OperationId id) const;
   std::optional<Blame> blame_for(OperationId id, const Need& need) const;
@@ -86,6 +90,8 @@ class History {
   struct Neighbours {
     /// What came before it: on its engine, among the issuer's calls, and among the issuer's stops.
     std::optional<OperationId> on_engine, call, stop;
+    /// The issuer's next call.
+    std::optional<OperationId> next_call;
     /// How long its engine had been idle, in all, when it started.
     double idle_ms = 0;
     /// The first chunk that is issued after it.
@@ -104,6 +110,12 @@ class History {
   /// The last operation that is neither a marker nor on the issuer.
   OperationId last_work_ = 0;
 };
+
+/// Data flows from uploads (0) through kernels (1) to downloads (2).
+inline std::size_t stage_in_flow(const Operation& operation) {
+  if (operation.kind == Operation::Kind::upload) return 0;
+  return operation.kind == Operation::Kind::download ? 2 : 1;
+}
 
 /// Records and waits on a stream, which take no time of their own.
 inline bool is_marker(const Operation& operation) {

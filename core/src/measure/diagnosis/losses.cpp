@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <limits>
 #include <string_view>
+#include <tuple>
 #include <utility>
 
 #include <sluice/model/simulate.hpp>
@@ -28,7 +29,8 @@ class Accounts {
 
   void charge(Blame blame, double ms) {
     if (ms <= 0) return;
-    Loss& loss = by_name_[{blame.cause, history_[blame.operation].name}];
+    const Operation& culprit = history_[blame.operation];
+    Loss& loss = by_name_[{blame.cause, culprit.name, culprit.site}];
     if (loss.ms == 0) loss.operation = blame.operation;
     loss.ms += ms;
   }
@@ -58,12 +60,15 @@ class Accounts {
     for (int beyond = 0; beyond < most_steps_beyond;) {
       const auto own = own_fault(step);
       const double start = history_.span(step).start;
-      if (own) {
+      if (history_[step.id].set_up) {
+        setup_ms_ += take_back_to(start);
+      } else if (own) {
         charge(*own, take_back_to(start));
       } else {
         unexplained += take_back_to(start);
       }
-      if (own && own->cause != Cause::chunks_too_small && history_[step.id].lane != 0) suspect(own);
+      if (own && own->cause != Cause::chunks_too_small && !history_.on_issuer(step.id))
+        suspect(own);
       const auto link = history_.before(step);
       if (!link) break;
       suspect(link->blame);
@@ -88,11 +93,23 @@ class Accounts {
     if (reason) charge(*reason, unexplained + gap.length());
   }
 
+  /// For a kernel that left room on the device: the fault lies with what kept others from running
+  /// beside it, if anything did.
+  void charge_room(OperationId id, double ms) {
+    constexpr int most_steps = 4;
+    auto link = history_.before({id});
+    for (int steps = 1; link && !link->blame && steps < most_steps; ++steps)
+      link = history_.before(link->step);
+    if (link && link->blame) charge(*link->blame, ms);
+  }
+
+  double setup_ms() const { return setup_ms_; }
+
   std::map<Cause, Loss> by_cause() const {
     std::map<Cause, Loss> all;
     std::map<Cause, double> most;
     for (const auto& [key, loss] : by_name_) {
-      const Cause cause = key.first;
+      const Cause cause = std::get<Cause>(key);
       all[cause].ms += loss.ms;
       if (loss.ms > most[cause]) all[cause].operation = loss.operation;
       most[cause] = std::max(most[cause], loss.ms);
@@ -105,11 +122,12 @@ class Accounts {
   std::optional<Blame> own_fault(History::Step step) const {
     const Operation& operation = history_[step.id];
     const auto blame = [&](Cause cause) { return Blame{cause, step.id}; };
+    if (is_pageable_copy(operation) && step.is_call == operation.returns_early)
+      return blame(Cause::pageable_copies);
     if (step.is_call) {
       const bool blocks = history_.span(step).length() > history_.longest_call_ms();
       return blame(blocks ? Cause::blocked_host : Cause::chunks_too_small);
     }
-    if (is_pageable_copy(operation)) return blame(Cause::pageable_copies);
     switch (operation.kind) {
       case Kind::staging:
         return blame(Cause::slow_staging);
@@ -122,7 +140,7 @@ class Accounts {
       case Kind::allocate:
       case Kind::release:
       case Kind::host_access:
-        return blame(Cause::blocked_host);
+        return blame(history_.cause_of_stop(step.id));
       default:
         return {};
     }
@@ -130,20 +148,42 @@ class Accounts {
 
   const History& history_;
   std::size_t busiest_;
-  std::map<std::pair<Cause, std::string_view>, Loss> by_name_;
+  std::map<std::tuple<Cause, std::string_view, std::string_view>, Loss> by_name_;
+  double setup_ms_ = 0;
 };
 
 /// What an operation of the busiest engine took beyond its share of the floor.
 void charge_work(Accounts& accounts, const History& history, OperationId id) {
   const Operation& operation = history[id];
   const Profile& profile = history.profile();
-  const double overhead_ms = std::min(operation.time.length(), latency_ms(operation, profile));
+  const double beyond_link_ms =
+      operation.time.length() -
+      ms_at(static_cast<double>(bytes_up(operation)), profile.upload_gb_s) -
+      ms_at(static_cast<double>(bytes_down(operation)), profile.download_gb_s);
+  double overhead_ms = std::min(operation.time.length(), latency_ms(operation, profile));
+  if (history.trace().captured) {
+    // Its latency lies in the gap before it, but a copy also takes a few microseconds to get going.
+    constexpr double longest_start_ms = 0.005;
+    const bool copies = operation.kind == Kind::upload || operation.kind == Kind::download;
+    overhead_ms = copies ? std::clamp(beyond_link_ms, 0.0, longest_start_ms) : 0;
+  }
   accounts.charge({Cause::chunks_too_small, id}, overhead_ms);
-  if (!is_pageable_copy(operation)) return;
-  const double pinned_ms =
-      ms_at(static_cast<double>(operation.bytes),
-            operation.kind == Kind::upload ? profile.upload_gb_s : profile.download_gb_s);
-  accounts.charge({Cause::pageable_copies, id}, operation.time.length() - overhead_ms - pinned_ms);
+  if (is_pageable_copy(operation))
+    accounts.charge({Cause::pageable_copies, id}, beyond_link_ms - overhead_ms);
+}
+
+/// The compute engine counts as busy while any kernel runs. Where the kernels leave room, that can
+/// be longer than the floor, and each kernel has a part in the excess.
+void charge_rooms(Accounts& accounts, const History& history,
+                  const std::vector<OperationId>& engine, double floor_ms) {
+  const auto room_ms = [&](OperationId id) {
+    return history[id].time.length() * (1 - history[id].share);
+  };
+  double all_ms = 0;
+  for (const OperationId id : engine) all_ms += room_ms(id);
+  const double excess_ms = std::min(busy_ms(history, engine) - floor_ms, all_ms);
+  if (excess_ms <= 0) return;
+  for (const OperationId id : engine) accounts.charge_room(id, room_ms(id) * excess_ms / all_ms);
 }
 
 }  // namespace
@@ -189,13 +229,15 @@ Losses split_losses(const History& history, double floor_ms) {
     queued_from = std::min(queued_from, history.queued_from(*id));
   }
   charge_gap_from(whole.start);
+  charge_rooms(accounts, history, *busiest, floor_ms);
 
   // Scale the losses down to the time over the floor. They can add up to more, since the floor can
   // be longer than any engine's work: a link is slower when both directions are busy.
-  Losses losses{accounts.by_cause(), busiest->size()};
+  Losses losses{accounts.by_cause(), busiest->size(), accounts.setup_ms()};
   double sum = 0;
   for (const auto& entry : losses.by_cause) sum += entry.second.ms;
-  const double share = std::clamp((whole.length() - floor_ms) / sum, 0.0, 1.0);
+  const double excess_ms = whole.length() - losses.setup_ms - floor_ms;
+  const double share = sum > 0 ? std::clamp(excess_ms / sum, 0.0, 1.0) : 0;
   for (auto& entry : losses.by_cause) entry.second.ms *= share;
   return losses;
 }

@@ -20,6 +20,8 @@ struct Losses {
   std::map<Cause, Loss> by_cause;
   /// How many operations the busiest engine ran.
   std::size_t operations = 0;
+  /// How long the busiest engine stood idle for the host's set-up. It is no part of any loss.
+  double setup_ms = 0;
 };
 
 double busy_ms(const History& history, const std::vector<OperationId>& engine);
