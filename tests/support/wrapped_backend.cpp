@@ -35,6 +35,10 @@ class WrappedBackend final : public detail::BackendInterface {
     return inner_.memory_of(data, bytes);
   }
   bool kernels_reach(const void* data) override { return inner_.kernels_reach(data); }
+  Lane::Kind kind_of_borrowed(StreamHandle stream, const std::string& name) override {
+    return inner_.kind_of_borrowed(stream, name);
+  }
+  std::uint64_t id_of(StreamHandle stream) override { return inner_.id_of(stream); }
   double elapsed_ms(EventHandle start, EventHandle stop) override {
     return inner_.elapsed_ms(start, stop);
   }

@@ -48,6 +48,12 @@ class BackendInterface {
   virtual CudaStream create_stream(std::uint32_t device, Lane::Kind kind,
                                    const std::string& name) = 0;
   virtual void destroy(StreamHandle stream) noexcept = 0;
+  /// The kind of a stream that the user made. Throws `InputError`, which calls the stream `name`,
+  /// if the device cannot use it.
+  virtual Lane::Kind kind_of_borrowed(StreamHandle stream, const std::string& name) = 0;
+  /// Tells apart the streams that one handle can stand for: each thread has its own
+  /// `cudaStreamPerThread`, and a new stream may get the handle of one that was destroyed.
+  virtual std::uint64_t id_of(StreamHandle stream) = 0;
   virtual void* create_event(std::uint32_t device, bool timed) = 0;
   virtual void destroy(EventHandle event) noexcept = 0;
 

@@ -28,9 +28,21 @@ double Recorder::now() const {
 }
 
 std::uint32_t Recorder::lane(const void* key, const Lane& lane) {
+  return find_or_add_lane(key, lane.name, lane);
+}
+
+std::uint32_t Recorder::lane(const Stream& stream) {
+  const Lane own{stream.kind(), stream.name(), stream.device().index()};
+  // All handles to a device's default stream are one lane.
+  if (own.kind == Lane::Kind::default_stream) return lane(nullptr, own);
+  return find_or_add_lane(stream.handle(), std::to_string(backend_.id_of(handle_of(stream))), own);
+}
+
+std::uint32_t Recorder::find_or_add_lane(const void* key, const std::string& tag,
+                                         const Lane& lane) {
   const std::lock_guard lock(mutex_);
   const auto [found, added] =
-      lanes_[key].try_emplace({lane.device, lane.kind, lane.name}, trace_.lanes.size());
+      lanes_[key].try_emplace({lane.device, lane.kind, tag}, trace_.lanes.size());
   if (added) trace_.lanes.push_back(lane);
   return found->second;
 }

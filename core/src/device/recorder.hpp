@@ -28,6 +28,9 @@ class Recorder {
 
   /// The index of the lane that `key` stands for.
   std::uint32_t lane(const void* key, const Lane& lane);
+  /// The index of a stream's lane. `Stream`s that borrow the same stream share one, whatever their
+  /// names, since their work runs in order.
+  std::uint32_t lane(const Stream& stream);
   /// Call it before the object at `key` is destroyed. The next object may get the same address and
   /// the same name, but its work is not ordered after this one's, so it needs a lane of its own.
   void end_lanes(const void* key) noexcept;
@@ -78,6 +81,7 @@ class Recorder {
     std::optional<std::uint32_t> index;
   };
 
+  std::uint32_t find_or_add_lane(const void* key, const std::string& tag, const Lane& lane);
   EventHandle record(StreamHandle stream);
   Mark mark(Id id, StreamHandle stream);
   void close(Id id, StreamHandle stream, const Mark& start);
@@ -91,7 +95,7 @@ class Recorder {
   mutable std::mutex mutex_;
   Trace trace_;
   std::chrono::steady_clock::time_point start_;
-  /// By key, and then by the lane's device, kind and name.
+  /// By key, and then by the lane's device, its kind, and its name or its stream's id.
   std::map<const void*, std::map<std::tuple<std::uint32_t, Lane::Kind, std::string>, std::uint32_t>>
       lanes_;
   std::map<std::uint32_t, OperationId> last_;

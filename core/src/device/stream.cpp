@@ -12,12 +12,6 @@ namespace {
 using detail::handle_of;
 using detail::Recorder;
 
-std::uint32_t lane_of(Recorder& recorder, const Stream& stream) {
-  // All handles to a device's default stream are one lane.
-  const void* const key = stream.kind() == Lane::Kind::default_stream ? nullptr : stream.handle();
-  return recorder.lane(key, {stream.kind(), stream.name(), stream.device().index()});
-}
-
 /// Makes `call`, and records it as `describe()` if need be.
 template <class Describe, class Call>
 Recorder::Id issue(const Stream& stream, std::source_location where, const Accesses& accesses,
@@ -28,7 +22,7 @@ Recorder::Id issue(const Stream& stream, std::source_location where, const Acces
     return {};
   }
   Operation operation = describe();
-  operation.lane = lane_of(*recorder, stream);
+  operation.lane = recorder->lane(stream);
   operation.device = stream.device().index();
   operation.where = where;
   const Recorder::Id id = recorder->add(std::move(operation), accesses);
@@ -70,6 +64,19 @@ Stream::Stream(Device device, std::string name, Lane::Kind kind)
                   recorder->end_lanes(stream);
                 device.context().backend().destroy(detail::StreamHandle{device.index(), stream});
               }) {}
+
+Stream::Stream(Device device, std::string name, Lane::Kind kind, CudaStream borrowed)
+    : device_(std::move(device)),
+      name_(std::move(name)),
+      kind_(kind),
+      handle_(borrowed, [](CudaStream) {}) {}
+
+Stream Stream::borrow(const Device& device, CudaStream handle, std::string name) {
+  const Lane::Kind kind =
+      device.context().backend().kind_of_borrowed({device.index(), handle}, name);
+  if (kind == Lane::Kind::default_stream) return default_stream(device);
+  return {device, std::move(name), kind, handle};
+}
 
 Stream Stream::default_stream(const Device& device) {
   return {device, "default", Lane::Kind::default_stream};
@@ -130,7 +137,7 @@ void Stream::synchronize(Where where) const {
         return Operation{.kind = Operation::Kind::host_wait,
                          .device = device_.index(),
                          .name = "synchronize " + name_,
-                         .after = recorder.last_on(lane_of(recorder, *this)),
+                         .after = recorder.last_on(recorder.lane(*this)),
                          .where = where};
       },
       [&] { device_.context().backend().synchronize(handle_of(*this)); });

@@ -46,6 +46,12 @@ class Stream {
   /// CUDA's legacy default stream.
   static Stream default_stream(const Device& device);
 
+  /// A `cudaStream_t` of your own, which must outlive the result and is never destroyed by it. Null
+  /// and `cudaStreamLegacy` give `default_stream`, under that stream's name. `cudaStreamPerThread`
+  /// is the stream of whichever thread makes each call. Throws `InputError` on the `cpu` backend,
+  /// and for a stream of another GPU or context.
+  static Stream borrow(const Device& device, CudaStream handle, std::string name = "borrowed");
+
   /// `cudaMemcpyAsync`, in whichever direction the ranges lie. With pageable memory it blocks the
   /// calling thread. Throws `InputError` if the sizes differ.
   template <Borrowed To, Borrowed From>
@@ -73,11 +79,12 @@ class Stream {
   const Device& device() const { return device_; }
   const std::string& name() const { return name_; }
   Lane::Kind kind() const { return kind_; }
-  /// On `cuda`, for CUDA's own calls. The `Stream` still owns the handle.
+  /// On `cuda`, for CUDA's own calls. The `Stream` still owns the handle, unless it borrowed it.
   CudaStream handle() const { return handle_.get(); }
 
  private:
   Stream(Device device, std::string name, Lane::Kind kind);
+  Stream(Device device, std::string name, Lane::Kind kind, CudaStream borrowed);
 
   Device device_;
   std::string name_;

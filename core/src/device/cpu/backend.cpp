@@ -146,6 +146,16 @@ class CpuBackend final : public BackendInterface {
     persist([&] { queues_.destroy(queue(stream)); });
   }
 
+  Lane::Kind kind_of_borrowed(StreamHandle, const std::string& name) override {
+    throw InputError(
+        fmt::format("stream \"{}\" cannot be borrowed, since the cpu backend has no CUDA streams; "
+                    "open the Device on the cuda backend, or make a Stream of Sluice's own",
+                    name));
+  }
+
+  // Nothing is borrowed here, so a handle stands for one stream until Sluice destroys it.
+  std::uint64_t id_of(StreamHandle) override { return 0; }
+
   void* create_event(std::uint32_t, bool) override { return new Queues::Point; }
 
   void destroy(EventHandle event) noexcept override { delete &point(event); }

@@ -158,6 +158,27 @@ class CudaBackend final : public BackendInterface {
     ignore(cudaStreamDestroy(stream.native));
   }
 
+  Lane::Kind kind_of_borrowed(StreamHandle stream, const std::string& name) override {
+    if (stream.native == nullptr || stream.native == cudaStreamLegacy)
+      return Lane::Kind::default_stream;
+    // Each thread's own stream takes turns with the legacy default stream, as a blocking one does.
+    if (stream.native == cudaStreamPerThread) return Lane::Kind::blocking_stream;
+    const Gpu& gpu = gpus_[stream.device];
+    const Current current(gpu);
+    check_owns(gpu, stream.native, name);
+    unsigned flags = 0;
+    check(cudaStreamGetFlags(stream.native, &flags), "cudaStreamGetFlags");
+    return (flags & cudaStreamNonBlocking) != 0 ? Lane::Kind::non_blocking_stream
+                                                : Lane::Kind::blocking_stream;
+  }
+
+  std::uint64_t id_of(StreamHandle stream) override {
+    const Current current(gpus_[stream.device]);
+    unsigned long long id = 0;
+    check(cudaStreamGetId(stream.native, &id), "cudaStreamGetId");
+    return id;
+  }
+
   void* create_event(std::uint32_t device, bool timed) override {
     const Current current(gpus_[device]);
     cudaEvent_t event = nullptr;

@@ -39,6 +39,8 @@ struct Driver {
   decltype(cuCtxPopCurrent)* pop = driver_function<decltype(cuCtxPopCurrent)>("cuCtxPopCurrent");
   decltype(cuPointerGetAttribute)* pointer =
       driver_function<decltype(cuPointerGetAttribute)>("cuPointerGetAttribute");
+  decltype(cuStreamGetCtx)* stream_context =
+      driver_function<decltype(cuStreamGetCtx)>("cuStreamGetCtx");
 };
 
 const Driver& driver() {
@@ -204,6 +206,29 @@ Current::Current(CUcontext context) noexcept : pushed_(driver().push(context) ==
 Current::~Current() {
   CUcontext popped = nullptr;
   if (pushed_) driver().pop(&popped);
+}
+
+// `cudaStreamGetDevice` needs CUDA 12.8, and would not tell two contexts on one GPU apart.
+void check_owns(const Gpu& gpu, cudaStream_t stream, std::string_view name) {
+  CUcontext context = nullptr;
+  if (driver().stream_context(stream, &context) != CUDA_SUCCESS) {
+    throw InputError(fmt::format(
+        "CUDA does not know stream \"{}\"; borrow a stream that has not been destroyed", name));
+  }
+  if (context == gpu.context) return;
+  const Current current(context);
+  int ordinal = 0;
+  check(cudaGetDevice(&ordinal), "cudaGetDevice");
+  if (ordinal != gpu.properties.ordinal) {
+    throw InputError(
+        fmt::format("stream \"{0}\" belongs to GPU {1}, but the Device is GPU {2}; borrow it "
+                    "with a Device for GPU {1}",
+                    name, ordinal, gpu.properties.ordinal));
+  }
+  throw InputError(
+      fmt::format("stream \"{}\" belongs to another context than GPU {}'s primary one, which "
+                  "Sluice uses; create it after cudaSetDevice({})",
+                  name, ordinal, ordinal));
 }
 
 std::pair<std::uintptr_t, std::size_t> allocation_of(const void* data) {

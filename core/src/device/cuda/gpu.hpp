@@ -45,6 +45,9 @@ class Current {
   bool pushed_;
 };
 
+/// Throws `InputError`, which calls the stream `name`, unless it was made in the GPU's context.
+void check_owns(const Gpu& gpu, cudaStream_t stream, std::string_view name);
+
 /// The first address and the size of the allocation or registration that holds `data`.
 std::pair<std::uintptr_t, std::size_t> allocation_of(const void* data);
 
