@@ -31,7 +31,7 @@ std::optional<Activity> activity_of(const Operation& operation) {
     case Kind::device_wait:
       return Activity::blocked;
     case Kind::host_wait:
-      if (operation.after.size() <= 1) return Activity::blocked;
+      if (!operation.by_planner || operation.after.size() <= 1) return Activity::blocked;
       break;
     case Kind::record:
     case Kind::wait:
@@ -44,10 +44,18 @@ std::string_view name_of(const Operation& operation, Activity activity) {
   return operation.name.empty() ? style_of(activity).name : operation.name;
 }
 
+std::string with_chunk(std::string_view name, std::uint64_t chunk) {
+  const bool ends_in_digit = !name.empty() && name.back() >= '0' && name.back() <= '9';
+  return fmt::format("{}{}{}", name, ends_in_digit ? ", chunk " : " ", chunk);
+}
+
 std::string place_of(const Operation& operation) {
-  if (operation.where.line() == 0) return {};
-  const std::string_view path = operation.where.file_name();
-  return fmt::format("{}:{}", path.substr(path.rfind('/') + 1), operation.where.line());
+  std::string site = site_of(operation);
+  // Only a file or a library has folders to drop. A slash in a function's name is an operator.
+  const std::size_t before_digits = site.find_last_not_of("0123456789");
+  const bool has_line = before_digits != std::string::npos && site[before_digits] == ':';
+  if (has_line || site.find("+0x") != std::string::npos) site.erase(0, site.rfind('/') + 1);
+  return site;
 }
 
 std::string_view memory_of(const Operation& operation) {

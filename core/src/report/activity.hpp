@@ -49,14 +49,19 @@ inline constexpr std::array<Style, 10> styles{{
 constexpr std::size_t index_of(Activity activity) { return static_cast<std::size_t>(activity); }
 constexpr const Style& style_of(Activity activity) { return styles[index_of(activity)]; }
 
-/// None for what only orders other work: a record, a wait, or the planner's own wait for earlier
-/// chunks.
+/// None for what only orders other work: a record, a wait, or the planner's own wait for several
+/// earlier tasks.
 std::optional<Activity> activity_of(const Operation& operation);
 
 /// Its name, or its activity's where it has none.
 std::string_view name_of(const Operation& operation, Activity activity);
 
-/// "blur.cu:41", or empty where the place is not known.
+/// A bar's label: "blur 3", or "output 0, chunk 3" where two numbers would meet. The page's script
+/// has the same rule.
+std::string with_chunk(std::string_view name, std::uint64_t chunk);
+
+/// The operation's `site_of`, with no folders: "blur.cu:41", "libblur.so+0x12" or a function's
+/// name. Empty where it is not known.
 std::string place_of(const Operation& operation);
 
 /// "pageable" and so on for a copy or an allocation; else empty.

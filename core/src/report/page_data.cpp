@@ -5,6 +5,8 @@
 #include <cmath>
 #include <map>
 
+#include <sluice/trace/order.hpp>
+
 #include "report/dependencies.hpp"
 #include "report/escape.hpp"
 #include "report/timeline_bars.hpp"
@@ -57,9 +59,27 @@ std::string rows_json(const Trace& trace, By by, Strings& strings) {
   });
 }
 
+/// What follows "on" in the page. A bare name would read "upload on upload".
+std::vector<std::string> lane_phrases(const Trace& trace) {
+  std::vector<std::string> phrases = lane_labels(trace);
+  for (std::size_t lane = 0; lane < phrases.size(); ++lane) {
+    const Lane::Kind kind = trace.lanes[lane].kind;
+    const std::string_view noun = is_stream(kind) ? "stream" : "thread";
+    if (kind != Lane::Kind::workers && phrases[lane].find(noun) == std::string::npos)
+      phrases[lane] = fmt::format("{} \"{}\"", noun, phrases[lane]);
+  }
+  return phrases;
+}
+
+/// When the device had been given the operation. The call for a captured copy of pageable memory
+/// goes on while that copy runs, so its end is too late.
+double issued_ms(const Trace& trace, const Operation& operation) {
+  return trace.captured && is_pageable_copy(operation) ? operation.call.start : operation.call.end;
+}
+
 std::string operations_json(const Trace& trace, Strings& strings) {
   const auto edges = dependencies_of(trace);
-  const auto lanes = lane_labels(trace);
+  const auto lanes = lane_phrases(trace);
   const double origin = extent(trace).start;
   const auto edge_json = [](const Dependency& edge) {
     return fmt::format("[{},{}]", edge.from, static_cast<int>(edge.kind));
@@ -69,12 +89,12 @@ std::string operations_json(const Trace& trace, Strings& strings) {
     const OperationId id = next++;
     const auto activity = activity_of(operation);
     if (!activity) return "null";
-    return fmt::format("[{},{},{},{},{},{},{},{},{}]", index_of(*activity),
-                       strings.number(name_of(operation, *activity)),
-                       strings.number(lanes[operation.lane]),
-                       operation.chunk ? std::to_string(*operation.chunk) : "null", operation.bytes,
-                       strings.number(memory_of(operation)), strings.number(place_of(operation)),
-                       nanoseconds(operation.call.end - origin), json_array(edges[id], edge_json));
+    return fmt::format(
+        "[{},{},{},{},{},{},{},{},{}]", index_of(*activity),
+        strings.number(name_of(operation, *activity)), strings.number(lanes[operation.lane]),
+        operation.chunk ? std::to_string(*operation.chunk) : "null", operation.bytes,
+        strings.number(memory_of(operation)), strings.number(place_of(operation)),
+        nanoseconds(issued_ms(trace, operation) - origin), json_array(edges[id], edge_json));
   });
 }
 

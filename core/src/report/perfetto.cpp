@@ -22,6 +22,9 @@ struct Slice {
   std::int64_t end = 0;
 };
 
+/// In nanoseconds. An arrow ends strictly inside a slice.
+constexpr std::int64_t room_for_arrow = 2;
+
 std::string microseconds(std::int64_t ns) { return fmt::format("{}.{:03}", ns / 1000, ns % 1000); }
 
 std::string arguments(const Trace& trace, OperationId id) {
@@ -87,10 +90,12 @@ class Events {
 
   void add_slices(const Trace& trace, const Track& track, std::vector<Slice>& slices) {
     Slice slice{.thread = thread_};
+    // An arrow needs a slice to be in, but exact times are not stretched to make room for one.
+    const std::int64_t shortest = trace.captured ? 0 : room_for_arrow;
     for (const auto& [id, activity, time] : track) {
-      // Perfetto drops a slice that overlaps its neighbour, and an arrow needs a slice to be in.
+      // Perfetto drops a slice that overlaps its neighbour.
       slice.start = std::max<std::int64_t>(slice.end, std::llround(time.start * 1e6));
-      slice.end = std::max<std::int64_t>(slice.start + 2, std::llround(time.end * 1e6));
+      slice.end = std::max<std::int64_t>(slice.start + shortest, std::llround(time.end * 1e6));
       if (activity == activity_of(trace.operations[id])) slices[id] = slice;
       add('X', thread_,
           fmt::format(R"("ts":{},"dur":{},"cat":"{}","name":{},"args":{{{}}})",
@@ -103,6 +108,7 @@ class Events {
   /// Each end binds to the slice around it, and the start must come first. A wait on the host
   /// begins before what it waits for has ended, so its arrow arrives part of the way through.
   void add_flow(const Slice& from, const Slice& to, Dependency::Kind kind) {
+    if (to.end - to.start < room_for_arrow) return;
     const std::int64_t arrival = std::clamp(from.end, to.start + 1, to.end - 1);
     const std::int64_t departure = std::min(from.end, arrival) - 1;
     if (departure < from.start) return;

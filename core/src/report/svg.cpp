@@ -175,7 +175,7 @@ class Picture {
 
     const std::string chunk = operation.chunk ? std::to_string(*operation.chunk) : "";
     const auto name = printable(name_of(operation, bar.activity));
-    for (const auto& label : {chunk.empty() ? name : name + ' ' + chunk, chunk}) {
+    for (const auto& label : {chunk.empty() ? name : with_chunk(name, *operation.chunk), chunk}) {
       if (label.empty() || letter_width * static_cast<double>(width_of(label)) + 4 > w) continue;
       body_ += fmt::format(
           R"(<text class="name" x="{:.1f}" y="{:.1f}" fill="#10151c" text-anchor="middle">{}</text>)"

@@ -23,6 +23,11 @@ void check_drawable(const Trace& trace) {
   constexpr double latest = 1e12;  // Its nanoseconds fit in 63 bits.
   for (std::size_t id = 0; id < trace.operations.size(); ++id) {
     const Operation& op = trace.operations[id];
+    if (op.issuer >= trace.lanes.size()) {
+      throw InputError(
+          fmt::format("operation {} was issued by lane {}, but the trace has {}; add the lane", id,
+                      op.issuer, trace.lanes.size()));
+    }
     for (const double ms : {op.time.start, op.time.end, op.call.start, op.call.end}) {
       if (!(std::abs(ms) < latest)) {
         throw InputError(fmt::format(
@@ -65,14 +70,22 @@ std::vector<Bar> bars_of(const Trace& trace) {
   return bars;
 }
 
+/// The lane in whose row a bar goes. The host waits on the thread that made the call, even where
+/// the call was a copy on a stream.
+std::size_t lane_of(const Trace& trace, const Bar& bar) {
+  const Operation& operation = trace.operations[bar.operation];
+  const bool on_issuer = trace.lanes[operation.lane].kind == Lane::Kind::issuer;
+  return bar.activity == Activity::blocked && !on_issuer ? operation.issuer : operation.lane;
+}
+
 /// Takes bars in order of their start.
 class RowBuilder {
  public:
-  explicit RowBuilder(std::string label) : row_{.label = std::move(label)} {}
+  RowBuilder(std::string label, bool exact_times)
+      : row_{.label = std::move(label)}, slack_(exact_times ? 0 : 0.02) {}
 
   void add(const Bar& bar) {
-    // Events are stamped in steps, so measured neighbours may seem to overlap a little.
-    const double start = bar.time.start + 0.02 * bar.time.length() + 1e-9;
+    const double start = bar.time.start + slack_ * bar.time.length() + 1e-9;
     auto& tracks = row_.tracks;
     const auto free = std::ranges::find_if(
         tracks, [&](const Track& track) { return track.back().time.end <= start; });
@@ -87,6 +100,9 @@ class RowBuilder {
 
  private:
   Row row_;
+  /// The share of a bar that may lie over its neighbour on one track. Events are stamped in steps,
+  /// so operations that they timed may seem to overlap a little.
+  double slack_;
   double busy_until_ = 0;
 };
 
@@ -111,10 +127,11 @@ std::vector<Row> rows_of(const Trace& trace, By by) {
   // and then its lane or activity.
   std::map<std::tuple<bool, std::uint32_t, bool, std::size_t>, RowBuilder> builders;
   for (const Bar& bar : bars_of(trace)) {
-    const std::size_t lane =
-        bar.activity == Activity::blocked ? 0 : trace.operations[bar.operation].lane;
-    const bool stream = is_stream(trace.lanes[lane].kind);
-    const bool engine = by == By::engine && lane != 0;
+    const std::size_t lane = lane_of(trace, bar);
+    const bool engine = by == By::engine && trace.lanes[lane].kind != Lane::Kind::issuer;
+    // A host function is queued on a stream, but it keeps the host busy and not the device.
+    const bool stream =
+        is_stream(trace.lanes[lane].kind) && !(engine && bar.activity == Activity::host_task);
     const std::uint32_t device = stream ? trace.lanes[lane].device : 0;
     const std::tuple key{stream, device, engine, engine ? index_of(bar.activity) : lane};
     auto row = builders.find(key);
@@ -123,7 +140,7 @@ std::vector<Row> rows_of(const Trace& trace, By by) {
       if (engine)
         label = bar.activity == Activity::kernel ? "compute" : style_of(bar.activity).name;
       if (engine && stream && several) label = on_device(device, label);
-      row = builders.try_emplace(key, std::move(label)).first;
+      row = builders.try_emplace(key, std::move(label), trace.captured).first;
     }
     row->second.add(bar);
   }

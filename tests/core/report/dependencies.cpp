@@ -41,7 +41,7 @@ TEST_CASE("the host's edges come from every worker, and lead into its own wait")
 
 TEST_CASE("the planner's window gives no edge") {
   Trace trace = overlapped(1);
-  add(trace, {.kind = Kind::host_wait, .after = {0, 2, 4}});
+  add(trace, {.kind = Kind::host_wait, .after = {0, 2, 4}, .by_planner = true});
   const auto next = add(trace, {.kind = Kind::upload, .lane = 1});
   CHECK(dependencies_of(trace)[next] == Dependencies{{0, Dependency::Kind::order}});
 }

@@ -95,3 +95,20 @@ TEST_CASE("a hostile name comes back from the JSON as it was, but for its invali
   expected.replace(expected.find('\xff'), 1, "\ufffd");
   CHECK(where(events_of({{hostile, hostile_trace()}}), "ph", "X").at(0).at("name") == expected);
 }
+
+TEST_CASE("a captured trace's slices keep their exact times and their sites") {
+  Trace trace = captured_program();
+  // A measured neighbour that overlapped by so little would be trimmed, and an instant widened.
+  add(trace, {.lane = 1, .name = "early", .time = {5.99, 9}});
+  add(trace, {.lane = 3, .name = "instant", .time = {5, 5}});
+  add(trace, {.lane = 3, .name = "next", .time = {5, 6}});
+  const json events = events_of({{"", trace}});
+  const auto slice = [&](const char* name) { return where(events, "name", name).at(0); };
+  CHECK(ns(slice("early"), "ts") == 5'990'000);
+  CHECK(slice("early").at("tid") != slice("long").at("tid"));
+  CHECK(ns(slice("instant"), "dur") == 0);
+  CHECK(ns(slice("next"), "ts") == 5'000'000);
+  CHECK(slice("long").at("args").at("where") == "blur.cu:41");
+  CHECK(slice("short").at("args").at("where") == "operator/(A, B)");
+  CHECK(slice("third").at("args").at("where") == "libblur.so+0x12");
+}

@@ -99,6 +99,28 @@ inline Trace mixed() {
   return trace;
 }
 
+/// As a plain CUDA program's. Two kernels run side by side, and a third starts when one of them
+/// ends; a host function follows it. A second thread copies from pageable memory, which holds it
+/// for half of that copy, and then waits for two streams.
+inline Trace captured_program() {
+  Trace trace = streams({"a", "b", "c", "copies"});
+  trace.times = Trace::Times::measured;
+  trace.captured = true;
+  trace.lanes.push_back({.kind = Lane::Kind::issuer, .name = "thread 2"});
+  add(trace, {.lane = 1, .name = "long", .time = {0, 6}, .site = "/src/app/blur.cu:41"});
+  add(trace, {.lane = 2, .name = "short", .time = {1, 2}, .site = "operator/(A, B)"});
+  add(trace, {.lane = 3, .name = "third", .time = {2, 4}, .site = "/lib/libblur.so+0x12"});
+  add(trace, {.kind = Kind::host_task, .lane = 3, .name = "callback", .time = {4, 5}});
+  add(trace, {.kind = Kind::upload,
+              .lane = 4,
+              .memory = Memory::pageable,
+              .time = {0, 2},
+              .call = {0, 1},
+              .issuer = 5});
+  add(trace, {.kind = Kind::host_wait, .lane = 5, .after = {0, 3}, .time = {3, 6}, .issuer = 5});
+  return trace;
+}
+
 /// What `write` puts on a stream.
 template <class Write>
 std::string written(Write write) {

@@ -72,6 +72,28 @@ TEST_CASE("workers, devices and a blocked host each get their row") {
     check_has(engines, row);
 }
 
+TEST_CASE("a captured program's threads, host functions and kernels side by side are drawn") {
+  Trace trace = captured_program();
+  check_has(text(trace, {.by = By::engine}),
+            "h200\n"
+            "thread 2      |--------                ------------------------|   0%\n"
+            "host work     |                                hhhhhhhh        |  17%\n"
+            "upload        |>>>>>>>>>>>>>>>>                                |  33%\n"
+            "compute       |################################################| 100%\n");
+  check_has(text(trace), "c             |                ################hhhhhhhh        |  50%");
+
+  trace.operations.back().by_planner = true;
+  check_has(text(trace), "thread 2      |--------" + std::string(40, ' ') + '|');
+  trace.operations[4].issuer = 9;
+  check_error([&] { text(trace); }, {"operation 4", "issued by lane 9"});
+}
+
+TEST_CASE("a picture keeps a chunk's number apart from one in a name") {
+  Trace trace = overlapped(1);
+  trace.operations.back().name = "output 0";
+  check_has(svg({{trace}}), ">output 0, chunk 0<");
+}
+
 TEST_CASE("brief work neither vanishes nor looks busy") {
   Trace trace = in_turn(4);
   trace.operations[1].time = {4, 4.01};
