@@ -147,3 +147,65 @@ export async function workOf(page, key) {
   await drawn(page);
   return counter.evaluate((work) => work.calls);
 }
+
+/**
+ * Presses a key, and returns the texts that the page draws in answer.
+ * @param {Page} page
+ * @param {string} key
+ */
+export async function labelsAfter(page, key) {
+  const texts = await page.evaluateHandle(() => {
+    const pen = /** @type {CanvasRenderingContext2D} */ (
+      document.querySelector("canvas")?.getContext("2d")
+    );
+    /** @type {string[]} */
+    const written = [];
+    pen.fillText = (text) => void written.push(text);
+    return written;
+  });
+  await page.press("canvas", key);
+  await drawn(page);
+  return texts.jsonValue();
+}
+
+/**
+ * The contrast ratio between the lightest and the darkest pixel in a part of the window, as WCAG
+ * defines it.
+ * @param {Page} page
+ * @param {{x: number, y: number, width: number, height: number}} clip
+ */
+export async function contrastIn(page, clip) {
+  await drawn(page);
+  return page.evaluate(
+    async (png) => {
+      const image = await createImageBitmap(new Blob([new Uint8Array(png)]));
+      const pen = /** @type {OffscreenCanvasRenderingContext2D} */ (
+        new OffscreenCanvas(image.width, image.height).getContext("2d")
+      );
+      pen.drawImage(image, 0, 0);
+      const { data } = pen.getImageData(0, 0, image.width, image.height);
+      /** @param {number} at */
+      const linear = (at) =>
+        data[at] <= 10 ? data[at] / 255 / 12.92 : ((data[at] / 255 + 0.055) / 1.055) ** 2.4;
+      const lights = Array.from(
+        { length: data.length / 4 },
+        (_, i) => 0.2126 * linear(4 * i) + 0.7152 * linear(4 * i + 1) + 0.0722 * linear(4 * i + 2),
+      );
+      return (Math.max(...lights) + 0.05) / (Math.min(...lights) + 0.05);
+    },
+    [...(await page.screenshot({ clip }))],
+  );
+}
+
+/**
+ * Where an element is in the window, once the next frame is drawn.
+ * @param {Page} page
+ * @param {string} selector
+ */
+export async function boxOf(page, selector) {
+  await drawn(page);
+  return page.$eval(selector, (element) => {
+    const { left, right, top, bottom } = element.getBoundingClientRect();
+    return { left, right, top, bottom };
+  });
+}

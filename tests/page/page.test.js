@@ -6,7 +6,10 @@ import {
   COLOURS,
   along,
   bands,
+  boxOf,
+  contrastIn,
   drawn,
+  labelsAfter,
   launch,
   onPath,
   open,
@@ -17,6 +20,8 @@ import {
 
 const HOSTILE =
   "=1+1</script><!--<script><img src=x onerror=alert(1)>\"',\\N&lt;\\n\\u001b[2J\ufffd{}";
+
+const LAPTOP = { width: 1280, height: 800 };
 
 const browser = await launch();
 after(() => browser.close());
@@ -32,13 +37,91 @@ test("the baseline is above the overlapped run, on one axis", async (t) => {
   assert.match(await textOf(page, "h1"), /^blur simulated$/);
 });
 
+test("the verdict and the findings are on the first screen, above the timeline", async (t) => {
+  const page = await open(t, browser, "bench.html", { viewport: LAPTOP });
+  assert.match(await textOf(page, ".verdict"), /^Pin the host memory .* saves 12.0 ms/);
+  assert.equal(
+    await textOf(page, "#findings li"),
+    '15.0 ms pageable copies CUDA stages "image" itself fix: pin it (--flag) ' +
+      "the model predicts a gain of 12.0 ms",
+  );
+  const { top } = await boxOf(page, "#timeline");
+  assert.ok((await boxOf(page, "#findings")).bottom < top && top < LAPTOP.height);
+  assert.match(await textOf(page, "#timeline-note"), /one further run.*sync-pageable is not drawn/);
+});
+
+test("a clicked operation's details are in the window, and do not cover it", async (t) => {
+  const page = await open(t, browser, "bench.html", { viewport: LAPTOP });
+  const uploads = (await bands(page, COLOURS.upload)).filter((band) => band.bottom < LAPTOP.height);
+  assert.ok(uploads.length >= 2 && (await boxOf(page, "canvas")).bottom > LAPTOP.height);
+  for (const band of uploads) {
+    await page.mouse.click(...along(band, 0.3));
+    assert.match(await textOf(page, "#inspector"), /^image/);
+    const { top, bottom } = await boxOf(page, "#inspector");
+    assert.ok(top >= 0 && bottom <= LAPTOP.height, `the details span ${top} to ${bottom}`);
+    assert.ok(top > band.bottom || bottom < band.top);
+    await page.keyboard.press("Escape");
+  }
+  assert.equal(await page.evaluate(() => scrollY), 0, "the page stays where it was");
+});
+
+for (const colorScheme of /** @type {const} */ (["dark", "light"])) {
+  test(`labels beside a selection can be read on a ${colorScheme} page`, async (t) => {
+    const page = await open(t, browser, "ordinary.html", { colorScheme });
+    const [upload] = await bands(page, COLOURS.upload);
+    await page.mouse.click(...along((await bands(page, COLOURS.download))[0], 0.5));
+    const label = { x: upload.left + 3, y: upload.top + 4, width: 40, height: 16 };
+    const contrast = await contrastIn(page, label);
+    assert.ok(contrast >= 4.5, `the contrast is ${contrast}`);
+  });
+}
+
+test("the arrow keys pass a wait of no length", async (t) => {
+  const page = await open(t, browser, "planned.html");
+  for (const key of ["ArrowRight", "ArrowUp"]) {
+    await page.press("canvas", key);
+    assert.match(await textOf(page, "#inspector"), /^image chunk 0/);
+  }
+});
+
+test("a label keeps a chunk's number apart from one in a name", async (t) => {
+  const labels = await labelsAfter(await open(t, browser, "planned.html"), "0");
+  assert.ok(labels.includes("output 0, chunk 1") && labels.includes("blur 1"), String(labels));
+});
+
+test("a captured program shows its sites, its threads and the kernel that made room", async (t) => {
+  const page = await open(t, browser, "captured.html");
+  await page.mouse.click(...along((await bands(page, COLOURS.kernel))[2], 0.5));
+  assert.match(
+    await textOf(page, "#inspector"),
+    /^third .* where libblur.so\+0x12 Waited on short on stream "b", ended at 2.00 ms same engine/,
+  );
+  for (const key of ["Escape", "ArrowRight", "ArrowRight"]) await page.press("canvas", key);
+  assert.match(await textOf(page, "#inspector"), /on thread 2 took 3.00 ms.* Waited on long /);
+});
+
+test("a narrow window shows the heat map's fastest cell, and which row it is in", async (t) => {
+  for (const name of ["sweep.html", "wide-sweep.html"]) {
+    const page = await open(t, browser, name, { viewport: { width: 360, height: 700 } });
+    const frame = await boxOf(page, "#heat-map .scroll");
+    const label = await boxOf(page, "#heat-map tr:has(.marked) th");
+    const cell = await boxOf(page, ".marked");
+    assert.ok(frame.left <= label.left && label.right <= cell.left && cell.right <= frame.right);
+    assert.match(await textOf(page, ".marked"), /^2.45 ms/);
+    assert.match(await textOf(page, ".extras"), /^automatic 2.40 ms engines/);
+    assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), 360);
+    const fits = await page.$eval("#heat-map .scroll", (e) => e.scrollWidth <= e.clientWidth);
+    assert.equal(fits, name === "sweep.html");
+  }
+});
+
 test("hovering shows an operation's details", async (t) => {
   const page = await open(t, browser, "ordinary.html");
   const uploads = (await bands(page, COLOURS.upload))[1];
   await page.mouse.move(...along(uploads, 3.5 / 8));
   assert.equal(
     await textOf(page, "#tooltip"),
-    "image chunk 3 what upload on upload took 1.00 ms, simulated ran 3.00 ms to 4.00 ms " +
+    'image chunk 3 what upload on stream "upload" took 1.00 ms, simulated ran 3.00 ms to 4.00 ms ' +
       "size 48 MiB pinned rate 50.3 GB/s",
   );
   await page.mouse.move(...along(uploads, 2));
@@ -51,8 +134,8 @@ test("a click shows what an operation waited on, and leads there", async (t) => 
   assert.match(await textOf(page, "#inspector .facts"), /^blur chunk 3/);
   assert.equal(
     await textOf(page, ".causes ul"),
-    "image chunk 3 on upload, ended at 4.00 ms event " +
-      "blur chunk 2 on compute, ended at 4.00 ms stream order",
+    'image chunk 3 on stream "upload", ended at 4.00 ms event ' +
+      'blur chunk 2 on stream "compute", ended at 4.00 ms stream order',
   );
   await page.click(".causes button");
   assert.match(await textOf(page, "#inspector .facts"), /^image chunk 3/);
@@ -62,11 +145,15 @@ test("an operation that queued for its engine says so, and one issued late does 
   const page = await open(t, browser, "queued.html");
   const [a, b] = await bands(page, COLOURS.upload);
   await page.mouse.click(...along(b, 0.5));
-  assert.equal(await textOf(page, ".causes ul"), "first on a, ended at 1.00 ms same engine");
+  assert.equal(
+    await textOf(page, ".causes ul"),
+    'first on stream "a", ended at 1.00 ms same engine',
+  );
   await page.mouse.click(...along(a, 0.9));
   assert.equal(
     await textOf(page, ".causes"),
-    "Waited on first on a, ended at 1.00 ms stream order It started as soon as the host issued it.",
+    'Waited on first on stream "a", ended at 1.00 ms stream order ' +
+      "It started as soon as the host issued it.",
   );
 });
 
@@ -178,19 +265,28 @@ test("with 100,000 operations, a frame's work is bounded at every zoom", async (
 });
 
 test("hostile names stay text in the page", async (t) => {
-  const page = await open(t, browser, "hostile.html");
+  const page = await open(t, browser, "hostile.html", { viewport: { width: 1200, height: 1400 } });
   assert.equal(await page.title(), HOSTILE);
   await page.mouse.click(...along((await bands(page, COLOURS.kernel))[0], 0.75));
   await drawn(page);
   const places = [
     "h1",
-    "header p",
+    ".verdict",
+    "header .muted",
+    "#findings .muted",
+    "#findings h3",
+    ".gain",
+    "#section-1 h2",
+    "#results dt",
+    "#results dd",
+    ".extras th",
+    ".about",
     "#tooltip b",
-    "#inspector dd",
+    "#inspector dd:nth-of-type(2)",
     ".causes button",
     "#results th",
     "#results td",
-    "#findings p",
+    "#findings .text",
     ".advice",
     "caption",
     "#heat-map th",
@@ -198,6 +294,10 @@ test("hostile names stay text in the page", async (t) => {
   ];
   for (const selector of places) {
     assert.ok((await page.textContent(selector))?.includes(HOSTILE), selector);
+  }
+  // These two keep their line breaks.
+  for (const selector of ["pre", "#timeline-note"]) {
+    assert.ok((await page.textContent(selector))?.includes(HOSTILE.replace("\\n", "\n")), selector);
   }
   assert.equal(await page.locator("img").count(), 0);
   assert.equal(await page.locator("script").count(), 2);

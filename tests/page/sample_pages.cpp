@@ -1,11 +1,13 @@
 // Writes the files that page.test.js opens into the current folder. Their numbers are made up.
 #include <fstream>
 
+#include <sluice/report/comparison.hpp>
 #include <sluice/report/dot.hpp>
 #include <sluice/report/page.hpp>
+#include <sluice/report/sweep.hpp>
 #include <sluice/report/timeline.hpp>
 
-#include "core/report/samples.hpp"
+#include "core/report/results.hpp"
 
 using namespace sluice;
 using namespace sluice::test;
@@ -35,8 +37,19 @@ Page hostile_page() {
           .notes = {hostile},
           .traces = {{hostile, hostile_trace()}},
           .table = {{hostile, hostile}, {{hostile, hostile}}},
-          .findings = {{hostile, 1, hostile}},
-          .heat_map = {{hostile, hostile, {hostile}, {hostile}, {{{1, 1, true}}}, hostile}}};
+          .findings = {{hostile, 1, hostile, hostile, hostile}},
+          .heat_map = {{hostile,
+                        hostile,
+                        {hostile},
+                        {hostile},
+                        {{{1, 1, true}}},
+                        hostile,
+                        {{hostile, {}, hostile}}}},
+          .verdict = hostile,
+          .sections = {{hostile, "first\n" + hostile}},
+          .summary = {hostile},
+          .timeline_note = hostile,
+          .facts = {{hostile, hostile}}};
 }
 
 /// Two streams upload at once, so the second queues for the engine.
@@ -45,6 +58,16 @@ Trace queued() {
   add(trace, {.kind = Kind::upload, .lane = 1, .name = "first", .time = {0, 1}});
   add(trace, {.kind = Kind::upload, .lane = 2, .name = "second", .time = {1, 2}});
   add(trace, {.kind = Kind::upload, .lane = 1, .name = "late", .time = {3, 4}, .call = {2.9, 3}});
+  return trace;
+}
+
+/// As a measured run's: the planner's waits have no length, and an output's name ends in a number.
+Trace planned() {
+  Trace trace = overlapped(2);
+  for (Operation& operation : trace.operations) {
+    if (operation.kind == Kind::download) operation.name = "output 0";
+  }
+  add(trace, {.kind = Kind::host_wait, .after = {4}, .time = {3, 3}, .by_planner = true});
   return trace;
 }
 
@@ -64,6 +87,11 @@ int main() {
   };
   write("ordinary.html", ordinary_page());
   write("hostile.html", hostile_page());
+  write("bench.html", page_of(comparison_of(20, 20, {pageable_finding()})));
+  write("sweep.html", page_of(sweep_of(about(2.4))));
+  write("wide-sweep.html", page_of(sweep_of(about(2.4), {1, 2, 3, 4, 5, 6, 7, 8, 12, 16})));
+  write("planned.html", {.traces = {{"", planned()}}});
+  write("captured.html", {.traces = {{"", captured_program()}}});
   write("mixed.html", {.traces = {{"", mixed()}}});
   write("queued.html", {.traces = {{"", queued()}}});
   write("empty.html", {.traces = {{"empty", streams({})}, {"instant", in_turn(0)}}});

@@ -15,6 +15,7 @@
 #include "command/numbers.hpp"
 #include "command/reports.hpp"
 #include "command/verbs.hpp"
+#include "report/timeline_note.hpp"
 
 namespace sluice::command {
 namespace {
@@ -63,8 +64,9 @@ void bench(const Request& request, const Call& call, unsigned width) {
                  {"--svg", [&](std::ostream& out) { write_svg(out, drawn); }}});
   if (reports.leaves_output()) {
     call.out << result;
-    for (const Timeline& one : drawn) {
-      if (timeline != "none") call.out << '\n' << one;
+    if (timeline != "none" && !drawn.empty()) {
+      call.out << '\n' << report::timeline_note(result) << '\n';
+      for (const Timeline& one : drawn) call.out << '\n' << one;
     }
   }
   for (const auto& row : result.rows) {

@@ -8,13 +8,19 @@
 #include <sluice/report/plan.hpp>
 
 #include "report/escape.hpp"
+#include "report/findings.hpp"
 #include "report/text.hpp"
+#include "report/timeline_note.hpp"
+#include "report/verdicts.hpp"
 
 namespace sluice {
 namespace {
 
 using report::digits;
 using report::text_of;
+
+constexpr const char* floor_meaning =
+    "the least time that the job can take: the longer of its kernels and its copies";
 
 Page::Table table_of(const Comparison& comparison) {
   const bool simulated = comparison.setting.simulated;
@@ -44,19 +50,24 @@ Page::Table facts_of(const Comparison& comparison) {
   const auto add = [&](const std::string& label, const std::string& text) {
     facts.rows.push_back({label, text});
   };
-  if (comparison.pinning_speedup) add("gain from pinning", text_of(*comparison.pinning_speedup));
-  if (comparison.overlap_speedup) add("gain from overlap", text_of(*comparison.overlap_speedup));
-  add("gain with no pinning", text_of(comparison.pageable_speedup));
+  const auto add_gain = [&](const std::string& label, const std::optional<Ratio>& speedup,
+                            std::string_view from, std::string_view to) {
+    if (speedup) add(label, report::speedup_in_words(*speedup, from, to));
+  };
+  add_gain("gain from pinning", comparison.pinning_speedup, "sync-pageable", "sync-pinned");
+  add_gain("gain from overlap", comparison.overlap_speedup, "sync-pinned", "overlap-pinned");
+  add_gain("gain with no pinning", comparison.pageable_speedup, "sync-pageable",
+           "overlap-pageable");
   add("first run, no pinning",
       fmt::format("{} ms overlapped, {} ms synchronous, with planning and allocation",
                   digits(comparison.row("overlap-pageable").first_run_ms.value_or(0)),
                   digits(comparison.row("sync-pageable").first_run_ms.value_or(0))));
   const Comparison::Floor& floor = comparison.floor;
-  add("floor",
-      fmt::format("the kernels alone take {} ms; {} up and {} down take {} ms, at {:.1f} GB/s",
-                  digits(floor.kernels_ms), format_size(comparison.upload_bytes),
-                  format_size(comparison.download_bytes), digits(floor.link_ms),
-                  comparison.gb_s(floor.link_ms)));
+  add("floor", floor_meaning);
+  add("", fmt::format("the kernels alone take {} ms; {} up and {} down take {} ms, at {:.1f} GB/s",
+                      digits(floor.kernels_ms), format_size(comparison.upload_bytes),
+                      format_size(comparison.download_bytes), digits(floor.link_ms),
+                      comparison.gb_s(floor.link_ms)));
   for (const auto& row : comparison.rows) {
     for (const PlanSummary& plan : row.plans) {
       // A baseline is worth a line only where the data did not fit in one piece.
@@ -81,6 +92,11 @@ std::vector<std::string> problems_of(const Comparison& comparison) {
   return problems;
 }
 
+/// Goes before the diagnosis.
+std::string diagnosed_run(const Comparison& comparison) {
+  return "a traced run of " + comparison.rows.back().name + ": ";
+}
+
 }  // namespace
 
 std::ostream& operator<<(std::ostream& out, const Ratio& ratio) {
@@ -90,29 +106,35 @@ std::ostream& operator<<(std::ostream& out, const Ratio& ratio) {
 }
 
 std::ostream& operator<<(std::ostream& out, const Comparison& comparison) {
-  out << report::printable(report::title(comparison.setting)) << "\n\n";
+  out << report::printable(report::title(comparison.setting)) << "\n\n"
+      << report::printable(report::verdict_of(comparison)) << "\n\n";
   report::print(out, table_of(comparison));
   out << '\n';
   report::print(out, facts_of(comparison), 2);
   for (const std::string& problem : problems_of(comparison))
     out << report::printable(problem) << '\n';
-  return out << "\na traced run of " << comparison.rows.back().name << ": " << comparison.diagnosis;
+  return out << '\n' << diagnosed_run(comparison) << comparison.diagnosis;
 }
 
 Page page_of(const Comparison& comparison) {
   Page page{.title = comparison.setting.name,
             .notes = problems_of(comparison),
             .simulated = comparison.setting.simulated,
-            .table = table_of(comparison)};
+            .table = table_of(comparison),
+            .findings = report::findings_of(comparison.diagnosis),
+            .verdict = report::verdict_of(comparison),
+            .summary = report::summary_of(comparison.diagnosis),
+            .timeline_note = report::timeline_note(comparison)};
+  page.summary.front().insert(0, diagnosed_run(comparison));
+  // The page names the floor long before it comes to the facts.
+  page.summary.insert(page.summary.begin() + 1, fmt::format("the floor is {}", floor_meaning));
   page.notes.insert(page.notes.begin(), report::title(comparison.setting));
-  for (const auto& fact : facts_of(comparison).rows) page.notes.push_back(fact[0] + ": " + fact[1]);
+  for (const auto& fact : facts_of(comparison).rows) page.facts.emplace_back(fact[0], fact[1]);
   for (const auto& row : comparison.rows) {
-    // The pageable baseline is so long that it would squeeze the others into a corner.
+    // The timeline's note tells the reader why.
     if (row.name == "sync-pageable" && comparison.overlap_speedup) continue;
     page.traces.push_back({row.name, row.trace});
   }
-  for (const Finding& finding : comparison.diagnosis.findings)
-    page.findings.push_back({finding.text, finding.cost_ms, finding.advice});
   return page;
 }
 

@@ -13,6 +13,7 @@
 #include "report/escape.hpp"
 #include "report/page_data.hpp"
 #include "report/page_files.hpp"
+#include "report/text.hpp"
 
 namespace sluice {
 namespace {
@@ -32,6 +33,22 @@ std::string section(std::string_view id, std::string_view heading, bool simulate
                     std::string_view body) {
   return fmt::format("<section id=\"{}\">\n<h2>{}{}</h2>\n{}</section>\n", id, heading,
                      simulated ? simulated_tag : "", body);
+}
+
+/// Nothing for no text.
+std::string paragraph(std::string_view style, std::string_view text) {
+  return text.empty() ? "" : fmt::format("<p class=\"{}\">{}</p>\n", style, markup(text));
+}
+
+/// `markup` for text whose line breaks are meant, and so are not spelt out.
+std::string markup_lines(std::string_view text) {
+  std::string html;
+  while (!text.empty()) {
+    const std::string_view line = text.substr(0, text.find('\n'));
+    html += markup(line) + '\n';
+    text.remove_prefix(std::min(line.size() + 1, text.size()));
+  }
+  return html;
 }
 
 std::string header_row(std::string_view corner, const std::vector<std::string>& labels) {
@@ -62,15 +79,33 @@ std::string table_html(const Page::Table& table) {
   return scrolling(html);
 }
 
-std::string findings_html(const std::vector<Page::Finding>& findings) {
-  std::string html = "<ol>\n";
-  for (const auto& [text, cost_ms, advice] : findings) {
+std::string results_html(const Page& page) {
+  std::string html = page.table.rows.empty() ? "" : table_html(page.table);
+  if (page.facts.empty()) return html;
+  html += "<dl>\n";
+  for (const auto& [label, text] : page.facts)
+    html += fmt::format("<dt>{}</dt><dd>{}</dd>\n", markup(label), markup(text));
+  return html + "</dl>\n";
+}
+
+std::string findings_html(const Page& page) {
+  std::string html;
+  for (const std::string& line : page.summary) html += paragraph("muted", line);
+  if (page.findings.empty()) return html;
+  html += "<ol>\n";
+  for (const auto& [text, cost_ms, advice, title, gain] : page.findings) {
     html += fmt::format(
-        R"(<li><span class="cost">{}</span><div><p>{}</p><p class="advice">{}</p></div></li>)"
-        "\n",
-        cost_ms ? format_time(*cost_ms) : "", markup(text), markup(advice));
+        "<li><span class=\"cost\">{}</span><div>\n{}{}{}{}</div></li>\n",
+        cost_ms ? with_ms(*cost_ms) : "", title.empty() ? "" : "<h3>" + markup(title) + "</h3>\n",
+        paragraph("text", text), paragraph("advice", advice), paragraph("gain", gain));
   }
   return html + "</ol>\n";
+}
+
+std::string timeline_html(std::string_view note) {
+  constexpr std::string_view slot = "<!-- note -->";
+  std::string html(page_files::timeline);
+  return html.replace(html.find(slot), slot.size(), markup_lines(note));
 }
 
 /// The time that gives a cell its colour.
@@ -92,21 +127,33 @@ std::string cell_html(const HeatMap::Cell& cell, double fastest) {
                      cell.marked ? R"(<span class="star">&#9733;</span>)" : "");
 }
 
+std::string extras_html(const std::vector<HeatMap::Extra>& extras, double fastest) {
+  if (extras.empty()) return {};
+  std::string html = "<table class=\"extras\">\n";
+  for (const auto& [label, cell, text] : extras) {
+    html += fmt::format("<tr>{}{}<td class=\"about\">{}</td></tr>\n", row_label(label),
+                        cell_html(cell, fastest), markup(text));
+  }
+  return html + "</table>\n";
+}
+
 std::string heat_map_section(const HeatMap& map) {
   check_length("the heat map's list of rows", map.cells.size(), map.rows.size());
   double fastest = std::numeric_limits<double>::infinity();
   bool measured = false;
   bool predicted = false;
   bool marked = false;
+  const auto count_in = [&](const HeatMap::Cell& cell) {
+    fastest = std::min(fastest, time_of(cell));
+    measured |= cell.measured_ms.has_value();
+    predicted |= cell.predicted_ms.has_value();
+    marked |= cell.marked;
+  };
   for (const auto& row : map.cells) {
     check_length("a row of the heat map", row.size(), map.columns.size());
-    for (const auto& cell : row) {
-      fastest = std::min(fastest, time_of(cell));
-      measured |= cell.measured_ms.has_value();
-      predicted |= cell.predicted_ms.has_value();
-      marked |= cell.marked;
-    }
+    std::ranges::for_each(row, count_in);
   }
+  for (const auto& extra : map.extras) count_in(extra.cell);
 
   std::string table = "<caption>" + markup(map.column_title) + "</caption>" +
                       header_row("<th>" + markup(map.row_title) + "</th>", map.columns);
@@ -120,7 +167,8 @@ std::string heat_map_section(const HeatMap& map) {
   if (predicted) key += "<li><i>predicted (simulated)</i></li>";
   if (marked) key += "<li>&#9733; " + markup(map.mark) + "</li>";
   return section("heat-map", "Sweep", predicted && !measured,
-                 scrolling(table) + R"(<ul class="key">)" + key + "</ul>\n");
+                 scrolling(table) + extras_html(map.extras, fastest) + R"(<ul class="key">)" + key +
+                     "</ul>\n");
 }
 
 std::string body_html(const Page& page, std::string_view title) {
@@ -134,13 +182,21 @@ std::string body_html(const Page& page, std::string_view title) {
       fmt::format("<header>\n<h1>{}{}</h1>\n", title, simulated ? simulated_tag : "");
   html += R"(<button id="theme" aria-pressed="false" hidden>Dark</button>)"
           "\n";
-  for (const auto& note : page.notes) html += "<p>" + markup(note) + "</p>\n";
+  html += paragraph("verdict", page.verdict);
+  for (const auto& note : page.notes) html += paragraph("muted", note);
   html += "</header>\n<main>\n";
-  if (!page.traces.empty()) html += page_files::timeline;
-  if (!page.table.rows.empty())
-    html += section("results", "Results", simulated, table_html(page.table));
-  if (!page.findings.empty())
-    html += section("findings", "Findings", simulated, findings_html(page.findings));
+  if (const auto findings = findings_html(page); !findings.empty())
+    html += section("findings", "Findings", simulated, findings);
+  int number = 0;
+  for (const auto& [heading, text] : page.sections) {
+    if (text.empty()) continue;
+    // A browser drops a line break that follows <pre>, so the text's own first one is kept.
+    html += section(fmt::format("section-{}", ++number), markup(heading), false,
+                    "<pre class=\"scroll\" tabindex=\"0\">\n" + markup_lines(text) + "</pre>\n");
+  }
+  if (!page.traces.empty()) html += timeline_html(page.timeline_note);
+  if (const auto results = results_html(page); !results.empty())
+    html += section("results", "Results", simulated, results);
   if (page.heat_map) html += heat_map_section(*page.heat_map);
   return html + "</main>\n";
 }

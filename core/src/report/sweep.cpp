@@ -2,12 +2,15 @@
 
 #include <fmt/format.h>
 
+#include <array>
 #include <ostream>
+#include <utility>
 
 #include <sluice/report/plan.hpp>
 
 #include "report/escape.hpp"
 #include "report/text.hpp"
+#include "report/verdicts.hpp"
 
 namespace sluice {
 namespace {
@@ -31,15 +34,36 @@ std::string time_of(const Sweep& sweep, const Point& point) {
   return fmt::format("{} ({})", digits(point.time->median_ms), digits(point.predicted_ms));
 }
 
+constexpr std::string_view fastest_mark = "the fastest cell";
+
+/// Of the grid's points that gave the expected result; null if none did.
+const Point* fastest_cell(const Sweep& sweep) {
+  const Point* fastest = nullptr;
+  for (const auto& row : sweep.points) {
+    for (const Point& point : row) {
+      if (!point.verified()) continue;
+      if (fastest == nullptr || point.time->median_ms < fastest->time->median_ms) fastest = &point;
+    }
+  }
+  return fastest;
+}
+
+/// The schedules that are timed beside the grid. No cell can stand for the automatic one: even with
+/// the same chunk size and streams, it may have another depth or smaller chunks at its ends.
+std::array<std::pair<const char*, const Point*>, 2> beside_grid(const Sweep& sweep) {
+  return {{{"automatic", &sweep.automatic}, {"baseline", &sweep.baseline}}};
+}
+
+Page::HeatMap::Cell cell_of(const Sweep& sweep, const Point& point) {
+  Page::HeatMap::Cell cell;
+  if (!point.verified()) return cell;
+  if (!sweep.setting.simulated) cell.measured_ms = point.time->median_ms;
+  if (point.predicted_ms > 0) cell.predicted_ms = point.predicted_ms;
+  return cell;
+}
+
 std::vector<std::string> notes_of(const Sweep& sweep) {
   std::vector<std::string> notes;
-  const auto add = [&](std::string_view name, const Point& point) {
-    notes.push_back(
-        fmt::format("{}: {} ms; {}", name, time_of(sweep, point), report::text_of(point.schedule)));
-  };
-  add("baseline", sweep.baseline);
-  add("automatic (*)", sweep.automatic);
-  add("best", sweep.best());
   bool refusal_shown = false;
   const auto add_problem = [&](const Point& point) {
     if (point.problem.empty() || (!point.time && std::exchange(refusal_shown, true))) return;
@@ -73,19 +97,27 @@ void write_line(std::ostream& out, const Sweep& sweep, std::string_view role, co
 }  // namespace
 
 std::ostream& operator<<(std::ostream& out, const Sweep& sweep) {
-  out << report::printable(report::title(sweep.setting))
-      << fmt::format("\n{} from {} memory\n\n",
+  out << report::printable(report::title(sweep.setting)) << "\n\n"
+      << report::printable(report::verdict_of(sweep))
+      << fmt::format("\n\n{} from {} memory\n\n",
                      sweep.setting.simulated ? "simulated ms" : "ms (and simulated ms)",
                      to_string(sweep.memory));
+  const Point* const fastest = fastest_cell(sweep);
   Page::Table table{.header = {"chunk items"}};
   for (const std::string& column : columns_of(sweep)) table.header.push_back(column + ' ');
   for (std::size_t i = 0; i < sweep.chunks.size(); ++i) {
     auto& row = table.rows.emplace_back(1, std::to_string(sweep.chunks[i]));
     for (const Point& point : sweep.points[i])
-      row.push_back(time_of(sweep, point) + (point.automatic ? '*' : ' '));
+      row.push_back(time_of(sweep, point) + (&point == fastest ? '*' : ' '));
   }
   report::print(out, table, 0);
   out << '\n';
+  const auto print_point = [&](std::string_view name, const Point& point) {
+    out << fmt::format("{}: {}{}; {}\n", name, time_of(sweep, point), point.verified() ? " ms" : "",
+                       report::text_of(point.schedule));
+  };
+  if (fastest != nullptr) print_point(fmt::format("{} (*)", fastest_mark), *fastest);
+  for (const auto& [name, point] : beside_grid(sweep)) print_point(name, *point);
   for (const std::string& note : notes_of(sweep)) out << report::printable(note) << '\n';
   return out;
 }
@@ -103,21 +135,22 @@ void write_csv(std::ostream& out, const Sweep& sweep) {
 Page page_of(const Sweep& sweep) {
   Page::HeatMap map{.row_title = "chunk items",
                     .column_title = fmt::format("streams, from {} memory", to_string(sweep.memory)),
-                    .columns = columns_of(sweep)};
+                    .columns = columns_of(sweep),
+                    .mark = std::string(fastest_mark)};
+  const Point* const fastest = fastest_cell(sweep);
   for (std::size_t i = 0; i < sweep.chunks.size(); ++i) {
     map.rows.push_back(std::to_string(sweep.chunks[i]));
     auto& cells = map.cells.emplace_back();
-    for (const Point& point : sweep.points[i]) {
-      auto& cell = cells.emplace_back(Page::HeatMap::Cell{.marked = point.automatic});
-      if (!point.problem.empty()) continue;
-      if (!sweep.setting.simulated) cell.measured_ms = point.time->median_ms;
-      if (point.predicted_ms > 0) cell.predicted_ms = point.predicted_ms;
-    }
+    for (const Point& point : sweep.points[i])
+      cells.emplace_back(cell_of(sweep, point)).marked = &point == fastest;
   }
+  for (const auto& [name, point] : beside_grid(sweep))
+    map.extras.push_back({name, cell_of(sweep, *point), report::text_of(point->schedule)});
   Page page{.title = sweep.setting.name,
             .notes = notes_of(sweep),
             .simulated = sweep.setting.simulated,
-            .heat_map = std::move(map)};
+            .heat_map = std::move(map),
+            .verdict = report::verdict_of(sweep)};
   page.notes.insert(page.notes.begin(), report::title(sweep.setting));
   return page;
 }

@@ -12,6 +12,8 @@ std::string digits(double ms) {
   return fmt::format("{:.{}f}", ms, ms >= 10 ? 1 : ms >= 1 || ms == 0 ? 2 : 3);
 }
 
+std::string with_ms(double ms) { return digits(ms) + " ms"; }
+
 std::string counted(std::uint64_t count, std::string_view thing) {
   return fmt::format("{} {}{}", count, thing, count == 1 ? "" : "s");
 }

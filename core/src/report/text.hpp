@@ -15,6 +15,9 @@ namespace sluice::report {
 /// Milliseconds to about three digits, with no unit.
 std::string digits(double ms);
 
+/// "12.3 ms".
+std::string with_ms(double ms);
+
 /// "1 chunk" or "2 chunks".
 std::string counted(std::uint64_t count, std::string_view thing);
 

@@ -60,8 +60,9 @@ TEST_SUITE("cpu") {
   TEST_CASE_FIXTURE(Shell, "bench prints a table and timelines, marked as simulated") {
     const std::string text =
         output("bench add --size 1MiB --profile t4 --streams 2 --timeline stream");
-    for (const std::string_view part : {"simulated, for profile t4", "floor", "gain from pinning",
-                                        "gain from overlap", "depth-first, 2 streams", ">>>>"})
+    for (const std::string_view part :
+         {"simulated, for profile t4", "floor", "gain from pinning", "gain from overlap",
+          "sync-pageable is not drawn", "depth-first, 2 streams", ">>>>"})
       CHECK_MESSAGE(has(text, part), part);
   }
 

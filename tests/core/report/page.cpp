@@ -25,6 +25,23 @@ TEST_CASE("an empty part is left out") {
                     "<section") == 2);
 }
 
+TEST_CASE("the verdict comes first, then the findings, the sections and the timeline") {
+  const auto text = html({.notes = {"a note"},
+                          .traces = {{"", in_turn(1)}},
+                          .table = {{"run"}, {{"a row"}}},
+                          .findings = {{.title = "a title", .gain = "a gain"}},
+                          .verdict = "a verdict",
+                          .sections = {{"Races", "one\n  <two>\n"}, {"Empty", ""}},
+                          .timeline_note = "which run"});
+  std::size_t at = 0;
+  for (const char* part : {">a verdict<", ">a note<", ">a title<", ">a gain<", ">Races<",
+                           "\none\n  &#60;two&#62;\n</pre>", ">which run", "<canvas", ">a row<"}) {
+    at = text.find(part, at);
+    REQUIRE_MESSAGE(at != std::string::npos, std::string(part));
+  }
+  CHECK(occurrences(text, ">Empty<") == 0);
+}
+
 TEST_CASE("the title, the table and the findings say when they are simulated") {
   Page page{.table = {{"run"}, {{"sync"}}}, .findings = {{.text = "slow", .cost_ms = 2}}};
   CHECK(simulated_tags(page) == 0);

@@ -31,7 +31,8 @@ struct Sweep {
     double predicted_ms = 0;
     /// Why it was refused, or where its result is wrong.
     std::string problem{};
-    /// It has the automatic schedule's chunk size and streams.
+    /// It has the automatic schedule's chunk size and streams. In the grid that is not the same
+    /// schedule: the automatic one may have another depth, or smaller chunks at its ends.
     bool automatic = false;
 
     /// Whether it ran, and gave the expected result.

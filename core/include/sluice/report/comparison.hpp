@@ -10,7 +10,7 @@ namespace sluice {
 /// "1.52x (95%: 1.50 to 1.55)".
 std::ostream& operator<<(std::ostream& out, const Ratio& ratio);
 
-/// The table, the gains, the warnings and the diagnosis.
+/// The verdict, the table, the gains, the warnings and the diagnosis.
 std::ostream& operator<<(std::ostream& out, const Comparison& comparison);
 
 /// All but the traces, as docs/command-line.md describes.

@@ -4,6 +4,7 @@
 #include <iosfwd>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include <sluice/report/labelled_trace.hpp>
@@ -22,6 +23,16 @@ struct Page {
     std::string text{};
     std::optional<double> cost_ms{};
     std::string advice{};
+    /// "pageable copies".
+    std::string title{};
+    /// What following the advice would gain, and what it costs once.
+    std::string gain{};
+  };
+
+  /// Preformatted text, whose lines and spaces are kept.
+  struct Section {
+    std::string heading{};
+    std::string text{};
   };
 
   struct HeatMap {
@@ -33,6 +44,13 @@ struct Page {
       bool marked = false;
     };
 
+    /// A schedule that has no place in the grid. It is shown below it, on the same scale.
+    struct Extra {
+      std::string label{};
+      Cell cell{};
+      std::string text{};
+    };
+
     std::string row_title{};
     std::string column_title{};
     std::vector<std::string> rows{};
@@ -41,6 +59,7 @@ struct Page {
     std::vector<std::vector<Cell>> cells{};
     /// What the legend calls a marked cell.
     std::string mark = "the automatic choice";
+    std::vector<Extra> extras{};
   };
 
   std::string title{};
@@ -52,6 +71,16 @@ struct Page {
   Table table{};
   std::vector<Finding> findings{};
   std::optional<HeatMap> heat_map{};
+  /// The answer in one sentence. It comes first, then the notes, the findings, the sections, the
+  /// timeline, the table and the heat map.
+  std::string verdict{};
+  std::vector<Section> sections{};
+  /// Lines above the findings, about the run that they explain.
+  std::vector<std::string> summary{};
+  /// Says what the traces are.
+  std::string timeline_note{};
+  /// Pairs of a label and a text, below the table.
+  std::vector<std::pair<std::string, std::string>> facts{};
 };
 
 /// Writes one HTML file that needs no network. Throws `InputError`, having written nothing, for a

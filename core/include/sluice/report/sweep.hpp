@@ -7,7 +7,8 @@
 
 namespace sluice {
 
-/// Chunk size by stream count, with the model's predictions and the automatic choice marked.
+/// The verdict; chunk size by stream count, with the model's predictions and the fastest cell
+/// marked; and the automatic schedule and the baseline.
 std::ostream& operator<<(std::ostream& out, const Sweep& sweep);
 
 /// A header, and a line for each point.

@@ -7,6 +7,17 @@ import { AXIS_HEIGHT, HEADING_HEIGHT } from "./view.js";
 /** Bars that crowd into this many pixels become one column, which bounds the work of a frame. */
 const CELL = 3;
 const ON_BAR = "#10151c";
+/** The opacity of the bars around a selection. */
+const FADED = 0.3;
+
+/**
+ * A bar's label. Two numbers side by side would read as one, as in "output 0 0".
+ * @param {string} name
+ * @param {number} chunk
+ */
+function withChunk(name, chunk) {
+  return /\d$/.test(name) ? `${name}, chunk ${chunk}` : `${name} ${chunk}`;
+}
 
 /** Draws one frame. */
 export class Painter {
@@ -55,7 +66,7 @@ export class Painter {
     pen.font = `11px ${this.family}`;
     pen.textAlign = "left";
     for (const track of view.panels.flatMap((panel) => panel.tracks)) {
-      pen.globalAlpha = track.run === selected?.track.run ? 0.4 : 1;
+      pen.globalAlpha = track.run === selected?.track.run ? FADED : 1;
       this.track(track);
     }
     pen.globalAlpha = 1;
@@ -209,9 +220,14 @@ export class Painter {
       const { name, chunk } = detailsOf(data, bar);
       const x = Math.max(left, this.view.left) + 4;
       const room = left + width - x - 2;
-      const labels = chunk === null ? [name] : [`${name} ${chunk}`, `${chunk}`];
+      const labels = chunk === null ? [name] : [withChunk(name, chunk), `${chunk}`];
       const label = labels.find((text) => pen.measureText(text).width <= room);
-      if (label || room > 40) this.text(label ?? name, x, top + height / 2 + 0.5, ON_BAR, room);
+      if (!label && room <= 40) return;
+      // A faded bar is close to the page's colour, so its label takes the page's ink, unfaded.
+      const opacity = pen.globalAlpha;
+      pen.globalAlpha = 1;
+      this.text(label ?? name, x, top + height / 2 + 0.5, opacity < 1 ? this.ink : ON_BAR, room);
+      pen.globalAlpha = opacity;
     }
   }
 

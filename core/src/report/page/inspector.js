@@ -18,10 +18,18 @@ const ON_ENGINES = ["upload", "kernel", "download"];
 function aheadOnEngine(data, engines, bar, ended) {
   const { id, activity, issued } = detailsOf(data, bar);
   if (!ON_ENGINES.includes(activity.name)) return null;
-  const { track, index } = engines.find(id);
-  return index > 0 && track.end[index - 1] > Math.max(issued, ended)
-    ? track.operation[index - 1]
-    : null;
+  const own = engines.find(id);
+  const start = own.track.start[own.index];
+  let ahead = null;
+  let latest = Math.max(issued, ended);
+  // Kernels may run side by side on several tracks. The last to end before this one made room.
+  for (const track of engines.rows.find((row) => row.tracks.includes(own.track))?.tracks ?? []) {
+    const index = (track === own.track ? own.index : track.reaching(start + 1)) - 1;
+    if (index < 0 || track.end[index] <= latest) continue;
+    ahead = track.operation[index];
+    latest = track.end[index];
+  }
+  return ahead;
 }
 
 /**
@@ -64,7 +72,8 @@ export function describe(data, bar) {
   const step = Math.max(length / 100, 1);
   const moves = bytes > 0 && length > 0 && activity.name !== "allocation";
   const facts = {
-    what: `${activity.name} on ${lane}`,
+    what: activity.name,
+    on: lane,
     took: formatTime(length) + (bar.track.run.simulated ? ", simulated" : ""),
     ran: `${formatTime(start, step)} to ${formatTime(end, step)}`,
     size: bytes > 0 ? `${formatSize(bytes)} ${memory}` : "",
@@ -90,7 +99,7 @@ export function describe(data, bar) {
  */
 function verdict(data, bar, causes) {
   const { start, issued, waits } = detailsOf(data, bar);
-  if (waits) return "The host issued nothing meanwhile.";
+  if (waits) return "This thread issued nothing meanwhile.";
   const ended = causes.length > 0 ? detailsOf(data, causes[0].bar).end : 0;
   const late = issued > ended || causes.length === 0;
   const gap = start - Math.max(issued, ended);
@@ -123,4 +132,21 @@ export function explain(data, bar, causes, select) {
     element("ul", "", ...items),
     element("p", "muted", verdict(data, bar, causes)),
   );
+}
+
+/**
+ * Lifts the inspector from below the timeline into the window, but never over the selected bar.
+ * @param {HTMLElement} inspector
+ * @param {{top: number, bottom: number} | null} bar In the window's coordinates.
+ */
+export function keepInSight(inspector, bar) {
+  const gap = 8;
+  inspector.style.translate = "";
+  const { top, height } = inspector.getBoundingClientRect();
+  const lowest = innerHeight - height - gap;
+  const lifted = bar !== null && bar.top < innerHeight && top > lowest;
+  inspector.classList.toggle("lifted", lifted);
+  if (!lifted) return;
+  const wanted = bar.bottom + gap <= lowest ? lowest : bar.top - gap - height;
+  inspector.style.translate = `0 ${Math.round(wanted - top)}px`;
 }

@@ -2,10 +2,23 @@
 import { byId } from "./format.js";
 import { Timeline } from "./timeline.js";
 
+/** Where the heat map is wider than the window, scrolls it to its marked cell. */
+function showMarkedCell() {
+  const cell = document.querySelector("#heat-map .scroll .marked");
+  const frame = cell?.closest(".scroll");
+  if (!cell || !frame) return;
+  new ResizeObserver(() => {
+    frame.scrollLeft +=
+      cell.getBoundingClientRect().right - frame.getBoundingClientRect().right + 4;
+  }).observe(frame);
+}
+
 function main() {
   /** @type {Data} */
   const data = JSON.parse(byId("data").textContent ?? "");
   const timeline = data.runs.length > 0 ? new Timeline(data) : null;
+
+  showMarkedCell();
 
   const button = byId("theme");
   /** @param {boolean} dark */

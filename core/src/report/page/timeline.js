@@ -1,9 +1,9 @@
-/** @import { Bar, By, Data } from "./data.js" */
+/** @import { Bar, By, Data, Track } from "./data.js" */
 /** @import { Cause } from "./inspector.js" */
 import { Panel } from "./data.js";
 import { Painter } from "./draw.js";
 import { byId, element, formatTime, swatch } from "./format.js";
-import { causesOf, describe, explain } from "./inspector.js";
+import { causesOf, describe, explain, keepInSight } from "./inspector.js";
 import { View } from "./view.js";
 
 /** The timeline's state, and what the mouse and the keyboard do to it. */
@@ -71,6 +71,7 @@ export class Timeline {
     canvas.addEventListener("lostpointercapture", () => (this.drag = null));
     canvas.addEventListener("pointerleave", () => this.hover(null));
     canvas.addEventListener("dblclick", () => this.focusSelected());
+    for (const type of ["scroll", "resize"]) addEventListener(type, () => this.placeInspector());
     new ResizeObserver(() => {
       view.arrange(view.panels, canvas.clientWidth);
       this.redraw();
@@ -143,8 +144,56 @@ export class Timeline {
     };
     const parts = bar ? [describe(data, bar), explain(data, bar, this.causes, follow)] : [];
     byId("inspector").replaceChildren(...parts);
-    if (bar) this.view.reveal(bar);
+    if (bar) {
+      this.view.reveal(bar);
+      // A key or a link may select a bar in a row that is outside the window.
+      const { top, bottom } = this.inWindow(bar.track);
+      if (bottom <= 0) scrollBy(0, top - 8);
+      else if (top >= innerHeight) scrollBy(0, bottom + 8 - innerHeight);
+    }
+    this.placeInspector();
     this.redraw();
+  }
+
+  /** @param {Track} track */
+  inWindow(track) {
+    const top = this.canvas.getBoundingClientRect().top + track.top;
+    return { top, bottom: top + track.height };
+  }
+
+  placeInspector() {
+    keepInSight(byId("inspector"), this.selected && this.inWindow(this.selected.track));
+  }
+
+  /**
+   * The first bar from `index` on that the arrow keys stop at. They pass a wait that is too short
+   * to see, of which a run can have one for each chunk.
+   * @param {Track} track
+   * @param {number} index
+   * @param {number} direction 1 or -1.
+   * @returns {Bar | null}
+   */
+  stopFrom(track, index, direction) {
+    for (; index >= 0 && index < track.size; index += direction) {
+      const waits = track.activity[index] === this.data.blocked;
+      if (!waits || track.end[index] - track.start[index] >= this.view.scale)
+        return { track, index };
+    }
+    return null;
+  }
+
+  /**
+   * The bar near `time` on the first of these tracks that has one to stop at.
+   * @param {Track[]} tracks
+   * @param {number} time
+   */
+  stopNear(tracks, time) {
+    for (const track of tracks) {
+      const { index } = track.nearest(time);
+      const bar = this.stopFrom(track, index, 1) ?? this.stopFrom(track, index, -1);
+      if (bar) return bar;
+    }
+    return null;
   }
 
   /**
@@ -154,17 +203,15 @@ export class Timeline {
    */
   step(along, down) {
     const tracks = this.view.panels.flatMap((panel) => panel.tracks);
-    if (!this.selected) {
-      const track = tracks.at(0);
-      if (track) this.select({ track, index: track.nearest(this.view.start).index });
-      return;
-    }
-    const { track: from, index: at } = this.selected;
-    const track = tracks[tracks.indexOf(from) + down];
-    if (!track) return;
-    const index =
-      down === 0 ? at + along : track.nearest((from.start[at] + from.end[at]) / 2).index;
-    if (index >= 0 && index < track.size) this.select({ track, index });
+    if (!this.selected) return this.select(this.stopNear(tracks, this.view.start));
+    const { track, index } = this.selected;
+    const at = tracks.indexOf(track);
+    const further = down > 0 ? tracks.slice(at + 1) : tracks.slice(0, at).reverse();
+    const next =
+      down === 0
+        ? this.stopFrom(track, index + along, along)
+        : this.stopNear(further, (track.start[index] + track.end[index]) / 2);
+    if (next) this.select(next);
   }
 
   /** @param {number} factor Applies about the selection, or else the middle. */
