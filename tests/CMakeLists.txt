@@ -1,6 +1,7 @@
 # core/ and pipelines/ mirror the sources. The other folders test the whole product in one respect each.
 
 find_package(doctest REQUIRED)
+find_package(Threads REQUIRED)
 find_package(nlohmann_json REQUIRED)
 # Debian's IPython imports only in Debian's Python.
 find_program(SLUICE_PYTHON python3 HINTS /usr/bin)
@@ -58,6 +59,7 @@ include(core/tests.cmake)
 include(scaling/tests.cmake)
 if(SLUICE_BUILD_COMMAND)
   include(pipelines/tests.cmake)
+  include(diagnose/tests.cmake)
   if(SLUICE_HAS_CUDA AND CMAKE_CUDA_COMPILER_VERSION VERSION_LESS 12.9)
     sluice_skipped_test(released_api "nvcc before 12.9 cannot compile a loop over a braced list in this test")
   else()

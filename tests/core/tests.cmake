@@ -6,6 +6,7 @@ if(SLUICE_HAS_CUDA)
 endif()
 
 sluice_test(core/trace)
+sluice_test(core/capture LINK nlohmann_json::nlohmann_json)
 sluice_test(core/device GPU)
 sluice_test(core/graph GPU)
 sluice_test(core/model GPU)

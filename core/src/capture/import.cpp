@@ -52,7 +52,7 @@ class Importer {
  public:
   explicit Importer(ProcessLog& log) : log_(log) {
     for (const auto& [number, name] : log.kernels)
-      kernels_[number] = {short_name(name), parameters_of(name)};
+      kernels_[number] = {name.ends_with(')') ? short_name(name) : name, parameters_of(name)};
   }
 
   CapturedProcess run() && {

@@ -1,4 +1,4 @@
-// A capture as it is in its file, which docs/formats.md describes.
+// A capture as it is in its file, which docs/captures.md describes.
 #pragma once
 
 #include <cstdint>

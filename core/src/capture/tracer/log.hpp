@@ -9,7 +9,7 @@
 
 namespace sluice::tracer {
 
-/// One record, as a line of JSON. docs/formats.md lists the records.
+/// One record, as a line of JSON. docs/captures.md lists the records.
 class Line {
  public:
   /// Starts the line anew, and keeps its memory.

@@ -1,0 +1,114 @@
+#!/usr/bin/env python3
+"""Holds `sluice diagnose` to its claims on a GPU, with the plain CUDA programs of this folder.
+
+Each planted fault must be the first finding, on its line, and its cure must take the predicted time.
+Each planted race must be named, and nothing else may be. Captures stay in BIN/../captures.
+"""
+
+import argparse
+import json
+import os
+import statistics
+import subprocess
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from marks import marked, without_folder
+
+FAULTS = {
+    "pageable": "pageable copies",
+    "default_stream": "default stream",
+    "wait_in_loop": "host blocked",
+    "allocation_in_loop": "host blocked",
+    "small_copies": "chunks too small",
+    "one_stream": "one stream",
+    "issue_order": "issue order",
+    "shared_queue": "issue order",
+    "host_computes": "host computes",
+    "small_kernels": "default stream",
+}
+RACES = ["reused_buffer", "missing_event"]
+CORRECT = ["base_and_offset", "threads", "polling", "every_form", "two_loops"]
+ENDINGS = {"children": 0, "crash": 1, "quick_exit": 0, "reset": 0, "trap": 1}
+MOST_PREDICTION_ERROR = 0.15
+MOST_REPLAY_ERROR = 0.10
+
+
+class Bench:
+    def __init__(self, folder: Path, repeat: int) -> None:
+        self.folder, self.repeat = folder, repeat
+        self.captures = folder.parent / "captures"
+        self.captures.mkdir(exist_ok=True)
+
+    def diagnose(self, name: str, *command: str, measure_link: bool = False) -> tuple[int, Any]:
+        saved, report = (self.captures / f"{name}.{kind}" for kind in ("capture", "json"))
+        flags = ["--save", str(saved), "--json", str(report)]
+        flags += [] if measure_link else ["--profile", "h200"]
+        program = [str(self.folder / command[0]), *command[1:]]
+        done = subprocess.run([self.folder / "sluice", "diagnose", *flags, "--", *program], capture_output=True)
+        return done.returncode, json.loads(report.read_text())
+
+    def untraced_ms(self, *arguments: str) -> float:
+        return float(subprocess.check_output([self.folder / "plain_faults", *arguments]))
+
+    def check_fault(self, name: str) -> Iterator[str]:
+        os.environ["CUDA_DEVICE_MAX_CONNECTIONS"] = "1" if name == "shared_queue" else "8"
+        _, slow = self.diagnose(name, "plain_faults", name, "slow", measure_link=True)
+        cured_ms = statistics.median(self.untraced_ms(name, "cured") for _ in range(self.repeat))
+        _, cured = self.diagnose(f"{name}.cured", "plain_faults", name, "cured")
+        total_ms, findings = slow["diagnosis"]["total_ms"], slow["diagnosis"]["findings"]
+        if not findings:
+            yield "it has no finding"
+            return
+        first = findings[0]
+        predicted_ms = total_ms - first["predicted_gain_ms"]
+        times = (total_ms, slow["replayed_ms"], predicted_ms, cured_ms)
+        print(f"{name:20}" + "".join(f"{ms:11.2f}" for ms in times), "", first["cause"], flush=True)
+        if first["cause"] != FAULTS[name] or without_folder(first["where"]) not in marked("faults.cu", name):
+            yield f"its first finding is {first['cause']} at {first['where']}"
+        if abs(predicted_ms / cured_ms - 1) > MOST_PREDICTION_ERROR:
+            yield "the prediction is too far off"
+        if abs(slow["replayed_ms"] / total_ms - 1) > MOST_REPLAY_ERROR:
+            yield "the replay is too far off"
+        if any(finding["cause"] == FAULTS[name] for finding in cured["diagnosis"]["findings"]):
+            yield "its cure has the same finding"
+        if slow["races"] or cured["races"]:
+            yield "it has a false alarm"
+
+    def check_behaviour(self, name: str) -> Iterator[str]:
+        command = [name] if name.startswith("example_") else ["plain_behaviours", name]
+        status, report = self.diagnose(name, *command)
+        print(f"{name:28} status {status}, {len(report['races'])} races", flush=True)
+        lines = [{without_folder(race[side]["where"]) for side in ("first", "second")} for race in report["races"]]
+        if name in RACES and marked("behaviours.cu", name) not in lines:
+            yield f"its race is not among {lines}"
+        if name not in RACES and lines:
+            yield f"it has a false alarm at {lines}"
+        if status != ENDINGS.get(name, 0):
+            yield f"its status is {status}"
+        if not report["diagnosis"]["engines"]:
+            yield "its report has no work"
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("bin", type=Path, help="the folder of the built programs")
+    parser.add_argument("names", nargs="*", help="the faults, behaviours and examples to try (default: all)")
+    parser.add_argument("--repeat", type=int, default=3, help="timed runs of each cure")
+    given = parser.parse_args()
+    bench = Bench(given.bin.resolve(), given.repeat)
+    examples = sorted(path.name for path in given.bin.glob("example_*") if "own_command" not in path.name)
+    print(f"{'ms':20}" + "".join(f"{title:>11}" for title in ("measured", "replayed", "predicted", "cured")))
+    failures = [
+        f"FAILED: {name}: {failure}"
+        for name in given.names or [*FAULTS, *RACES, *CORRECT, *ENDINGS, *examples]
+        for failure in (bench.check_fault if name in FAULTS else bench.check_behaviour)(name)
+    ]
+    print("\n".join(failures))
+    return 1 if failures else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,26 @@
+# `sluice diagnose` from end to end. The plain CUDA programs are for on_gpu.py, which `./dev gpu diagnose` runs.
+
+if(NOT TARGET sluice_tracer)
+  sluice_skipped_test(diagnose.run "there is no tracer, since the build has no CUPTI")
+  return()
+endif()
+
+set(parts driver_calls.cpp kernels.cpp log.cpp sites.cpp)
+list(TRANSFORM parts PREPEND ${PROJECT_SOURCE_DIR}/core/src/capture/tracer/)
+add_executable(stand_in diagnose/stand_in.cpp ${parts})
+sluice_compile_options(stand_in)
+target_compile_features(stand_in PRIVATE cxx_std_20)
+set_source_files_properties(diagnose/stand_in.cpp PROPERTIES COMPILE_OPTIONS -g)
+target_include_directories(stand_in PRIVATE ${PROJECT_SOURCE_DIR}/core/src)
+target_link_libraries(stand_in PRIVATE CUDA::cupti nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
+
+add_test(NAME diagnose.run COMMAND ${SLUICE_PYTHON} -B ${CMAKE_CURRENT_LIST_DIR}/test_run.py)
+set_tests_properties(diagnose.run PROPERTIES ENVIRONMENT SLUICE_BINARY=$<TARGET_FILE:sluice_main>)
+
+foreach(name faults behaviours)
+  add_executable(plain_${name} diagnose/${name}.cu)
+  sluice_compile_options(plain_${name})
+  target_compile_features(plain_${name} PRIVATE ${sluice_cuda_standard})
+  target_compile_options(plain_${name} PRIVATE -g)
+  target_link_libraries(plain_${name} PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
+endforeach()
