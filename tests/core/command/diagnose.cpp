@@ -29,10 +29,11 @@ TEST_CASE_FIXTURE(Shell, "diagnose reads a saved capture, and refuses what is no
                                           {SLUICE_BINARY, "put -- before a program"},
                                           {"", "a program after --"},
                                           {"saved -- true", "or one saved capture"},
-                                          {"saved --save again", "saved already"},
                                           {"saved --html saved", "would replace"}}) {
     const Outcome refused = diagnose(line);
     CHECK_MESSAGE((refused.status == 2 && has(refused.err, cause)), line, ": ", refused.err);
   }
   CHECK(folder.size() == 2);
+  CHECK(diagnose("saved --save again").status == 0);
+  CHECK(read_text(folder / "again") == script.text());
 }

@@ -1,3 +1,4 @@
+#include <fstream>
 #include <sstream>
 
 #include <sluice/error.hpp>
@@ -20,6 +21,12 @@ Capture capture_program(const Request& request, const Reports& reports, Console&
   return Capture::read(text, "of " + request.program.front());
 }
 
+Capture load_capture(const std::string& path, const Reports& reports) {
+  Capture capture = Capture::load(path);
+  reports.write({{"--save", [&](std::ostream& out) { out << std::ifstream(path).rdbuf(); }}});
+  return capture;
+}
+
 }  // namespace
 
 int diagnose(const Request& request, Console& console) {
@@ -29,9 +36,6 @@ int diagnose(const Request& request, Console& console) {
         "its "
         "arguments");
   }
-  if (request.program.empty() && request.flag("--save"))
-    throw InputError(
-        "--save is for a program's capture, and this one is saved already; leave it out");
   std::optional<Profile> profile;
   if (const auto name = request.flag("--profile")) profile = Profile::load(*name);
   const Reports reports(request, {"--json", "--html", "--trace", "--save"}, console.out);
@@ -39,7 +43,7 @@ int diagnose(const Request& request, Console& console) {
   // Ctrl-C is for the program. Its report is still written.
   const detail::StopScope unstoppable({});
   const CaptureDiagnosis result =
-      sluice::diagnose(request.program.empty() ? Capture::load(request.inputs.front())
+      sluice::diagnose(request.program.empty() ? load_capture(request.inputs.front(), reports)
                                                : capture_program(request, reports, console),
                        profile);
   console.report(report::text_of(result));
