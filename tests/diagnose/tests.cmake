@@ -20,7 +20,7 @@ set_tests_properties(diagnose.run PROPERTIES ENVIRONMENT SLUICE_BINARY=$<TARGET_
 foreach(name faults behaviours)
   add_executable(plain_${name} diagnose/${name}.cu)
   sluice_compile_options(plain_${name})
-  target_compile_features(plain_${name} PRIVATE ${sluice_cuda_standard})
+  set_target_properties(plain_${name} PROPERTIES CUDA_STANDARD 20)
   target_compile_options(plain_${name} PRIVATE -g)
   target_link_libraries(plain_${name} PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
 endforeach()

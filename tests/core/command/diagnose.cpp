@@ -19,7 +19,7 @@ TEST_CASE_FIXTURE(Shell, "diagnose reads a saved capture, and refuses what is no
 
   const Outcome plain = diagnose("saved");
   CHECK((plain.status == 0 && plain.out.empty()));
-  CHECK(has(plain.err, "1. one stream"));
+  CHECK(has(plain.err, "1. too few slots"));
   CHECK(diagnose("saved --strict").status == 1);
   CHECK(nlohmann::json::parse(diagnose("--json - saved").out)["races"].size() == 2);
 
