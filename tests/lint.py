@@ -1,9 +1,14 @@
 #!/usr/bin/env python3
-"""Runs the linters on the given files, or on all. `./dev lint` installs them and calls this."""
+"""Runs the linters on the given files, or on all. `./dev lint` installs them and calls this.
+
+clang-tidy reads a given file alone. Given none, it reads the sources merged as the build merges them,
+which takes a fraction of the time.
+"""
 
 import functools
 import json
 import os
+import re
 import shlex
 import subprocess
 import sys
@@ -60,13 +65,19 @@ def compile_flags() -> dict[Path, list[str]]:
             for before, word in zip([""] + words, words)
             if word.startswith(("-I", "-D", "-isystem")) or before == "-isystem"
         ]
-        is_cuda = entry["file"].endswith(".cu") and "-DSLUICE_HAS_CUDA=1" in words
-        nvcc = next(word for word in words if word.endswith("nvcc")) if is_cuda else None
+        nvcc = next((word for word in words if word.endswith("nvcc")), None)
         flags[Path(entry["file"]).resolve()] = kept + language_flags(nvcc)
     return flags
 
 
-def commands(files: list[Path]) -> list[list[str]]:
+def merged_files() -> dict[Path, Path]:
+    """For each source that the build merges with others, the file that includes them all."""
+    entries = json.loads((ROOT / "build/compile_commands.json").read_text())
+    merged = [Path(entry["file"]) for entry in entries if "/merged/" in entry["file"]]
+    return {Path(name).resolve(): one for one in merged for name in re.findall('"(.*)"', one.read_text())}
+
+
+def commands(files: list[Path], merged: dict[Path, Path]) -> list[list[str]]:
     def with_suffix(*suffixes: str) -> list[str]:
         return [str(path) for path in files if path.suffix in suffixes]
 
@@ -82,14 +93,17 @@ def commands(files: list[Path]) -> list[list[str]]:
     # not build, such as a fuzzer, is checked as the tests are, if its libraries are here.
     flags = compile_flags()
     fallback = [*flags[ROOT / "tests/support/checks.cpp"], f"-I{ROOT}/pipelines"]
+    inputs = {}
     for source in map(Path, with_suffix(".cpp", ".cu")):
         if source not in flags and source.parent.name in ("benchmarks", "npp"):
             print(f"skipped: {source.relative_to(ROOT)} needs a library that is not installed")
             continue
         if source.parent.name in ("exercises", "solutions"):
             continue  # tests/lessons includes them.
-        options = flags.get(source, fallback)
-        result.append(["clang-tidy-22", "--quiet", str(source), "--", *options])
+        inputs[merged.get(source, source)] = flags.get(source, fallback)
+    for path, options in inputs.items():
+        checks = ["--checks=-bugprone-suspicious-include"] if path in merged.values() else []
+        result.append(["clang-tidy-22", "--quiet", *checks, str(path), "--", *options])
     return result
 
 
@@ -101,9 +115,10 @@ def passes(command: list[str]) -> bool:
 
 
 def main() -> int:
-    files = [Path(name).resolve() for name in sys.argv[1:]] or tracked_files()
+    given = [Path(name).resolve() for name in sys.argv[1:]]
+    checks = commands(given, {}) if given else commands(tracked_files(), merged_files())
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-        results = list(pool.map(passes, commands(files)))
+        results = list(pool.map(passes, checks))
     print(f"lint: {results.count(True)} of {len(results)} checks are clean")
     return 0 if all(results) else 1
 

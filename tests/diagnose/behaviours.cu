@@ -118,11 +118,12 @@ void polling() {
 void every_form() {
   const Arrays a;
   cudaStream_t stream = a.streams[0];
-  constexpr std::size_t row = 4096;
+  constexpr std::size_t row_values = 1024;
+  constexpr std::size_t row = row_values * sizeof(float);
   nvtxRangePushA("copies");
   // The left and the right halves of the same rows do not meet.
   cudaMemcpy2DAsync(a.in, 2 * row, a.host, row, row, 256, up, stream);
-  cudaMemcpy2DAsync(a.in + row / sizeof(float), 2 * row, a.host, row, row, 256, up, a.streams[1]);
+  cudaMemcpy2DAsync(a.in + row_values, 2 * row, a.host, row, row, 256, up, a.streams[1]);
   cudaStreamSynchronize(a.streams[1]);
   cudaMemcpyToSymbolAsync(weights, a.host, sizeof weights, 0, up, stream);
   cudaMemsetAsync(a.out, 0, bytes, stream);

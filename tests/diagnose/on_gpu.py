@@ -47,7 +47,8 @@ class Bench:
         flags = ["--save", str(saved), "--json", str(report)]
         flags += [] if measure_link else ["--profile", "h200"]
         program = [str(self.folder / command[0]), *command[1:]]
-        done = subprocess.run([self.folder / "sluice", "diagnose", *flags, "--", *program], capture_output=True)
+        sluice = self.folder / "sluice"
+        done = subprocess.run([sluice, "diagnose", *flags, "--", *program], capture_output=True)
         return done.returncode, json.loads(report.read_text())
 
     def untraced_ms(self, *arguments: str) -> float:
@@ -81,7 +82,8 @@ class Bench:
         command = [name] if name.startswith("example_") else ["plain_behaviours", name]
         status, report = self.diagnose(name, *command)
         print(f"{name:28} status {status}, {len(report['races'])} races", flush=True)
-        lines = [{without_folder(race[side]["where"]) for side in ("first", "second")} for race in report["races"]]
+        sides = ("first", "second")
+        lines = [{without_folder(race[side]["where"]) for side in sides} for race in report["races"]]
         if name in RACES and marked("behaviours.cu", name) not in lines:
             yield f"its race is not among {lines}"
         if name not in RACES and lines:

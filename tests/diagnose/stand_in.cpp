@@ -59,7 +59,7 @@ int main(int argc, char** argv) {
 
   // Only the last row of the second copy meets the first.
   const cuMemcpyHtoDAsync_v2_params whole{device + 3 * 8192, &driver, 4096, nullptr};
-  CUDA_MEMCPY2D shape{};
+  CUDA_MEMCPY2D shape{};  // NOLINT(bugprone-invalid-enum-default-initialization): set below.
   shape.srcMemoryType = CU_MEMORYTYPE_HOST;
   shape.srcHost = &driver;
   shape.srcPitch = shape.WidthInBytes = 1024;

@@ -26,7 +26,7 @@ Capture Capture::read(std::istream& in, const std::string& name) {
     auto& [busy_ms, process] = by_use.emplace_back(0, capture::import_process(std::move(log)));
     for (const Operation& operation : process.trace.operations) busy_ms += operation.cost.ms;
   }
-  std::ranges::stable_sort(by_use, std::greater(), [](const auto& one) { return one.first; });
+  std::ranges::sort(by_use, std::greater(), [](const auto& one) { return one.first; });
   for (auto& [busy_ms, process] : by_use) file.header.processes.push_back(std::move(process));
   return std::move(file.header);
 }

@@ -75,8 +75,7 @@ void share_devices(Trace& trace, const std::vector<double>& ready) {
     const Kind kind = trace.operations[id].kind;
     if (kind == Kind::kernel || kind == Kind::device_copy) order.push_back(id);
   }
-  std::ranges::stable_sort(order, {},
-                           [&](OperationId id) { return trace.operations[id].time.start; });
+  std::ranges::sort(order, {}, [&](OperationId id) { return trace.operations[id].time.start; });
 
   std::map<std::uint32_t, std::vector<Operation*>> running_on;
   for (const OperationId id : order) {

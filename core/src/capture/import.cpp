@@ -44,7 +44,7 @@ void align_clocks(ProcessLog& log) {
   }
   for (auto& [id, all] : log.work) {
     for (Work& work : all) work.time = {work.time.start + early_ms, work.time.end + early_ms};
-    std::ranges::stable_sort(all, {}, [](const Work& work) { return work.time.start; });
+    std::ranges::sort(all, {}, [](const Work& work) { return work.time.start; });
   }
 }
 

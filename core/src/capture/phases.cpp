@@ -81,7 +81,7 @@ class PhaseFinder {
       return trace_.operations[phase.stretch.first].call.start -
              trace_.operations[phase.stretch.end - 1].time.end;
     };
-    std::ranges::stable_sort(phases_, {}, minus_length);
+    std::ranges::sort(phases_, {}, minus_length);
     phases_.resize(std::min(phases_.size(), most_phases));
     std::ranges::sort(phases_, {}, [](const Phase& phase) { return phase.stretch.first; });
     return std::move(phases_);

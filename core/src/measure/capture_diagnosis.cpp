@@ -38,7 +38,7 @@ std::vector<ProcessDiagnosis::SetUp> set_up_of(const Trace& trace) {
   std::vector<ProcessDiagnosis::SetUp> set_up;
   set_up.reserve(by_name.size());
   for (auto& [name, all] : by_name) set_up.push_back(std::move(all));
-  std::ranges::stable_sort(set_up, std::greater(), &ProcessDiagnosis::SetUp::ms);
+  std::ranges::sort(set_up, std::greater(), &ProcessDiagnosis::SetUp::ms);
   return set_up;
 }
 

@@ -30,7 +30,7 @@ std::string title_of(const ProcessDiagnosis& process, const CaptureDiagnosis& ca
 std::string verdict_on(const ProcessDiagnosis& process) {
   if (!used_device(process))
     return "No copy or kernel was seen to run, so there is nothing to overlap.";
-  const std::string verdict = report::verdict_of(process.diagnosis);
+  std::string verdict = report::verdict_of(process.diagnosis);
   if (process.races.empty()) return verdict;
   const bool certain = std::ranges::any_of(process.races, &Race::certain);
   return fmt::format("It has a {} race, so mend that first. {}", certain ? "certain" : "likely",

@@ -92,10 +92,9 @@ std::string verdict_of(const Sweep& sweep) {
 std::string speedup_in_words(const Ratio& speedup, std::string_view from, std::string_view to) {
   // What rounds to 1.00x is no slowdown.
   const bool slower = speedup.median > 0 && 1 / speedup.median >= 1.005;
-  const std::string text =
-      slower ? fmt::format("none, a slowdown: {} takes {:.2f}x as long as {}", to,
-                           1 / speedup.median, from)
-             : fmt::format("{} is {:.2f}x as fast as {}", to, speedup.median, from);
+  std::string text = slower ? fmt::format("none, a slowdown: {} takes {:.2f}x as long as {}", to,
+                                          1 / speedup.median, from)
+                            : fmt::format("{} is {:.2f}x as fast as {}", to, speedup.median, from);
   if (!speedup.interval) return text;
   const auto [low, high] = *speedup.interval;
   return fmt::format("{} (95%: {:.2f} to {:.2f})", text, slower ? 1 / high : low,
