@@ -71,6 +71,17 @@ if(SLUICE_BUILD_COMMAND)
   target_compile_definitions(sluice_command PRIVATE SLUICE_BIN_TO_LIB="${bin_to_lib}")
 endif()
 
+# For a shared library that the command loads as it runs, and so must find.
+function(sluice_command_module module)
+  set_target_properties(${module} PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
+  add_dependencies(sluice_command ${module})
+  # Puts the module on the run path of a user's own command, until that is installed.
+  target_link_directories(sluice_command INTERFACE $<INSTALL_INTERFACE:${CMAKE_INSTALL_LIBDIR}>)
+  if(NOT PROJECT_IS_TOP_LEVEL)
+    target_link_directories(sluice_command INTERFACE $<BUILD_INTERFACE:$<TARGET_FILE_DIR:${module}>>)
+  endif()
+endfunction()
+
 include(cmake/mpi.cmake)
 include(cmake/tracer.cmake)
 if(SLUICE_INSTALL)

@@ -18,11 +18,5 @@ target_link_libraries(sluice_tracer PRIVATE CUDA::cupti nlohmann_json::nlohmann_
 target_link_options(sluice_tracer PRIVATE -static-libstdc++ -static-libgcc
                     LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/src/capture/tracer/exports.map)
 # CUPTI is seldom on the loader's path, so the installed tracer remembers the toolkit's folder.
-set_target_properties(sluice_tracer PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}"
-                                               INSTALL_RPATH_USE_LINK_PATH ON)
-add_dependencies(sluice_command sluice_tracer)
-# Puts the tracer on the run path of a user's own command, until that is installed.
-target_link_directories(sluice_command INTERFACE $<INSTALL_INTERFACE:${CMAKE_INSTALL_LIBDIR}>)
-if(NOT PROJECT_IS_TOP_LEVEL)
-  target_link_directories(sluice_command INTERFACE $<BUILD_INTERFACE:$<TARGET_FILE_DIR:sluice_tracer>>)
-endif()
+set_target_properties(sluice_tracer PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+sluice_command_module(sluice_tracer)

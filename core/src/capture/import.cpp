@@ -250,9 +250,8 @@ class Importer {
               std::max(1.0, static_cast<double>(log_.gpus[work.device].multiprocessors));
     } else {
       operation.kind = Kind::device_copy;
-      if (work.kind != Work::Kind::peer_copy)
-        share = static_cast<double>(work.bytes) / filling_bytes;
-      if (work.kind == Work::Kind::peer_copy) share = least_share;
+      share = work.kind == Work::Kind::peer_copy ? least_share
+                                                 : static_cast<double>(work.bytes) / filling_bytes;
     }
     operation.share = std::clamp(share, least_share, 1.0);
   }

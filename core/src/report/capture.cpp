@@ -15,9 +15,9 @@
 namespace sluice {
 namespace {
 
-using report::digits;
 using report::printable;
 using report::text_of;
+using report::with_ms;
 
 bool used_device(const ProcessDiagnosis& process) { return !process.trace.operations.empty(); }
 
@@ -53,13 +53,13 @@ std::string set_up_text(const ProcessDiagnosis& process) {
   for (const auto& [name, bytes, ms] : process.set_up) {
     if (parts.size() == most_named || ms < process.set_up.front().ms / 1000) break;
     const std::string size = bytes > 0 ? " of " + format_size(bytes) : "";
-    parts.push_back(fmt::format("{}{} {} ms", printable(name), size, digits(ms)));
+    parts.push_back(fmt::format("{}{} {}", printable(name), size, with_ms(ms)));
   }
   std::string text = parts.empty() ? "none\n" : fmt::format("{}\n", fmt::join(parts, ", "));
   if (process.diagnosis.setup_ms > process.diagnosis.total_ms / 100) {
     text += fmt::format(
-        "set-up between its operations keeps the device idle for {} ms, which is in no finding\n",
-        digits(process.diagnosis.setup_ms));
+        "set-up between its operations keeps the device idle for {}, which is in no finding\n",
+        with_ms(process.diagnosis.setup_ms));
   }
   return text;
 }
@@ -72,12 +72,12 @@ std::string races_text(const ProcessDiagnosis& process) {
 std::string reach_text(const ProcessDiagnosis& process) {
   const Diagnosis& diagnosis = process.diagnosis;
   std::string text =
-      fmt::format("the model replays it in {} ms (simulated)\n", digits(process.replayed_ms));
+      fmt::format("the model replays it in {} (simulated)\n", with_ms(process.replayed_ms));
   if (diagnosis.floor_ms <= 0) return text;
   return text + fmt::format(
-                    "at best, chunking and overlap could bring its copies and kernels to {} ms, "
+                    "at best, chunking and overlap could bring its copies and kernels to {}, "
                     "which is {:.2f}x as fast\n",
-                    digits(diagnosis.floor_ms), diagnosis.total_ms / diagnosis.floor_ms);
+                    with_ms(diagnosis.floor_ms), diagnosis.total_ms / diagnosis.floor_ms);
 }
 
 /// All that follows the findings.

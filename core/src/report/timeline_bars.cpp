@@ -10,6 +10,7 @@
 #include <sluice/error.hpp>
 #include <sluice/trace/order.hpp>
 
+#include "model/costs.hpp"
 #include "trace/well_formed.hpp"
 
 namespace sluice::report {
@@ -23,11 +24,6 @@ void check_drawable(const Trace& trace) {
   constexpr double latest = 1e12;  // Its nanoseconds fit in 63 bits.
   for (std::size_t id = 0; id < trace.operations.size(); ++id) {
     const Operation& op = trace.operations[id];
-    if (op.issuer >= trace.lanes.size()) {
-      throw InputError(
-          fmt::format("operation {} was issued by lane {}, but the trace has {}; add the lane", id,
-                      op.issuer, trace.lanes.size()));
-    }
     for (const double ms : {op.time.start, op.time.end, op.call.start, op.call.end}) {
       if (!(std::abs(ms) < latest)) {
         throw InputError(fmt::format(
@@ -73,9 +69,8 @@ std::vector<Bar> bars_of(const Trace& trace) {
 /// The lane in whose row a bar goes. The host waits on the thread that made the call, even where
 /// the call was a copy on a stream.
 std::size_t lane_of(const Trace& trace, const Bar& bar) {
-  const Operation& operation = trace.operations[bar.operation];
-  const bool on_issuer = trace.lanes[operation.lane].kind == Lane::Kind::issuer;
-  return bar.activity == Activity::blocked && !on_issuer ? operation.issuer : operation.lane;
+  return bar.activity == Activity::blocked ? detail::issuing_lane(trace, bar.operation)
+                                           : trace.operations[bar.operation].lane;
 }
 
 /// Takes bars in order of their start.

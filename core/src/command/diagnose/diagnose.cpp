@@ -33,8 +33,7 @@ int diagnose(const Request& request, Console& console) {
   if (request.inputs.size() != (request.program.empty() ? 1 : 0)) {
     throw InputError(
         "diagnose takes a program after --, or one saved capture; as in diagnose -- ./my_program "
-        "its "
-        "arguments");
+        "its arguments");
   }
   std::optional<Profile> profile;
   if (const auto name = request.flag("--profile")) profile = Profile::load(*name);

@@ -27,13 +27,12 @@ fs::path find_tracer() {
   void* const tracer = ::dlopen(find_module("libsluice_tracer.so").c_str(), RTLD_LAZY);
   const link_map* loaded = nullptr;
   if (tracer == nullptr || ::dlinfo(tracer, RTLD_DI_LINKMAP, static_cast<void*>(&loaded)) != 0) {
-    throw InputError(
-        fmt::format("diagnose needs CUPTI, a part of the CUDA toolkit, to run a program ({}); "
-                    "build Sluice where "
-                    "the toolkit has CUPTI, and put the folder of libcupti.so on LD_LIBRARY_PATH. "
-                    "A saved capture "
-                    "can be read without it",
-                    ::dlerror()));
+    throw InputError(fmt::format(
+        "diagnose needs CUPTI, a part of the CUDA toolkit, to run a program ({}); build Sluice "
+        "where the toolkit has CUPTI, and put the folder of libcupti.so on LD_LIBRARY_PATH. A "
+        "saved "
+        "capture can be read without it",
+        ::dlerror()));
   }
   return fs::absolute(loaded->l_name);
 }
