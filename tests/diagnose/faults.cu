@@ -125,17 +125,15 @@ void issue_order(bool cured) {
   }
 }
 
-/// For CUDA_DEVICE_MAX_CONNECTIONS=1, with which all streams share a hardware queue.
+/// Each of 32 streams has two small kernels, and the device has 8 hardware queues for them.
 void shared_queue(bool cured) {
   const Job job(true, chunks);
   const std::size_t group = cured ? chunks : 1;
   for (std::size_t first = 0; first < chunks; first += group) {
-    for (std::size_t i = first; i < first + group; ++i)
-      cudaMemcpyAsync(job.device(i), job.host(i), bytes, up, job.stream(i));  // shared_queue
-    for (std::size_t i = first; i < first + group; ++i)
-      polish<<<blocks, block, 0, job.stream(i)>>>(job.device(i), job.device(i), count);  // shared_queue
-    for (std::size_t i = first; i < first + group; ++i)
-      cudaMemcpyAsync(job.host(i), job.device(i), bytes, down, job.stream(i));  // shared_queue
+    for (int kernel = 0; kernel < 2; ++kernel) {
+      for (std::size_t i = first; i < first + group; ++i)
+        polish<<<1, block, 0, job.stream(i)>>>(job.device(i), job.device(i), block, 1'000'000);  // shared_queue
+    }
   }
 }
 

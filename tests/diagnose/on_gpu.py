@@ -2,12 +2,12 @@
 """Holds `sluice diagnose` to its claims on a GPU, with the plain CUDA programs of this folder.
 
 Each planted fault must be the first finding, on its line, and its cure must take the predicted time.
-Each planted race must be named, and nothing else may be. Captures stay in BIN/../captures.
+Each planted race must be named, and nothing else may be. Tracing must cost little.
+Captures stay in BIN/../captures.
 """
 
 import argparse
 import json
-import os
 import statistics
 import subprocess
 import sys
@@ -34,6 +34,8 @@ CORRECT = ["base_and_offset", "threads", "polling", "every_form", "two_loops"]
 ENDINGS = {"children": 0, "crash": 1, "quick_exit": 0, "reset": 0, "trap": 1}
 MOST_PREDICTION_ERROR = 0.15
 MOST_REPLAY_ERROR = 0.10
+MOST_SLOWDOWN = 1.03
+MOST_US_PER_CALL = 3
 
 
 class Bench:
@@ -51,13 +53,36 @@ class Bench:
         done = subprocess.run([sluice, "diagnose", *flags, "--", *program], capture_output=True)
         return done.returncode, json.loads(report.read_text())
 
-    def untraced_ms(self, *arguments: str) -> float:
-        return float(subprocess.check_output([self.folder / "plain_faults", *arguments]))
+    def printed(self, program: str, *arguments: str, traced: bool = False) -> float:
+        """The time that a program gives for its own work."""
+        tracer = [str(self.folder / "sluice"), "diagnose", "--profile", "h200", "--"] if traced else []
+        command = [*tracer, str(self.folder / program), *arguments]
+        return float(subprocess.run(command, capture_output=True, check=True).stdout)
+
+    def pairs(self, count: int, *command: str) -> list[tuple[float, float]]:
+        return [(self.printed(*command, traced=True), self.printed(*command)) for _ in range(count)]
+
+    def check_tracing(self) -> Iterator[str]:
+        for form in ("slow", "cured"):
+            pairs = self.pairs(3 * self.repeat, "plain_faults", "one_stream", form)
+            slowdown = statistics.median(traced / plain for traced, plain in pairs)
+            print(f"one_stream {form}, traced over untraced: {slowdown:.3f}", flush=True)
+            if slowdown > MOST_SLOWDOWN:
+                yield "it slows large copies too much"
+        pairs = self.pairs(self.repeat, "plain_behaviours", "many_calls")
+        added_us = statistics.median(traced - plain for traced, plain in pairs)
+        print(f"tracing adds {added_us:.2f} us to a call", flush=True)
+        if added_us > MOST_US_PER_CALL:
+            yield "it adds too much to a call"
+
+    def check(self, name: str) -> Iterator[str]:
+        if name == "tracing":
+            return self.check_tracing()
+        return self.check_fault(name) if name in FAULTS else self.check_behaviour(name)
 
     def check_fault(self, name: str) -> Iterator[str]:
-        os.environ["CUDA_DEVICE_MAX_CONNECTIONS"] = "1" if name == "shared_queue" else "8"
         _, slow = self.diagnose(name, "plain_faults", name, "slow", measure_link=True)
-        cured_ms = statistics.median(self.untraced_ms(name, "cured") for _ in range(self.repeat))
+        cured_ms = statistics.median(self.printed("plain_faults", name, "cured") for _ in range(self.repeat))
         _, cured = self.diagnose(f"{name}.cured", "plain_faults", name, "cured")
         total_ms, findings = slow["diagnosis"]["total_ms"], slow["diagnosis"]["findings"]
         if not findings:
@@ -97,7 +122,7 @@ class Bench:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("bin", type=Path, help="the folder of the built programs")
-    parser.add_argument("names", nargs="*", help="the faults, behaviours and examples to try (default: all)")
+    parser.add_argument("names", nargs="*", help="faults, behaviours, examples or `tracing` (default: all)")
     parser.add_argument("--repeat", type=int, default=3, help="timed runs of each cure")
     given = parser.parse_args()
     bench = Bench(given.bin.resolve(), given.repeat)
@@ -105,8 +130,8 @@ def main() -> int:
     print(f"{'ms':20}" + "".join(f"{title:>11}" for title in ("measured", "replayed", "predicted", "cured")))
     failures = [
         f"FAILED: {name}: {failure}"
-        for name in given.names or [*FAULTS, *RACES, *CORRECT, *ENDINGS, *examples]
-        for failure in (bench.check_fault if name in FAULTS else bench.check_behaviour)(name)
+        for name in given.names or [*FAULTS, "tracing", *RACES, *CORRECT, *ENDINGS, *examples]
+        for failure in bench.check(name)
     ]
     print("\n".join(failures))
     return 1 if failures else 0

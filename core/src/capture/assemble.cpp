@@ -50,10 +50,21 @@ bool is_cudas(const std::string& name) {
          name.find("__device_stub_") != std::string::npos;
 }
 
+/// NVIDIA's libraries have few symbols, so a call inside one would get the name of another
+/// function.
+bool is_cudas_library(const std::string& file) {
+  return std::ranges::any_of(
+      std::initializer_list<std::string_view>{"libcudart", "libcublas", "libcudnn", "libcufft",
+                                              "libcurand", "libcusolver", "libcusparse", "libnccl",
+                                              "libnpp", "libnvjpeg"},
+      [&](std::string_view name) { return file.starts_with(name); });
+}
+
 bool is_in_system_header(const std::string& line) {
   return std::ranges::any_of(
       std::initializer_list<std::string_view>{"/usr/include/", "/include/c++/", "/thrust/", "/cub/",
-                                              "/include/cuda/", "/sysdeps/", "/csu/", "/nptl/"},
+                                              "/include/cuda/", "/sysdeps/", "/csu/", "/nptl/",
+                                              "/cuda_runtime.h:"},
       [&](std::string_view folder) { return line.find(folder) != std::string::npos; });
 }
 
@@ -116,8 +127,7 @@ std::string where_of(const Stack& stack, Symbols& symbols, const std::set<std::s
     for (const auto& [function, line] : frames) {
       // nvcc gives each kernel a host function of the same name, which makes the launch.
       const std::string name = bare_name(function);
-      if (file.starts_with("libcudart") || is_cudas(name) ||
-          (caller.empty() && kernels.contains(name)))
+      if (is_cudas_library(file) || is_cudas(name) || (caller.empty() && kernels.contains(name)))
         continue;
       if (!line.empty() && !is_in_system_header(line)) return shortened_path(line);
       if (!caller.empty()) continue;

@@ -23,12 +23,15 @@ namespace {
 
 using Kind = Operation::Kind;
 
-/// A shorter time between two calls counts as part of the second.
+/// A shorter time between two calls counts as part of the second. Before a *first call*, which is
+/// the first from its site and of its kernel, the runtime looks up code and the tracer finds the
+/// site.
 constexpr double shortest_host_code_ms = 0.05;
+constexpr double shortest_host_code_before_first_call_ms = 0.3;
 /// How much of a call that also waits or loads is taken to be the issuing of its work.
 constexpr double issuing_ms = 0.005;
-/// The first call of a kind is loading something if it takes longer than this.
-constexpr double longest_plain_call_ms = 0.1;
+/// A first call is setting something up if it takes longer than this.
+constexpr double longest_plain_call_ms = 0.02;
 /// A device runs no more work at once than this.
 constexpr std::size_t most_branches = 128;
 
@@ -88,6 +91,8 @@ class Importer {
       process_.has_unseen_order |= call.kind == Call::Kind::signal;
       return;
     }
+    is_first_call_ = seen_.emplace(call.site, call.kernel).second;
+    if (call.kind == Call::Kind::reset) seen_.clear();
     add_host_code();
     switch (call.kind) {
       case Call::Kind::copy:
@@ -161,7 +166,9 @@ class Importer {
     const auto [last, is_first] = last_return_.try_emplace(issuer_, 0);
     rest_ = {last->second, std::max(last->second, call_->time.end)};
     last->second = rest_.end;
-    if (call_->time.start - rest_.start < shortest_host_code_ms) return;
+    if (call_->time.start - rest_.start <
+        (is_first_call_ ? shortest_host_code_before_first_call_ms : shortest_host_code_ms))
+      return;
     Operation code = in_call(Kind::host_access, issuer_, call_->time.start);
     code.name = "host code";
     code.set_up = is_first;
@@ -198,6 +205,8 @@ class Importer {
     Operation operation = on_thread(Kind::allocate);
     operation.bytes = call_->bytes;
     operation.memory = memory;
+    // Even a loop that is cured allocates once, and a pool is made by its first allocation.
+    operation.set_up = is_first_call_;
     allocations_.add(*call_, memory, fmt::format("{} at {}", operation.name, operation.site));
     add(std::move(operation));
     if (call_->stream) add_turn_of_pool(allocations_.access(call_->address, call_->bytes, true));
@@ -282,16 +291,19 @@ class Importer {
     const bool call_waits = call_->synchronous && call_->kind == Call::Kind::copy && on_link;
     // The synchronous copy between two devices takes turns with all work on both.
     process_.has_unseen_order |= call_->synchronous && first.kind == Work::Kind::peer_copy;
-    const bool is_new = seen_.emplace(call_->site, call_->kernel).second;
-    if (is_new && !call_waits && !first.pageable && rest_.length() > longest_plain_call_ms)
-      add_set_up("loading code", std::min(rest_.end, first.time.start) - issuing_ms);
+    const bool sets_up =
+        is_first_call_ && !call_waits && !first.pageable && rest_.length() > longest_plain_call_ms;
+    const char* const set_up = call_->kind == Call::Kind::launch ? "loading code" : "first calls";
+    if (sets_up) add_set_up(set_up, std::min(rest_.end, first.time.start) - issuing_ms);
 
     const std::uint32_t lane = streams_.stream_lane(*call_);
     std::vector<OperationId> earlier;
     if (call_waits) earlier = streams_.tails(lane);
-    const double issued = call_waits && !first.pageable ? rest_.start + issuing_ms : rest_.end;
+    const bool issues_early = (sets_up && all.size() == 1) || (call_waits && !first.pageable);
+    const double issued = issues_early ? rest_.start + issuing_ms : rest_.end;
     const OperationId id = add_branches(all, lane, issued, ran);
     trace_.operations[id].accesses = accesses_of(id);
+    if (sets_up && rest_.length() > 0) add_set_up(set_up, rest_.end);
     if (!call_waits) return;
 
     // A synchronous upload from pageable memory waits for its stream's earlier work, but returns
@@ -395,17 +407,18 @@ class Importer {
   Trace& trace_ = process_.trace;
   std::vector<Origin> origins_;
   std::map<std::uint64_t, Kernel> kernels_;
-  Streams streams_{trace_.lanes};
+  Streams streams_{trace_.lanes, log_.calls};
   Allocations allocations_{trace_.buffers};
   KernelAccesses guesses_;
   /// By the lane of a thread.
   std::map<std::uint32_t, double> last_return_;
-  /// The pairs of a site and a kernel that have issued work.
+  /// The pairs of a site and a kernel that have made a call since the last reset.
   std::set<std::pair<std::uint64_t, std::uint64_t>> seen_;
 
-  /// The call in hand, the lane of its thread, and that part of its time which no operation has
-  /// yet.
+  /// The call in hand, whether it is a first call, the lane of its thread, and that part of its
+  /// time which no operation has yet.
   const Call* call_ = nullptr;
+  bool is_first_call_ = false;
   std::uint32_t issuer_ = 0;
   Interval rest_;
 

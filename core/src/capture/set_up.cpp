@@ -11,15 +11,16 @@ void mark_set_up(Trace& trace, const std::vector<Origin>& origins) {
     return operation.kind == Kind::allocate || operation.kind == Kind::release;
   };
 
-  // A *pause* is a run of operations in which the device is given no work. A site that allocates or
-  // frees in more than one pause is in a loop.
+  // A *pause* is a run of operations in which the device is given no work, other than clearing
+  // memory. A site that allocates or frees in more than one pause is in a loop.
   std::vector<std::size_t> pause_of(origins.size());
   std::map<std::uint64_t, std::size_t> first_pause;
   std::set<std::uint64_t> in_a_loop;
   for (std::size_t id = 0, pause = 0; id < origins.size(); ++id) {
-    pause_of[id] = pause += origins[id].ran;
     const Operation& operation = trace.operations[id];
-    if (!manages_memory(operation) || operation.set_up) continue;
+    const bool clears = operation.name.find("Memset") != std::string::npos;
+    pause_of[id] = pause += origins[id].ran && !clears;
+    if (!manages_memory(operation)) continue;
     if (first_pause.try_emplace(origins[id].site, pause).first->second != pause)
       in_a_loop.insert(origins[id].site);
   }

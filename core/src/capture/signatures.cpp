@@ -12,15 +12,20 @@ int nesting(char letter) {
 }  // namespace
 
 std::string short_name(std::string_view function) {
-  if (function.ends_with(" const")) function.remove_suffix(6);
+  // A lambda is named after the function that holds it.
+  std::string_view whole = function.substr(0, function.find(" [clone"));
   std::string name;
   int depth = 0;
-  for (const char letter : function.substr(0, function.find(" [clone"))) {
+  for (; !whole.empty(); whole.remove_prefix(1)) {
+    if (depth == 0 &&
+        (whole == " const" || whole.starts_with(" const::") || whole.starts_with("::{lambda")))
+      break;
+    const char letter = whole.front();
     depth += nesting(letter);
     if (depth > 0 || nesting(letter) != 0) continue;
     // What comes before a space is the return type.
     letter == ' ' ? name.clear() : name.push_back(letter);
-    // An unnamed namespace or a lambda has left nothing before its "::".
+    // An unnamed namespace has left nothing before its "::".
     if (name == "::" || name.ends_with("::::")) name.resize(name.size() - 2);
   }
   return name.empty() ? std::string(function) : name;

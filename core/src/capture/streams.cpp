@@ -3,8 +3,12 @@
 #include <fmt/format.h>
 
 #include "capture/limits.hpp"
+#include "capture/threads.hpp"
 
 namespace sluice::capture {
+
+Streams::Streams(std::vector<Lane>& lanes, const std::vector<Call>& calls)
+    : lanes_(lanes), first_in_turns_(threads_taking_turns(calls)) {}
 
 Streams::Key Streams::key_of(const Call& call) {
   const std::uint64_t handle = *call.stream;
@@ -17,11 +21,17 @@ std::uint32_t Streams::add_lane(Lane lane) {
   return static_cast<std::uint32_t>(lanes_.size() - 1);
 }
 
+std::string Streams::thread_name(std::uint64_t thread) const {
+  const std::size_t ordinal = ordinals_.at(thread);
+  return ordinal == 1 ? "host" : fmt::format("host {}", ordinal);
+}
+
 std::uint32_t Streams::thread_lane(const Call& call) {
+  ordinals_.try_emplace(call.thread, ordinals_.size() + 1);
   // Every trace starts with a lane for its first thread.
-  const auto [entry, is_new] = threads_.try_emplace(call.thread, 0);
-  if (is_new && threads_.size() > 1)
-    entry->second = add_lane({Lane::Kind::issuer, fmt::format("host {}", threads_.size())});
+  const auto [entry, is_new] = thread_lanes_.try_emplace(first_in_turns_.at(call.thread), 0);
+  if (is_new && thread_lanes_.size() > 1)
+    entry->second = add_lane({Lane::Kind::issuer, thread_name(call.thread)});
   return entry->second;
 }
 
@@ -39,7 +49,7 @@ std::uint32_t Streams::stream_lane(const Call& call) {
     if (call.stream == legacy_stream) {
       lane = {Lane::Kind::default_stream, "default", call.device};
     } else if (call.stream == per_thread_stream) {
-      lane.name = lanes_[thread_lane(call)].name + "'s own";
+      lane.name = thread_name(call.thread) + "'s own";
     } else {
       lane.name = fmt::format("stream {}", ++created_);
     }

@@ -15,8 +15,9 @@ namespace sluice::capture {
 class Streams {
  public:
   /// It adds to `lanes` for as long as it lives.
-  explicit Streams(std::vector<Lane>& lanes) : lanes_(lanes) {}
+  Streams(std::vector<Lane>& lanes, const std::vector<Call>& calls);
 
+  /// Threads that take turns share a lane.
   std::uint32_t thread_lane(const Call& call);
   /// A stream gets its lane when it is first used.
   std::uint32_t stream_lane(const Call& call);
@@ -47,9 +48,14 @@ class Streams {
 
   static Key key_of(const Call& call);
   std::uint32_t add_lane(Lane lane);
+  /// "host", "host 2" and so on, in the order of their first calls.
+  std::string thread_name(std::uint64_t thread) const;
 
   std::vector<Lane>& lanes_;
-  std::map<std::uint64_t, std::uint32_t> threads_;
+  /// All by the number of a thread.
+  std::map<std::uint64_t, std::uint64_t> first_in_turns_;
+  std::map<std::uint64_t, std::size_t> ordinals_;
+  std::map<std::uint64_t, std::uint32_t> thread_lanes_;
   std::map<Key, Known> streams_;
   std::uint32_t created_ = 0;
   std::map<std::pair<std::uint32_t, std::size_t>, std::uint32_t> branches_;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <queue>
+#include <tuple>
 
 #include <sluice/error.hpp>
 #include <sluice/trace/order.hpp>
@@ -26,7 +27,6 @@ class Simulation {
         profile_(profile),
         clock_(profile, count_devices(trace)),
         states_(trace.operations.size()),
-        queue_of_lane_(trace.lanes.size()),
         engines_(count_devices(trace) * engines_per_device),
         workers_(std::max(1U, trace.workers)) {
     connect();
@@ -38,6 +38,7 @@ class Simulation {
   }
 
  private:
+  using Queue = std::deque<OperationId>;
   struct Edge {
     OperationId to;
     double delay_us;
@@ -52,8 +53,9 @@ class Simulation {
     /// How many must still happen before it starts. One is its call.
     int before_start = 1;
     int pieces = 0;
+    /// Its hardware queue, if it is on a stream.
+    Queue* queue = nullptr;
   };
-  using Queue = std::deque<OperationId>;
   struct Issuer {
     /// Its operations that the program has not reached yet.
     Queue program;
@@ -72,6 +74,7 @@ class Simulation {
     const auto before = predecessors(trace_);
     std::vector<std::optional<Engine>> last_engine(trace_.lanes.size());
     std::vector<std::size_t> streams_seen(count_devices(trace_));
+    std::vector<std::optional<std::size_t>> turn_of_lane(trace_.lanes.size());
     for (OperationId id = 0; id < before.size(); ++id) {
       const Operation& own = operation(id);
       issuer_of(id).program.push_back(id);
@@ -90,11 +93,16 @@ class Simulation {
         states_[id].before_call += on_stream(id);
         states_[id].before_start += !edge.by_host;
       }
-      if (on_stream(id) && !queue_of_lane_[own.lane]) {
-        const auto turn = streams_seen[lane(id).device]++;
-        queue_of_lane_[own.lane] =
-            &queues_[{lane(id).device, turn % static_cast<std::size_t>(profile_.queues.value)}];
-      }
+      if (!on_stream(id)) continue;
+      // With two copy engines, each engine has queues of its own. A record or a wait goes where its
+      // stream's last work went.
+      const Engine fed = profile_.copy_engines >= 2
+                             ? last_engine[own.lane].value_or(Engine::compute)
+                             : Engine::compute;
+      auto& turn = turn_of_lane[own.lane];
+      if (!turn) turn = streams_seen[lane(id).device]++;
+      states_[id].queue =
+          &queues_[{lane(id).device, fed, *turn % static_cast<std::size_t>(profile_.queues.value)}];
     }
   }
 
@@ -130,7 +138,7 @@ class Simulation {
     operation(id).call = {clock_.now(), clock_.now() + ms};
     clock_.after(ms, [this, id] {
       if (on_stream(id)) {
-        queue_of_lane_[operation(id).lane]->push_back(id);
+        states_[id].queue->push_back(id);
         for (const Edge& edge : states_[id].edges) {
           if (!edge.by_host && on_stream(edge.to)) may_call(edge.to);
         }
@@ -148,7 +156,7 @@ class Simulation {
     }
     if (on_issuer(id)) return end(id);
     if (!on_stream(id)) return run_on_host(id);
-    Queue& queue = *queue_of_lane_[operation(id).lane];
+    Queue& queue = *states_[id].queue;
     for (; !queue.empty() && states_[queue.front()].before_start == 0; queue.pop_front()) {
       run_on_device(queue.front());
     }
@@ -236,8 +244,7 @@ class Simulation {
   const Profile& profile_;
   Clock clock_;
   std::vector<State> states_;
-  std::map<std::pair<std::uint32_t, std::size_t>, Queue> queues_;
-  std::vector<Queue*> queue_of_lane_;
+  std::map<std::tuple<std::uint32_t, Engine, std::size_t>, Queue> queues_;
   std::vector<Servers> engines_;
   Servers workers_;
   /// By lane.

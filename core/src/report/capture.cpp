@@ -27,10 +27,25 @@ std::string title_of(const ProcessDiagnosis& process, const CaptureDiagnosis& ca
   return process.trace.device.empty() ? title : title + " on " + process.trace.device;
 }
 
+/// The pauses between phases can dwarf every other loss of the whole, so a phase may have a better
+/// cure to offer.
+std::string best_verdict(const ProcessDiagnosis& process) {
+  const auto gain_ms = [](const Diagnosis& diagnosis) {
+    const Finding* const cure = report::best_cure(diagnosis);
+    return cure != nullptr ? cure->gain_ms - cure->setup_ms : 0;
+  };
+  const auto best = std::ranges::max_element(
+      process.phases, {}, [&](const auto& phase) { return gain_ms(phase.diagnosis); });
+  if (process.phases.size() < 2 || gain_ms(best->diagnosis) <= gain_ms(process.diagnosis))
+    return report::verdict_of(process.diagnosis);
+  return fmt::format("Look at phase {}. {}", best - process.phases.begin() + 1,
+                     report::verdict_of(best->diagnosis));
+}
+
 std::string verdict_on(const ProcessDiagnosis& process) {
   if (!used_device(process))
     return "No copy or kernel was seen to run, so there is nothing to overlap.";
-  std::string verdict = report::verdict_of(process.diagnosis);
+  std::string verdict = best_verdict(process);
   if (process.races.empty()) return verdict;
   const bool certain = std::ranges::any_of(process.races, &Race::certain);
   return fmt::format("It has a {} race, so mend that first. {}", certain ? "certain" : "likely",
@@ -86,7 +101,7 @@ std::vector<Page::Section> sections_of(const ProcessDiagnosis& process) {
   // A single phase is the whole, under another name.
   for (const auto& [name, diagnosis] : process.phases) {
     if (process.phases.size() > 1)
-      sections.push_back({"Phase " + printable(name),
+      sections.push_back({fmt::format("Phase {}: {}", sections.size() + 1, printable(name)),
                           printable(report::verdict_of(diagnosis)) + '\n' + text_of(diagnosis)});
   }
   sections.push_back({"Races", races_text(process)});

@@ -135,6 +135,20 @@ TEST_CASE_FIXTURE(Arrays, "small kernels that the default stream keeps apart") {
   check_cure(*this, Cause::default_stream, "a.cu:11", 2.1);
 }
 
+TEST_CASE_FIXTURE(Arrays, "small kernels that wait behind each other in a hardware queue") {
+  // A stream's second kernel holds up the stream that is next in its queue, which is the ninth.
+  const std::uint64_t start = now + 1'000'000;
+  std::vector<Handle> streams;
+  for (int i = 0; i < 32; ++i) streams.push_back(stream());
+  now = start;
+  for (std::uint64_t i = 0; i < 32; ++i) {
+    idle_from = start + i % 8 * 8000 + i / 8 * 2'004'000;
+    launch("slow()", {}, streams[i], 10, 2'000'000, 1);
+    launch("slow()", {}, streams[i], 10, 2'000'000, 1);
+  }
+  check_cure(*this, Cause::issue_order, "a.cu:10", 4.25);
+}
+
 TEST_CASE_FIXTURE(Arrays, "kernels that ran side by side are replayed so, and get no finding") {
   for (const int blocks : {1, 1000}) {
     const std::uint64_t before = idle_from;
@@ -170,6 +184,35 @@ TEST_CASE_FIXTURE(Arrays, "set-up between operations is reported apart") {
   REQUIRE(process.diagnosis.findings.size() == 1);
   CHECK(process.diagnosis.findings[0].cause == Cause::one_stream);
   CHECK(process.set_up.at(0).name == "cudaMallocHost");
+}
+
+TEST_CASE_FIXTURE(Arrays, "what a program does once is not blamed") {
+  launch("warm_up()", {}, first, 8, 1000);
+  SUBCASE("a slow first call") {
+    const std::uint64_t id = call("memset", "cudaMemset", 9, {{"stream", first}}, now + 9'000'000);
+    work(id, {{"does", "memset"}}, now - 8'000'000, 1000);
+  }
+  SUBCASE("a loop that allocates and clears") {
+    for (std::uint64_t i = 1; i <= 3; ++i) {
+      call("pin", "cudaHostAlloc", 9, {{"address", i * 1_MiB}, {"bytes", 4096}}, now + 3'000'000);
+      work(call("memset", "cudaMemset", 7, {{"stream", first}}), {{"does", "memset"}}, now, 1000);
+    }
+  }
+  for (std::uint64_t i = 0; i < 32; ++i) process_chunk(i, first);
+  const Diagnosis diagnosis = diagnose(capture(), even_link()).processes.at(0).diagnosis;
+  CHECK(diagnosis.setup_ms == doctest::Approx(9).epsilon(0.01));
+  REQUIRE(diagnosis.findings.size() == 1);
+  CHECK(diagnosis.findings[0].cause == Cause::one_stream);
+}
+
+TEST_CASE_FIXTURE(Arrays, "the verdict points to a phase whose cure the pauses would hide") {
+  launch("warm_up()", {}, first, 8, 1000);
+  compute(5000);
+  for (std::uint64_t i = 0; i < 32; ++i) process_chunk(i, first);
+  const std::string text = report::text_of(diagnose(capture(), even_link()));
+  INFO(text);
+  CHECK(text.find("Look at phase 2.") != std::string::npos);
+  CHECK(text.find("Phase 2: from a.cu:10") != std::string::npos);
 }
 
 TEST_CASE_FIXTURE(Arrays,

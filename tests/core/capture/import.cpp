@@ -43,13 +43,19 @@ TEST_CASE_FIXTURE(Arrays, "calls become operations with their sites, streams and
 }
 
 TEST_CASE_FIXTURE(Arrays, "each thread has a lane, and a default stream of its own") {
-  for (thread = 0; thread < 3; ++thread)
+  bool at_once = true;
+  SUBCASE("threads that run at once") {}
+  SUBCASE("threads that take turns share a lane") { at_once = false; }
+  const std::uint64_t start = now;
+  for (thread = 0; thread < 3; ++thread) {
+    if (at_once) now = start;
     process_chunk(static_cast<std::uint64_t>(thread), per_thread);
+  }
   const Trace trace = process().trace;
-  CHECK(std::ranges::count(trace.lanes, Lane::Kind::issuer, &Lane::kind) == 3);
+  CHECK(std::ranges::count(trace.lanes, Lane::Kind::issuer, &Lane::kind) == (at_once ? 3 : 1));
   CHECK(std::ranges::count(trace.lanes, Lane::Kind::blocking_stream, &Lane::kind) == 3);
   const auto kernels = of_kind(trace, Operation::Kind::kernel);
-  CHECK(trace.lanes[kernels.at(2).issuer].name == "host 3");
+  CHECK(trace.lanes[kernels.at(2).issuer].name == (at_once ? "host 3" : "host"));
   CHECK(trace.lanes[kernels.at(2).lane].name == "host 3's own");
 }
 
@@ -168,6 +174,8 @@ TEST_CASE("a demangled name gives a short name and parameters") {
   CHECK(capture::parameters_of(name) == Types{"std::pair<int, int>", "float const*"});
   CHECK(capture::short_name("Job::run(int) const") == "Job::run");
   CHECK(capture::short_name("f(int) [clone .cold]") == "f");
+  CHECK(capture::short_name("a::f(int)::{lambda()#1}::operator()() const") == "a::f");
+  CHECK(capture::short_name("Job::run() const::{lambda()#2}::operator()() const") == "Job::run");
   CHECK(capture::short_name("plain_c") == "plain_c");
   CHECK(capture::parameters_of("plain_c").empty());
   CHECK(capture::parameters_of("none()").empty());

@@ -53,6 +53,8 @@ TEST_CASE("four equal chunks take the textbook's time on each kind of device") {
   profile.queues = {1};
   CHECK(ms(four.trace(), profile) == exactly(12));
   CHECK(ms(breadth.trace(), profile) == exactly(8));
+  profile.copy_engines = {2};
+  CHECK(ms(four.trace(), profile) == exactly(6));
 }
 
 TEST_CASE("the link is slower only while both directions are busy") {

@@ -49,6 +49,14 @@ Engine heaviest_engine(const Load& load, const Profile& profile) {
   return load.upload_bytes >= load.download_bytes ? Engine::upload : Engine::download;
 }
 
+/// How much longer the kernels take one by one than side by side.
+double room_ms(const Trace& trace) {
+  double ms = 0;
+  for (const Operation& operation : trace.operations)
+    ms += operation.cost.ms * (1 - operation.share);
+  return ms;
+}
+
 /// Of any run in the trace. Where operations name no chunk, each may be one.
 double most_chunks(const Trace& trace) {
   const auto last = std::ranges::max_element(trace.operations, {}, &Operation::chunk)->chunk;
@@ -147,7 +155,7 @@ Diagnosis diagnose(const Trace& timed, const Profile& profile, std::optional<dou
   // The shares of kernels that ran side by side are estimates, and can add up to too much.
   if (timed.captured && !floor_ms) result.floor_ms = std::min(result.floor_ms, result.total_ms);
   if (load.floor_ms(profile) > 0) {
-    result.best_speedup = load.serial_ms(profile) / load.floor_ms(profile);
+    result.best_speedup = (load.serial_ms(profile) + room_ms(replay)) / load.floor_ms(profile);
     if (result.best_speedup < least_speedup) {
       result.dominant_engine = engine_name(heaviest_engine(load, profile), profile);
     }

@@ -223,7 +223,10 @@ double History::queued_from(OperationId id) const {
 
 bool History::passed_over(OperationId id) const {
   const double ready = queued_from(id);
-  if (ready >= (*this)[id].time.start) return false;
+  const Operation& own = (*this)[id];
+  // A kernel that leaves room need not have waited for its engine at all.
+  if (trace_.captured && own.share < 1) return ready < own.time.end - own.cost.ms;
+  if (ready >= own.time.start) return false;
   // Add up the engine's idle time from `ready` to this operation's start: the part before `next`,
   // which is the first operation to start after `ready`, and the rest from the running totals.
   const OperationId next =

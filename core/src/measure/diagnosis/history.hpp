@@ -83,7 +83,7 @@ class History {
   double earliest_start(OperationId id) const;
   /// Whether a stop only hands data on, from the one operation in flight to a later stage.
   bool hands_on(OperationId id) const;
-  /// Whether its engine stood idle while it was ready.
+  /// Whether its engine stood idle, or had room for it, while it was ready.
   bool passed_over(OperationId id) const;
   std::optional<Blame> blame_for(OperationId id, const Need& need) const;
 

@@ -52,6 +52,11 @@ bool is_copy_stream(const Trace& trace, std::uint32_t lane) {
 
 Explanation explain_stop(const Operation& stop) {
   const Cause cause = Cause::blocked_host;
+  if (stop.kind == Kind::allocate && stop.name.find("Async") != std::string::npos) {
+    return {cause, "{} holds the host while its pool grows, each time round the loop",
+            "raise the pool's cudaMemPoolAttrReleaseThreshold, so that it keeps its memory; or "
+            "allocate once before the loop"};
+  }
   if (stop.kind == Kind::allocate || stop.kind == Kind::release) {
     return {
         cause,
@@ -93,12 +98,11 @@ Explanation explain(Cause cause, const Operation& culprit, const History& histor
       return {cause, "the device waits for the host function of {}",
               "make the function shorter, or give it a stream that no device work is behind"};
     case Cause::issue_order:
-      return {
-          cause,
-          "{} is ready, but a waiting operation of another stream is ahead of it in a hardware "
-          "queue",
-          "set CUDA_DEVICE_MAX_CONNECTIONS to the number of streams (at most 32), or issue several "
-          "chunks' uploads, then their kernels, then their downloads"};
+      return {cause,
+              "{} is ready, but a waiting operation of another stream is ahead of it in a hardware "
+              "queue",
+              "set CUDA_DEVICE_MAX_CONNECTIONS to the number of streams (at most 32), or issue the "
+              "first operation of every stream, then the second of each, and so on"};
     case Cause::chunks_too_small:
       if (culprit.kind == Kind::kernel) {
         return {cause, "{} is so short that launches and latencies take much of the time",
