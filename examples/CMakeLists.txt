@@ -36,6 +36,14 @@ if(TARGET sluice_mpi)
   sluice_example(across_ranks LINK sluice::mpi)
 endif()
 
+# Plain CUDA, for `sluice diagnose` to explain.
+if(SLUICE_HAS_CUDA)
+  add_executable(plain_fade slow_program/fade.cu)
+  sluice_compile_options(plain_fade)
+  set_target_properties(plain_fade PROPERTIES CUDA_STANDARD 20)
+  target_compile_options(plain_fade PRIVATE -g)
+endif()
+
 # Their jobs are of a real size, which takes minutes under a sanitizer.
 if(NOT SLUICE_SANITIZE)
   add_subdirectory(lessons)

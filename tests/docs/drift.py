@@ -7,6 +7,7 @@ A marker on a line of its own governs the fenced block or the image that comes n
     <!-- snippet: examples/first.cu#NAME -->     the lines between // [NAME] and // [/NAME];
                                                  in a CMake file, # [NAME] and # [/NAME]
     <!-- output: PROGRAM REGEX -->               the matching lines that it prints on the cpu backend
+    <!-- output: "PROGRAM ARGUMENTS" REGEX -->   the same, with its standard error, run in the root
     <!-- picture: PROGRAM -->                    what it writes with --svg FILE
 
 Outputs and pictures need --bin. With --update, what has drifted is rewritten.
@@ -49,13 +50,14 @@ def snippet(root: Path, reference: str) -> str:
 
 
 @functools.cache
-def run(program: Path, draw: bool) -> tuple[str, str]:
+def run(program: Path, draw: bool, root: Path, *arguments: str) -> tuple[str, str]:
     """What it prints, and what it draws."""
     if not program.is_file():
         raise Fault(f"{program} is not built")
     with tempfile.NamedTemporaryFile("r", encoding="utf-8") as picture:
         done = subprocess.run(
-            [str(program), *(["--svg", picture.name] if draw else [])],
+            [str(program.resolve()), *arguments, *(["--svg", picture.name] if draw else [])],
+            cwd=root,
             env={**os.environ, "SLUICE_BACKEND": "cpu"},
             capture_output=True,
             encoding="utf-8",
@@ -63,12 +65,13 @@ def run(program: Path, draw: bool) -> tuple[str, str]:
         )
         if done.returncode != 0:
             raise Fault(f"{program.name} exited with {done.returncode}: {done.stderr.strip()}")
-        return done.stdout, picture.read()
+        return done.stdout + (done.stderr if arguments else ""), picture.read()
 
 
-def output(programs: Path, reference: str, drawn: set[str]) -> str:
-    name, _, pattern = reference.partition(" ")
-    printed, _ = run(programs / name, name in drawn)
+def output(programs: Path, reference: str, drawn: set[str], root: Path) -> str:
+    command, _, pattern = reference[1:].partition('" ') if reference[0] == '"' else reference.partition(" ")
+    name, *arguments = command.split()
+    printed, _ = run(programs / name, name in drawn, root, *arguments)
     lines = [line for line in printed.splitlines(keepends=True) if re.search(pattern, line)]
     if not lines:
         raise Fault(f"{name} prints no line that matches {pattern}")
@@ -95,9 +98,9 @@ def check_page(page: Path, root: Path, programs: Path | None, update: bool) -> l
             elif programs is None:
                 continue
             elif kind == "output":
-                wanted = output(programs, reference, drawn)
+                wanted = output(programs, reference, drawn, root)
             else:
-                picture, (_, wanted) = page.parent / quoted[1], run(programs / reference, True)
+                picture, (_, wanted) = page.parent / quoted[1], run(programs / reference, True, root)
                 if update:
                     picture.write_text(wanted, encoding="utf-8")
                 elif not picture.is_file() or picture.read_text(encoding="utf-8") != wanted:

@@ -111,7 +111,7 @@ void write_activity(Line& line, const CUpti_Activity& activity) {
 }
 
 void give_buffer(std::uint8_t** buffer, std::size_t* bytes, std::size_t* most_records) {
-  *buffer = static_cast<std::uint8_t*>(std::malloc(buffer_bytes));
+  *buffer = static_cast<std::uint8_t*>(std::calloc(buffer_bytes, 1));
   *bytes = *buffer != nullptr ? buffer_bytes : 0;
   *most_records = 0;
 }
@@ -136,6 +136,10 @@ constexpr CUpti_ActivityKind kinds[] = {CUPTI_ACTIVITY_KIND_DEVICE,
 
 CUptiResult trace_activities(Tracer& tracer) {
   the_tracer = &tracer;
+  // Or CUPTI would clear each buffer inside a call of the program, and so fault all its pages in.
+  std::uint8_t is_zeroed = 1;
+  std::size_t size = sizeof is_zeroed;
+  cuptiActivitySetAttribute(CUPTI_ACTIVITY_ATTR_ZEROED_OUT_ACTIVITY_BUFFER, &size, &is_zeroed);
   CUptiResult result = cuptiActivityRegisterCallbacks(give_buffer, take_buffer);
   for (const CUpti_ActivityKind kind : kinds) {
     if (result == CUPTI_SUCCESS) result = cuptiActivityEnable(kind);

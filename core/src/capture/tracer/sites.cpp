@@ -53,7 +53,7 @@ int locate_in(dl_phdr_info* object, std::size_t, void* argument) {
   const std::uintptr_t offset = location.address - object->dlpi_addr;
   for (const auto& segment : std::span(object->dlpi_phdr, object->dlpi_phnum)) {
     if (segment.p_type != PT_LOAD || offset - segment.p_vaddr >= segment.p_memsz) continue;
-    location.file = *object->dlpi_name != 0 ? object->dlpi_name : "/proc/self/exe";
+    location.file = object->dlpi_name;
     location.offset = offset;
     return 1;
   }
@@ -68,6 +68,11 @@ bool is_driver_or_tracer(const std::filesystem::path& file) {
 
 }  // namespace
 
+Sites::Sites(Log& log) : log_(log) {
+  std::error_code ignored;
+  program_ = std::filesystem::read_symlink("/proc/self/exe", ignored);
+}
+
 std::uint32_t Sites::number(const char* api, const std::vector<std::uintptr_t>& returns) {
   // This comes before the lock: it takes the loader's lock, whose holder may be calling CUDA.
   std::vector<std::string> files;
@@ -78,9 +83,9 @@ std::uint32_t Sites::number(const char* api, const std::vector<std::uintptr_t>& 
     if (::dl_iterate_phdr(locate_in, &location) == 0 || is_driver_or_tracer(location.file))
       continue;
     std::error_code ignored;
-    files.push_back(location.file == "/proc/self/exe"
-                        ? std::filesystem::read_symlink(location.file, ignored)
-                        : std::filesystem::absolute(location.file, ignored));
+    // The loader has no name for the program's own file.
+    files.push_back(location.file.empty() ? program_
+                                          : std::filesystem::absolute(location.file, ignored));
     offsets.push_back(location.offset);
   }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <filesystem>
 #include <map>
 #include <mutex>
 #include <string>
@@ -15,13 +16,14 @@ namespace sluice::tracer {
 /// the whole stack that led to it. Any thread may use this.
 class Sites {
  public:
-  explicit Sites(Log& log) : log_(log) {}
+  explicit Sites(Log& log);
 
   /// Writes the site to the log if it is new.
   std::uint32_t number(const char* api, const std::vector<std::uintptr_t>& returns);
 
  private:
   Log& log_;
+  std::filesystem::path program_;
   std::mutex mutex_;
   std::map<std::pair<std::string, std::vector<std::uintptr_t>>, std::uint32_t> numbers_;
 };

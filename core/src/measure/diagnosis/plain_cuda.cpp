@@ -174,6 +174,8 @@ std::vector<Finding> plain_cuda_findings(const std::map<Cause, Loss>& losses,
                                          const History& history, const Trace& replay,
                                          double split_gain_ms) {
   const double replay_ms = ms_without({}, replay, history);
+  // A cure that takes away most of the time takes away most of the model's error too.
+  const double measured_over_model = replay_ms > 0 ? extent(replay).length() / replay_ms : 1;
   std::vector<Finding> findings;
   for (const auto& [cause, loss] : losses) {
     const Blame blame{cause, loss.operation};
@@ -193,7 +195,7 @@ std::vector<Finding> plain_cuda_findings(const std::map<Cause, Loss>& losses,
     Finding finding{
         .cause = explanation.cause,
         .cost_ms = loss.ms,
-        .gain_ms = std::max(gain_ms, 0.0),
+        .gain_ms = std::max(gain_ms, 0.0) * std::min(measured_over_model, 1.0),
         .text = fmt::format(fmt::runtime(explanation.text), mention(history, loss.operation)),
         .advice = std::move(explanation.advice),
         .where = history[loss.operation].site};
