@@ -3,7 +3,9 @@
 // CUPTI gives its structs a new number whenever they grow. These are the ones of the oldest toolkit
 // that Sluice supports, and the newer ones start with the same fields.
 
+#include <atomic>
 #include <cstdlib>
+#include <cstring>
 
 #include "capture/tracer/tracer.hpp"
 
@@ -110,8 +112,18 @@ void write_activity(Line& line, const CUpti_Activity& activity) {
   }
 }
 
+/// CUPTI asks for a buffer inside a call of the program, where allocating and clearing one would
+/// hold up the device. So a cleared one is kept ready.
+std::atomic<std::uint8_t*> spare_buffer = nullptr;
+
+void keep_as_spare(std::uint8_t* buffer) {
+  if (buffer != nullptr) ::explicit_bzero(buffer, buffer_bytes);
+  std::free(spare_buffer.exchange(buffer));
+}
+
 void give_buffer(std::uint8_t** buffer, std::size_t* bytes, std::size_t* most_records) {
-  *buffer = static_cast<std::uint8_t*>(std::calloc(buffer_bytes, 1));
+  *buffer = spare_buffer.exchange(nullptr);
+  if (*buffer == nullptr) *buffer = static_cast<std::uint8_t*>(std::calloc(buffer_bytes, 1));
   *bytes = *buffer != nullptr ? buffer_bytes : 0;
   *most_records = 0;
 }
@@ -121,7 +133,7 @@ void take_buffer(CUcontext, std::uint32_t, std::uint8_t* buffer, std::size_t, st
   CUpti_Activity* activity = nullptr;
   while (cuptiActivityGetNextRecord(buffer, bytes, &activity) == CUPTI_SUCCESS)
     write_activity(line, *activity);
-  std::free(buffer);
+  keep_as_spare(buffer);
 }
 
 // The plain KERNEL kind would make kernels take turns.
@@ -136,7 +148,7 @@ constexpr CUpti_ActivityKind kinds[] = {CUPTI_ACTIVITY_KIND_DEVICE,
 
 CUptiResult trace_activities(Tracer& tracer) {
   the_tracer = &tracer;
-  // Or CUPTI would clear each buffer inside a call of the program, and so fault all its pages in.
+  keep_as_spare(static_cast<std::uint8_t*>(std::malloc(buffer_bytes)));
   std::uint8_t is_zeroed = 1;
   std::size_t size = sizeof is_zeroed;
   cuptiActivitySetAttribute(CUPTI_ACTIVITY_ATTR_ZEROED_OUT_ACTIVITY_BUFFER, &size, &is_zeroed);

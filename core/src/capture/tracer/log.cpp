@@ -81,6 +81,8 @@ Log* Log::create(const std::string& folder) {
 
 Log::Log(int file, char* data) : file_(file), data_(data) {
   full_ = !append(left_out_start) || !append(left_out_end);
+  // A short run would notice the page faults of its first records.
+  std::memset(data_ + size_, 0, reserved_ - size_);
 }
 
 bool Log::append(std::string_view text) {
