@@ -15,25 +15,12 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from marks import marked, without_folder
+from claims import FAULTS, check_fault, check_races, predicted_ms
+from marks import marked
 
-FAULTS = {
-    "pageable": "pageable copies",
-    "default_stream": "default stream",
-    "wait_in_loop": "host blocked",
-    "allocation_in_loop": "host blocked",
-    "small_copies": "chunks too small",
-    "one_stream": "one stream",
-    "issue_order": "issue order",
-    "shared_queue": "issue order",
-    "host_computes": "host computes",
-    "small_kernels": "default stream",
-}
 RACES = ["reused_buffer", "missing_event"]
 CORRECT = ["base_and_offset", "threads", "polling", "every_form", "two_loops"]
 ENDINGS = {"children": 0, "crash": 1, "quick_exit": 0, "reset": 0, "trap": 1}
-MOST_PREDICTION_ERROR = 0.15
-MOST_REPLAY_ERROR = 0.10
 MOST_SLOWDOWN = 1.03
 MOST_US_PER_CALL = 3
 
@@ -62,7 +49,7 @@ class Bench:
     def pairs(self, count: int, *command: str) -> list[tuple[float, float]]:
         return [(self.printed(*command, traced=True), self.printed(*command)) for _ in range(count)]
 
-    def check_tracing(self) -> Iterator[str]:
+    def try_tracing(self) -> Iterator[str]:
         for form in ("slow", "cured"):
             pairs = self.pairs(3 * self.repeat, "plain_faults", "one_stream", form)
             slowdown = statistics.median(traced / plain for traced, plain in pairs)
@@ -77,46 +64,24 @@ class Bench:
 
     def check(self, name: str) -> Iterator[str]:
         if name == "tracing":
-            return self.check_tracing()
-        return self.check_fault(name) if name in FAULTS else self.check_behaviour(name)
+            return self.try_tracing()
+        return self.try_fault(name) if name in FAULTS else self.try_behaviour(name)
 
-    def check_fault(self, name: str) -> Iterator[str]:
+    def try_fault(self, name: str) -> Iterator[str]:
         _, slow = self.diagnose(name, "plain_faults", name, "slow", measure_link=True)
         cured_ms = statistics.median(self.printed("plain_faults", name, "cured") for _ in range(self.repeat))
         _, cured = self.diagnose(f"{name}.cured", "plain_faults", name, "cured")
-        total_ms, findings = slow["diagnosis"]["total_ms"], slow["diagnosis"]["findings"]
-        if not findings:
-            yield "it has no finding"
-            return
-        first = findings[0]
-        predicted_ms = total_ms - first["predicted_gain_ms"]
-        times = (total_ms, slow["replayed_ms"], predicted_ms, cured_ms)
-        print(f"{name:20}" + "".join(f"{ms:11.2f}" for ms in times), "", first["cause"], flush=True)
-        if first["cause"] != FAULTS[name] or without_folder(first["where"]) not in marked("faults.cu", name):
-            yield f"its first finding is {first['cause']} at {first['where']}"
-        if abs(predicted_ms / cured_ms - 1) > MOST_PREDICTION_ERROR:
-            yield "the prediction is too far off"
-        if abs(slow["replayed_ms"] / total_ms - 1) > MOST_REPLAY_ERROR:
-            yield "the replay is too far off"
-        if any(finding["cause"] == FAULTS[name] for finding in cured["diagnosis"]["findings"]):
-            yield "its cure has the same finding"
-        if slow["races"] or cured["races"]:
-            yield "it has a false alarm"
+        times = (slow["diagnosis"]["total_ms"], slow["replayed_ms"], predicted_ms(slow), cured_ms)
+        print(f"{name:20}" + "".join(f"{ms:11.2f}" for ms in times), flush=True)
+        return check_fault(FAULTS[name], marked("faults.cu", name), slow, cured, cured_ms)
 
-    def check_behaviour(self, name: str) -> Iterator[str]:
+    def try_behaviour(self, name: str) -> Iterator[str]:
         command = [name] if name.startswith("example_") else ["plain_behaviours", name]
         status, report = self.diagnose(name, *command)
         print(f"{name:28} status {status}, {len(report['races'])} races", flush=True)
-        sides = ("first", "second")
-        lines = [{without_folder(race[side]["where"]) for side in sides} for race in report["races"]]
-        if name in RACES and marked("behaviours.cu", name) not in lines:
-            yield f"its race is not among {lines}"
-        if name not in RACES and lines:
-            yield f"it has a false alarm at {lines}"
+        yield from check_races(marked("behaviours.cu", name), report)
         if status != ENDINGS.get(name, 0):
             yield f"its status is {status}"
-        if not report["diagnosis"]["engines"]:
-            yield "its report has no work"
 
 
 def main() -> int:

@@ -1,5 +1,8 @@
 # `sluice diagnose` from end to end. The plain CUDA programs are for on_gpu.py, which `./dev gpu diagnose` runs.
 
+add_test(NAME diagnose.captures COMMAND ${SLUICE_PYTHON} -B ${CMAKE_CURRENT_LIST_DIR}/test_captures.py)
+set_tests_properties(diagnose.captures PROPERTIES ENVIRONMENT SLUICE_BINARY=$<TARGET_FILE:sluice_main>)
+
 if(NOT TARGET sluice_tracer)
   sluice_skipped_test(diagnose.run "there is no tracer, since the build has no CUPTI")
   return()

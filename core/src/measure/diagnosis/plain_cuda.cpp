@@ -176,6 +176,8 @@ std::vector<Finding> plain_cuda_findings(const std::map<Cause, Loss>& losses,
   const double replay_ms = ms_without({}, replay, history);
   // A cure that takes away most of the time takes away most of the model's error too.
   const double measured_over_model = replay_ms > 0 ? extent(replay).length() / replay_ms : 1;
+  double dearest_ms = 0;
+  for (const auto& [cause, loss] : losses) dearest_ms = std::max(dearest_ms, loss.ms);
   std::vector<Finding> findings;
   for (const auto& [cause, loss] : losses) {
     const Blame blame{cause, loss.operation};
@@ -192,6 +194,9 @@ std::vector<Finding> plain_cuda_findings(const std::map<Cause, Loss>& losses,
         explanation.advice += fmt::format("; and {}", use_streams);
       }
     }
+    // Host code that runs beside the device already may still outlast it a little.
+    if (cause == Cause::host_computes && loss.ms < dearest_ms && gain_ms < 0.01 * replay_ms)
+      continue;
     Finding finding{
         .cause = explanation.cause,
         .cost_ms = loss.ms,
