@@ -59,7 +59,7 @@ class Captures(unittest.TestCase):
                 lines = {f"behaviours.cu:{line}" for line in races.get(name, [])}
                 self.assertEqual(list(check_races(lines, self.report(name))), [])
         self.report("reused_buffer", "--strict", status=1)
-        self.report("missing_event", "--strict")
+        self.report("base_and_offset", "--strict")
 
     def test_a_program_that_fails_has_a_report(self) -> None:
         for name in ("crash", "trap"):
