@@ -8,6 +8,7 @@ import tempfile
 import time
 import unittest
 from pathlib import Path
+from unittest import mock
 
 from marks import marked, without_folder
 
@@ -63,6 +64,10 @@ class Run(unittest.TestCase):
             _, err = self.diagnose(1, "--", STAND_IN, ending)
             self.assertIn(words, err)
             self.assertIn("certain race", err)
+
+    def test_missing_binutils_are_named_also_when_the_program_fails(self) -> None:
+        with mock.patch.dict(os.environ, PATH=str(self.folder)):
+            self.assertIn("install binutils", self.diagnose(1, "--", STAND_IN, "exit")[1])
 
     def test_an_interrupted_program_gets_its_report(self) -> None:
         with self.start("--json", "report.json", "--", STAND_IN, "sleep") as process:

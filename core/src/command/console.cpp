@@ -52,7 +52,7 @@ void Console::progress(const Progress& progress) {
 int Console::finish(int status, std::string_view error) {
   if (std::exchange(bar_shown_, false)) err_ << clear_line;
   const std::lock_guard lock(notes_mutex_);
-  if (status != 0) notes_.clear();
+  if (!error.empty()) notes_.clear();
   for (const std::string& text : notes_) say(text);
   if (!error.empty()) say(error);
   return status;

@@ -30,7 +30,7 @@ class Console {
   void report(std::string_view text) { err_ << text << std::flush; }
   /// Draws the bar, on a terminal only.
   void progress(const Progress& progress);
-  /// Says the notes if `status` is 0, so that an `error` is the only line. Returns `status`.
+  /// Says the notes, unless there is an `error`, which is then the only line. Returns `status`.
   int finish(int status, std::string_view error = {});
 
   /// How wide a picture may be.

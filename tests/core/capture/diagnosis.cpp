@@ -138,8 +138,8 @@ TEST_CASE_FIXTURE(Arrays, "small kernels that the default stream keeps apart") {
 TEST_CASE_FIXTURE(Arrays, "small kernels that wait behind each other in a hardware queue") {
   // A stream's second kernel holds up the stream that is next in its queue, which is the ninth.
   const std::uint64_t start = now + 1'000'000;
-  std::vector<Handle> streams;
-  for (int i = 0; i < 32; ++i) streams.push_back(stream());
+  std::vector<Handle> streams(32);
+  for (Handle& one : streams) one = stream();
   now = start;
   for (std::uint64_t i = 0; i < 32; ++i) {
     idle_from = start + i % 8 * 8000 + i / 8 * 2'004'000;
