@@ -36,12 +36,8 @@ if(TARGET sluice_mpi)
   sluice_example(across_ranks LINK sluice::mpi)
 endif()
 
-# Plain CUDA, for `sluice diagnose` to explain.
 if(SLUICE_HAS_CUDA)
-  add_executable(plain_fade slow_program/fade.cu)
-  sluice_compile_options(plain_fade)
-  set_target_properties(plain_fade PROPERTIES CUDA_STANDARD 20)
-  target_compile_options(plain_fade PRIVATE -g)
+  sluice_plain_program(fade slow_program/fade.cu)
 endif()
 
 # Their jobs are of a real size, which takes minutes under a sanitizer.

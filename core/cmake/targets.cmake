@@ -37,6 +37,14 @@ function(sluice_own_target target)
   endif()
 endfunction()
 
+# plain_NAME, a CUDA program that uses nothing of Sluice, with the lines that `sluice diagnose` names.
+function(sluice_plain_program name source)
+  add_executable(plain_${name} ${source})
+  sluice_compile_options(plain_${name})
+  set_target_properties(plain_${name} PROPERTIES CUDA_STANDARD 20)
+  target_compile_options(plain_${name} PRIVATE -g)
+endfunction()
+
 # The C++ and CUDA sources under the given folders.
 function(sluice_sources result)
   set(patterns)

@@ -79,7 +79,10 @@ class Bench:
         command = [name] if name.startswith("example_") else ["plain_behaviours", name]
         status, report = self.diagnose(name, *command)
         print(f"{name:28} status {status}, {len(report['races'])} races", flush=True)
-        yield from check_races(marked("behaviours.cu", name), report)
+        planted = marked("behaviours.cu", name)
+        if bool(planted) != (name in RACES):
+            yield "its marks in behaviours.cu do not agree with RACES"
+        yield from check_races(planted, report)
         if status != ENDINGS.get(name, 0):
             yield f"its status is {status}"
 

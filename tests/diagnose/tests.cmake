@@ -21,9 +21,6 @@ add_test(NAME diagnose.run COMMAND ${SLUICE_PYTHON} -B ${CMAKE_CURRENT_LIST_DIR}
 set_tests_properties(diagnose.run PROPERTIES ENVIRONMENT SLUICE_BINARY=$<TARGET_FILE:sluice_main>)
 
 foreach(name faults behaviours)
-  add_executable(plain_${name} diagnose/${name}.cu)
-  sluice_compile_options(plain_${name})
-  set_target_properties(plain_${name} PROPERTIES CUDA_STANDARD 20)
-  target_compile_options(plain_${name} PRIVATE -g)
+  sluice_plain_program(${name} diagnose/${name}.cu)
   target_link_libraries(plain_${name} PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
 endforeach()

@@ -27,8 +27,12 @@ std::map<std::uint64_t, std::uint64_t> threads_taking_turns(const std::vector<Ca
       return std::ranges::none_of(own, [&](const Interval& time) { return one.is_in_call(time); });
     });
     first_of[thread] = group != groups.end() ? group->first_thread : thread;
-    if (group == groups.end() && groups.size() == most_groups) continue;
-    if (group == groups.end()) group = groups.insert(group, {thread});
+    // No thread is compared with the last one, which is most programs' only one.
+    if (first_of.size() == calls_of.size()) break;
+    if (group == groups.end()) {
+      if (groups.size() == most_groups) continue;
+      group = groups.insert(group, {thread});
+    }
     for (const Interval& time : times) group->calls.emplace(time.end, time.start);
   }
   return first_of;

@@ -32,7 +32,7 @@ std::string title_of(const ProcessDiagnosis& process, const CaptureDiagnosis& ca
 std::string best_verdict(const ProcessDiagnosis& process) {
   const auto gain_ms = [](const Diagnosis& diagnosis) {
     const Finding* const cure = report::best_cure(diagnosis);
-    return cure != nullptr ? cure->gain_ms - cure->setup_ms : 0;
+    return cure != nullptr ? report::net_gain_ms(*cure) : 0;
   };
   const auto best = std::ranges::max_element(
       process.phases, {}, [&](const auto& phase) { return gain_ms(phase.diagnosis); });

@@ -91,12 +91,13 @@ std::string verdict_without_findings(const Diagnosis& diagnosis) {
 
 }  // namespace
 
+double net_gain_ms(const Finding& finding) {
+  return has_gain(finding) ? finding.gain_ms - finding.setup_ms : 0;
+}
+
 const Finding* best_cure(const Diagnosis& diagnosis) {
-  const auto net_gain = [](const Finding& finding) {
-    return has_gain(finding) ? finding.gain_ms - finding.setup_ms : 0;
-  };
-  const auto best = std::ranges::max_element(diagnosis.findings, {}, net_gain);
-  return best != diagnosis.findings.end() && net_gain(*best) > 0 ? &*best : nullptr;
+  const auto best = std::ranges::max_element(diagnosis.findings, {}, net_gain_ms);
+  return best != diagnosis.findings.end() && net_gain_ms(*best) > 0 ? &*best : nullptr;
 }
 
 bool is_near_floor(const Diagnosis& diagnosis) {

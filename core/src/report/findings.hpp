@@ -9,7 +9,10 @@
 
 namespace sluice::report {
 
-/// The finding whose cure gains the most once its set-up is paid. Null if no cure pays.
+/// What its cure gains once its set-up is paid.
+double net_gain_ms(const Finding& finding);
+
+/// The finding with the largest net gain. Null if no cure pays.
 const Finding* best_cure(const Diagnosis& diagnosis);
 
 /// Whether the run has no finding, and is too close to its floor for smaller causes to matter.
