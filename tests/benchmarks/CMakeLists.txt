@@ -14,6 +14,8 @@ sluice_benchmark(scaling SOURCES scaling.cpp LINK fmt::fmt)
 # Its peers use x86's streaming stores.
 if(SLUICE_HAS_CUDA AND CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
   sluice_benchmark(speed SOURCES speed.cu)
+  sluice_benchmark(calls SOURCES calls.cu)
+  sluice_benchmark(packing SOURCES packing.cu)
 endif()
 if(TARGET CUDA::cublas AND TARGET CUDA::cufft)
   sluice_benchmark(jobs SOURCES jobs.cu jobs_libraries.cu jobs_file.cpp LINK CUDA::cublas CUDA::cufft)

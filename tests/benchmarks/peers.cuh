@@ -10,6 +10,8 @@
 #include <atomic>
 #include <cstdint>
 #include <cstring>
+#include <functional>
+#include <memory>
 #include <stdexcept>
 #include <thread>
 #include <vector>
@@ -52,6 +54,30 @@ __attribute__((target("avx2"))) inline void stream_copy(void* to, const void* fr
   std::memcpy(out + i, in + i, bytes - i);
 }
 
+/// What `enqueue` puts on a stream, as a CUDA Graph. A call runs it and waits.
+class Graph {
+ public:
+  Graph(cudaStream_t stream, const std::function<void()>& enqueue) : stream_(stream) {
+    cudaGraph_t graph = nullptr;
+    cudaGraphExec_t executable = nullptr;
+    check(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
+    enqueue();
+    check(cudaStreamEndCapture(stream, &graph));
+    check(cudaGraphInstantiateWithFlags(&executable, graph, 0));
+    executable_.reset(executable, cudaGraphExecDestroy);
+    check(cudaGraphDestroy(graph));
+  }
+
+  void operator()() const {
+    check(cudaGraphLaunch(executable_.get(), stream_));
+    check(cudaStreamSynchronize(stream_));
+  }
+
+ private:
+  cudaStream_t stream_;
+  std::shared_ptr<CUgraphExec_st> executable_;
+};
+
 /// A map of `Inputs` arrays of `n` values, a power of two. All memory, streams and events are made
 /// beforehand, and the device holds whole arrays, so no chunk ever waits for a buffer.
 template <class T, std::size_t Inputs, class F>
@@ -87,32 +113,36 @@ class Map {
   }
 
   void stream_per_engine(const Arrays& pinned, std::size_t chunks) {
-    const std::size_t size = n_ / chunks;
-    const auto follow = [&](std::size_t later, std::size_t earlier) {
-      check(cudaEventRecord(events_[earlier], streams_[earlier]));
-      check(cudaStreamWaitEvent(streams_[later], events_[earlier]));
-    };
-    for (std::size_t first = 0; first < n_; first += size) {
-      for (std::size_t i = 0; i < Inputs; ++i)
-        copy(device_[i] + first, pinned.in[i] + first, size, streams_[0]);
-      follow(1, 0);
-      launch(on_device(), first, size, streams_[1]);
-      follow(2, 1);
-      copy(pinned.out + first, device_[Inputs] + first, size, streams_[2]);
-    }
+    enqueue_by_engine(pinned, chunks);
     check(cudaStreamSynchronize(streams_[2]));
   }
 
   void four_streams(const Arrays& pinned, std::size_t chunks) {
-    const std::size_t size = n_ / chunks;
-    for (std::size_t k = 0; k < chunks; ++k) {
-      cudaStream_t stream = streams_[k % 4];
-      for (std::size_t i = 0; i < Inputs; ++i)
-        copy(device_[i] + k * size, pinned.in[i] + k * size, size, stream);
-      launch(on_device(), k * size, size, stream);
-      copy(pinned.out + k * size, device_[Inputs] + k * size, size, stream);
-    }
+    enqueue_by_chunk(pinned, chunks);
     check(cudaDeviceSynchronize());
+  }
+
+  /// One of those two, captured.
+  Graph as_graph(const Arrays& pinned, std::size_t chunks, bool by_engine) {
+    return {streams_[0], [&] {
+              for (std::size_t i = 1; i < 4; ++i) follow(i, 0);
+              by_engine ? enqueue_by_engine(pinned, chunks) : enqueue_by_chunk(pinned, chunks);
+              for (std::size_t i = 1; i < 4; ++i) follow(0, i);
+            }};
+  }
+
+  /// Applies `f` so many times in a row, to one input. With `zero_copy`, the first kernel reads the
+  /// pinned memory and the last writes it.
+  Graph chain_as_graph(const Arrays& pinned, std::size_t kernels, bool zero_copy) {
+    return {streams_[0], [&] {
+              if (!zero_copy) copy(device_[0], pinned.in[0], n_, streams_[0]);
+              for (std::size_t k = 0; k < kernels; ++k) {
+                launch({{zero_copy && k == 0 ? pinned.in[0] : device_[k % 2]},
+                        zero_copy && k + 1 == kernels ? pinned.out : device_[1 - k % 2]},
+                       0, n_, streams_[0]);
+              }
+              if (!zero_copy) copy(pinned.out, device_[kernels % 2], n_, streams_[0]);
+            }};
   }
 
   void kernel_alone() {
@@ -173,6 +203,34 @@ class Map {
   }
 
  private:
+  void follow(std::size_t later, std::size_t earlier) {
+    check(cudaEventRecord(events_[earlier], streams_[earlier]));
+    check(cudaStreamWaitEvent(streams_[later], events_[earlier]));
+  }
+
+  void enqueue_by_engine(const Arrays& pinned, std::size_t chunks) {
+    const std::size_t size = n_ / chunks;
+    for (std::size_t first = 0; first < n_; first += size) {
+      for (std::size_t i = 0; i < Inputs; ++i)
+        copy(device_[i] + first, pinned.in[i] + first, size, streams_[0]);
+      follow(1, 0);
+      launch(on_device(), first, size, streams_[1]);
+      follow(2, 1);
+      copy(pinned.out + first, device_[Inputs] + first, size, streams_[2]);
+    }
+  }
+
+  void enqueue_by_chunk(const Arrays& pinned, std::size_t chunks) {
+    const std::size_t size = n_ / chunks;
+    for (std::size_t k = 0; k < chunks; ++k) {
+      cudaStream_t stream = streams_[k % 4];
+      for (std::size_t i = 0; i < Inputs; ++i)
+        copy(device_[i] + k * size, pinned.in[i] + k * size, size, stream);
+      launch(on_device(), k * size, size, stream);
+      copy(pinned.out + k * size, device_[Inputs] + k * size, size, stream);
+    }
+  }
+
   static void copy(T* to, const T* from, std::size_t size, cudaStream_t stream) {
     check(cudaMemcpyAsync(to, from, size * sizeof(T), cudaMemcpyDefault, stream));
   }

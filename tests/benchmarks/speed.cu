@@ -1,27 +1,19 @@
 // Sluice against hand-written CUDA, and the automatic schedule against the others.
 //
-//     bench_speed [peers] [balanced] [pinned] [pageable]
+//     bench_speed [peers] [balanced] [untouched] [pinned] [pageable]
 
-#include <cstdio>
-#include <set>
 #include <string>
 
-#include <sluice/measure/timing.hpp>
-#include <sluice/sluice.hpp>
-
-#include "all_cores.hpp"
 #include "peers.cuh"
+#include "race.cuh"
 
 using namespace sluice;
+using namespace sluice::benchmark;
 
 namespace {
 
 constexpr std::size_t gibibyte = 1_GiB / 4;
 constexpr int pairs = 31;
-
-struct Add {
-  SLUICE_FN float operator()(float a, float b) const { return a + b; }
-};
 
 struct Balanced {
   unsigned a;
@@ -33,78 +25,6 @@ struct Balanced {
     return x;
   }
 };
-
-struct Contender {
-  std::string name;
-  std::function<void()> run;
-};
-using Contenders = std::vector<Contender>;
-
-Contender planned(std::string name, Plan plan) {
-  return {std::move(name), [plan]() mutable { plan.run(); }};
-}
-
-std::vector<Timing> race(const Contenders& contenders, int rounds) {
-  std::vector<std::function<double()>> calls;
-  for (const Contender& contender : contenders) {
-    contender.run();
-    calls.emplace_back([&] { return wall_ms(contender.run); });
-  }
-  return interleave(calls, rounds);
-}
-
-/// Chosen in rounds of its own, so that the ratio is not taken against a lucky draw.
-Contender fastest(const Contenders& contenders, int rounds = 5) {
-  const auto times = race(contenders, rounds);
-  return contenders[static_cast<std::size_t>(
-      std::ranges::min_element(times, {}, &Timing::median_ms) - times.begin())];
-}
-
-void print(const std::string& what, const Timing& over, const Timing& under, const char* must) {
-  const Ratio ratio = ratio_of_pairs(over.samples_ms, under.samples_ms);
-  std::printf("%-62s %8.4g / %8.4g ms  %6.3f (%.3f to %.3f)  %s\n", what.c_str(), over.median_ms,
-              under.median_ms, ratio.median, ratio.interval->low, ratio.interval->high, must);
-  std::fflush(stdout);
-}
-
-/// Three arrays for c = f(a, b), in one kind of memory.
-template <class T>
-struct Arrays {
-  Arrays(const Device& device, std::size_t n, Memory memory)
-      : a(device, n, {memory}), b(device, n, {memory}), c(device, n, {memory}) {
-    on_all_cores(n, [&](std::size_t i) {
-      a[i] = static_cast<T>(i * 2654435761U >> 8 & 0xFFFFF);
-      b[i] = static_cast<T>(i % 9973);
-      c[i] = 0;
-    });
-  }
-
-  /// Runs each contender on a spoiled output, and throws unless c[i] is then `expected(i)`.
-  template <class F>
-  void verify(const Contenders& contenders, std::size_t n, F expected) const {
-    for (const Contender& contender : contenders) {
-      on_all_cores(n, [&](std::size_t i) { c[i] = expected(i) + 1; });
-      contender.run();
-      if (!for_all(n, [&](std::size_t i) { return c[i] == expected(i); }))
-        throw Error(contender.name + " gave a wrong result");
-    }
-  }
-
-  Buffer<T> a;
-  Buffer<T> b;
-  Buffer<T> c;
-};
-
-Pipeline add(const Arrays<float>& arrays, std::size_t n) {
-  Pipeline job;
-  job.output(job.map("add", Add{}, job.input(arrays.a.span(0, n)), job.input(arrays.b.span(0, n))),
-             arrays.c.span(0, n));
-  return job;
-}
-
-void verify_add(const Arrays<float>& arrays, std::size_t n, const Contenders& contenders) {
-  arrays.verify(contenders, n, [&](std::size_t i) { return arrays.a[i] + arrays.b[i]; });
-}
 
 template <class Peer, class Verify>
 void against_pinned_peers(const std::string& name, const Plan& plan, Peer& peer,
@@ -154,16 +74,18 @@ void against_peers(Runtime& runtime) {
   const auto host_sum = [&] {
     on_all_cores(gibibyte, [&](std::size_t i) { plain.c[i] = plain.a[i] + plain.b[i]; });
   };
-  const Contenders rows{planned("Sluice", runtime.prepare(job)),
-                        planned("two threads", two.prepare(job)),
-                        planned("sync", runtime.prepare(job, {.layout = Layout::sync})),
-                        fastest(bouncers),
-                        {"host", host_sum}};
+  Contenders rows{planned("Sluice", runtime.prepare(job)),
+                  planned("two threads", two.prepare(job)),
+                  planned("sync", runtime.prepare(job, {.layout = Layout::sync})),
+                  fastest(bouncers),
+                  {"host", host_sum}};
   verify_add(plain, gibibyte, rows);
+  rows.push_back(planned("pinned", runtime.prepare(add(pinned, gibibyte))));
   const auto times = race(rows, pairs);
   print("add: sync-pageable over overlap-pageable", times[2], times[0], ">= 6");
   print("add: the same with two threads", times[2], times[1], ">= 1.7");
   print("add: pageable over " + rows[3].name, times[0], times[3], "<= 1.05");
+  print("add: pageable over pinned", times[0], times[5], "");
   print("add: pageable over all cores with no GPU", times[0], times[4], "");
 
   // Neither side is charged for freeing.
@@ -197,6 +119,44 @@ void balanced(Runtime& runtime) {
                          pinned.verify(contenders, gibibyte,
                                        [&](std::size_t i) { return a * pinned.a[i] + c; });
                        });
+}
+
+/// The output is mapped anew for each run, as a large `malloc` is.
+void untouched(Runtime& runtime) {
+  const Arrays<float> plain(runtime.device(), gibibyte, Memory::pageable);
+  using Peer = peers::Map<float, 2, Add>;
+  Peer peer(Add{}, gibibyte);
+  const std::size_t cores = std::min<std::size_t>(usable_cores(), Peer::most_threads);
+  const std::size_t piece = Peer::most_piece / 2;
+  const Buffer<float> bounce(runtime.device(), cores * 6 * piece, {Memory::pinned});
+
+  Pipeline job;
+  const auto sums =
+      job.output(job.map("add", Add{}, job.input(plain.a), job.input(plain.b)), plain.c);
+  Plan touched = runtime.prepare(job);
+  Plan rebound = runtime.prepare(job);
+  const auto into_new_memory = [&](const std::function<void(std::span<float>)>& run) {
+    return [&, run] {
+      const auto c = std::make_unique_for_overwrite<float[]>(gibibyte);
+      const double ms = wall_ms([&] { run({c.get(), gibibyte}); });
+      if (!for_all(gibibyte, [&](std::size_t i) { return c[i] == plain.a[i] + plain.b[i]; }))
+        throw Error("a run into untouched memory gave a wrong result");
+      return ms;
+    };
+  };
+  touched.run();
+  const auto times = interleave(
+      {[&] { return wall_ms([&] { touched.run(); }); }, into_new_memory([&](std::span<float> c) {
+         rebound.bind(sums, c);
+         rebound.run();
+       }),
+       into_new_memory([&](std::span<float> c) {
+         peer.bounce_buffers({{plain.a.data(), plain.b.data()}, c.data()}, bounce.data(), cores,
+                             piece, false);
+       })},
+      pairs);
+  print("add: into untouched memory over touched", times[1], times[0], "");
+  print("add: into untouched memory over bounce buffers", times[1], times[2], "");
 }
 
 void sizes(Runtime& runtime, Memory memory) {
@@ -235,19 +195,11 @@ void sizes(Runtime& runtime, Memory memory) {
 
 }  // namespace
 
-int main(int argc, char** argv) try {
-  const std::set<std::string> parts(argv + 1, argv + argc);
-  const auto wanted = [&](const char* part) { return parts.empty() || parts.contains(part); };
-  Runtime runtime({.backend = Backend::cuda});
-  std::printf(
-      "%s, %u workers. Medians, then the median ratio of interleaved pairs with its 95%% "
-      "interval.\n",
-      runtime.device().properties().name.c_str(), runtime.threads());
-  if (wanted("peers")) against_peers(runtime);
-  if (wanted("balanced")) balanced(runtime);
-  if (wanted("pinned")) sizes(runtime, Memory::pinned);
-  if (wanted("pageable")) sizes(runtime, Memory::pageable);
-} catch (const std::exception& error) {
-  std::fprintf(stderr, "bench_speed: %s\n", error.what());
-  return 1;
+int main(int argc, char** argv) {
+  return run_parts(argc, argv,
+                   {{"peers", against_peers},
+                    {"balanced", balanced},
+                    {"untouched", untouched},
+                    {"pinned", [](Runtime& runtime) { sizes(runtime, Memory::pinned); }},
+                    {"pageable", [](Runtime& runtime) { sizes(runtime, Memory::pageable); }}});
 }

@@ -84,6 +84,9 @@ class WrappedBackend final : public detail::BackendInterface {
   void copy(StreamHandle stream, const Copy& copy) override {
     if (before_({"copy"})) inner_.copy(stream, copy);
   }
+  void copy_batch(StreamHandle stream, std::span<const Copy> copies) override {
+    if (before_({"copy batch"})) inner_.copy_batch(stream, copies);
+  }
   void launch(StreamHandle stream, const Kernel& kernel) override {
     if (before_({"launch"})) inner_.launch(stream, kernel);
   }
@@ -92,6 +95,12 @@ class WrappedBackend final : public detail::BackendInterface {
   }
   void wait(StreamHandle stream, EventHandle event) override {
     if (before_({"wait"})) inner_.wait(stream, event);
+  }
+
+  std::unique_ptr<detail::CudaGraph> make_cuda_graph(
+      std::uint32_t device, const std::vector<detail::CudaGraph::Node>& nodes) override {
+    before_({"make graph"});
+    return inner_.make_cuda_graph(device, nodes);
   }
 
   bool done(EventHandle event) override {

@@ -12,8 +12,8 @@ namespace sluice::test {
 
 /// A call that is about to reach the backend.
 struct Call {
-  /// "allocate", "pin", "create stream", "create event", "copy", "launch", "record", "wait", "done"
-  /// or "synchronize".
+  /// "allocate", "pin", "create stream", "create event", "copy", "copy batch", "launch", "record",
+  /// "wait", "make graph", "done" or "synchronize".
   std::string_view name;
   /// Of an allocation.
   Memory memory = Memory::pageable;

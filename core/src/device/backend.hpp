@@ -1,9 +1,12 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
+#include <variant>
 #include <vector>
 
 #include <sluice/device/stream.hpp>
@@ -25,6 +28,25 @@ inline StreamHandle handle_of(const Stream& stream) {
 inline EventHandle handle_of(const Event& event) {
   return {event.device().index(), event.handle()};
 }
+
+/// Copies and kernels that one call launches together, as often as is wanted.
+class CudaGraph {
+ public:
+  struct Node {
+    std::variant<Copy, Kernel> work{};
+    /// The kernel's GPU body only calls `launch_own`. Any other is captured from a stream.
+    bool own = false;
+    /// Indices of earlier nodes.
+    std::vector<std::size_t> after{};
+  };
+
+  virtual ~CudaGraph() = default;
+
+  /// False once memory that it copies has been freed or unpinned, even if other memory lies there
+  /// now. It must not be launched then.
+  virtual bool is_current() const = 0;
+  virtual void launch(StreamHandle stream) = 0;
+};
 
 /// All that Sluice asks of a device, with CUDA's meaning. Any thread may call.
 class BackendInterface {
@@ -58,9 +80,15 @@ class BackendInterface {
   virtual void destroy(EventHandle event) noexcept = 0;
 
   virtual void copy(StreamHandle stream, const Copy& copy) = 0;
+  /// Several copies of one row each, between pinned and device memory, in any order.
+  virtual void copy_batch(StreamHandle stream, std::span<const Copy> copies) = 0;
   virtual void launch(StreamHandle stream, const Kernel& kernel) = 0;
   virtual void record(StreamHandle stream, EventHandle event) = 0;
   virtual void wait(StreamHandle stream, EventHandle event) = 0;
+
+  /// Throws if the driver refuses, having run nothing.
+  virtual std::unique_ptr<CudaGraph> make_cuda_graph(std::uint32_t device,
+                                                     const std::vector<CudaGraph::Node>& nodes) = 0;
 
   virtual bool done(EventHandle event) = 0;
   virtual void synchronize(EventHandle event) = 0;
@@ -92,9 +120,9 @@ inline std::uint64_t extent(const Copy& copy, std::uint64_t pitch) {
   return copy.rows == 0 ? 0 : (copy.rows - 1) * (pitch != 0 ? pitch : copy.bytes) + copy.bytes;
 }
 
-inline Accesses accesses_of(const Copy& copy) {
-  return {{copy.from, extent(copy, copy.from_pitch), false},
-          {copy.to, extent(copy, copy.to_pitch), true}};
+inline std::array<Access, 2> accesses_of(const Copy& copy) {
+  return {{{copy.from, extent(copy, copy.from_pitch), false},
+           {copy.to, extent(copy, copy.to_pitch), true}}};
 }
 
 /// Throws `InputError`, with the way out, unless there is a body for `backend`.

@@ -19,6 +19,7 @@ std::unique_ptr<detail::BackendInterface> detail::make_cuda_backend(const Device
 }
 int detail::count_gpus() { return 0; }
 std::optional<int> detail::gpu_holding(const void*) { return {}; }
+bool detail::added_to_cuda_graph(const void*, unsigned, void**) { return false; }
 #endif
 
 namespace {

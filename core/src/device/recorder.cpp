@@ -96,7 +96,7 @@ std::optional<std::uint32_t> Recorder::buffer_of(std::uint64_t address) {
   return label.index;
 }
 
-Recorder::Id Recorder::add(Operation operation, const Accesses& accesses) {
+Recorder::Id Recorder::add(Operation operation, std::span<const Access> accesses) {
   const std::lock_guard lock(mutex_);
   if (trace_.operations.size() >= most_operations_) {
     ++trace_.dropped;
@@ -120,9 +120,9 @@ void Recorder::set_time(Id id, Interval time) {
   trace_.operations[*id].call = {time.start, time.start};
 }
 
-void Recorder::add_sent(OperationId id, SentInput sent) {
+void Recorder::amend(OperationId id, const std::function<void(Operation&)>& change) {
   const std::lock_guard lock(mutex_);
-  trace_.operations[id].sent.push_back(std::move(sent));
+  change(trace_.operations[id]);
 }
 
 void Recorder::end_run() {

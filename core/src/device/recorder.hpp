@@ -3,6 +3,7 @@
 #include <chrono>
 #include <cstdint>
 #include <deque>
+#include <functional>
 #include <map>
 #include <mutex>
 #include <optional>
@@ -42,9 +43,9 @@ class Recorder {
   void unlabel(const TracedBuffer& buffer) noexcept;
   void set_workers(std::uint32_t workers);
 
-  Id add(Operation operation, const Accesses& accesses = {});
+  Id add(Operation operation, std::span<const Access> accesses = {});
   void set_time(Id id, Interval time);
-  void add_sent(OperationId id, SentInput sent);
+  void amend(OperationId id, const std::function<void(Operation&)>& change);
   void end_run();
 
   /// Times the operation that `call` puts on `stream`.

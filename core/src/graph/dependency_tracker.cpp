@@ -29,8 +29,9 @@ DependencyTracker::Ranges::iterator DependencyTracker::cover(std::uintptr_t begi
   return first;
 }
 
-std::vector<TaskId> DependencyTracker::add(TaskId task, const Accesses& accesses) {
-  std::vector<TaskId> earlier;
+std::vector<TaskId>& DependencyTracker::add(TaskId task, const Accesses& accesses) {
+  earlier_.clear();
+  wrote_new_bytes_ = false;
   for (const Access& access : accesses) {
     const auto begin = reinterpret_cast<std::uintptr_t>(access.data);
     const std::uintptr_t end = begin + std::min<std::uint64_t>(access.bytes, UINTPTR_MAX - begin);
@@ -39,9 +40,10 @@ std::vector<TaskId> DependencyTracker::add(TaskId task, const Accesses& accesses
     auto next = first;
     for (; next != ranges_.end() && next->first < end; ++next, ++looks_) {
       Range& range = next->second;
-      if (range.writer) earlier.push_back(*range.writer);
+      if (range.writer) earlier_.push_back(*range.writer);
       if (access.writes) {
-        earlier.insert(earlier.end(), range.readers.begin(), range.readers.end());
+        wrote_new_bytes_ |= !range.writer && range.readers.empty();
+        earlier_.insert(earlier_.end(), range.readers.begin(), range.readers.end());
       } else {
         range.readers.push_back(task);
       }
@@ -54,10 +56,10 @@ std::vector<TaskId> DependencyTracker::add(TaskId task, const Accesses& accesses
     first->second.writer = task;
     first->second.readers.clear();
   }
-  std::erase(earlier, task);
-  std::ranges::sort(earlier, std::greater{});
-  earlier.erase(std::unique(earlier.begin(), earlier.end()), earlier.end());
-  return earlier;
+  std::erase(earlier_, task);
+  std::ranges::sort(earlier_, std::greater{});
+  earlier_.erase(std::unique(earlier_.begin(), earlier_.end()), earlier_.end());
+  return earlier_;
 }
 
 void DependencyTracker::forget(TaskId end) {

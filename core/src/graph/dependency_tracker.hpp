@@ -14,8 +14,10 @@ namespace sluice::detail {
 class DependencyTracker {
  public:
   /// The tasks that `task` must follow, latest first. Those that it follows through the last writer
-  /// of the same bytes are left out.
-  std::vector<TaskId> add(TaskId task, const Accesses& accesses);
+  /// of the same bytes are left out. The list lasts until the next call.
+  std::vector<TaskId>& add(TaskId task, const Accesses& accesses);
+  /// Whether the last task that was added writes bytes that no task it remembers has touched.
+  bool wrote_new_bytes() const { return wrote_new_bytes_; }
 
   /// Forgets the tasks before `end`, which have all ended.
   void forget(TaskId end);
@@ -40,6 +42,8 @@ class DependencyTracker {
   Ranges::iterator cover(std::uintptr_t begin, std::uintptr_t end);
 
   Ranges ranges_;
+  std::vector<TaskId> earlier_;
+  bool wrote_new_bytes_ = false;
   std::uint64_t looks_ = 0;
 };
 

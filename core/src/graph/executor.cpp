@@ -2,14 +2,24 @@
 
 #include <algorithm>
 #include <chrono>
+#include <ranges>
 
 #include "device/stop_scope.hpp"
 #include "graph/cores.hpp"
-#include "graph/fingerprint.hpp"
 #include "graph/task_errors.hpp"
 #include "graph/task_trace.hpp"
 
+extern int sluice_knob[16];
 namespace sluice::detail {
+namespace {
+
+/// Bounds how much longer than needed anything waits, where a task has no event of its own.
+constexpr std::uint32_t most_internal_in_a_row = 16;
+/// The copies for which `cudaMemcpyBatchAsync` is quicker than a call for each.
+constexpr std::uint64_t least_batched_bytes = 16_KiB;
+constexpr std::uint64_t most_batched_bytes = 1_MiB;
+
+}  // namespace
 
 class Executor::HostJob final : public Workers::Job {
  public:
@@ -33,8 +43,11 @@ class Executor::HostJob final : public Workers::Job {
   }
 
   void finish() noexcept override {
-    if (node_.operation)
+    if (node_.operation) {
       executor_.recorder_->set_time(node_.operation, {start_, executor_.recorder_->now()});
+      if (node_.task.amend && !executor_.inbox_.stopped())
+        executor_.recorder_->amend(*node_.operation, node_.task.amend);
+    }
     executor_.inbox_.post(id_);
   }
 
@@ -59,37 +72,54 @@ StreamId Executor::add_stream(const Stream& stream, std::string name) {
   return static_cast<StreamId>(queues_.size() - 1);
 }
 
-TaskId Executor::submit(Task task) {
-  const TaskId id = next_id();
-  Node& added = nodes_.emplace_back();
-  added.task = std::move(task);
-
-  Accesses of_copy;
-  const Accesses* accesses = &of_copy;
-  const auto* const host = std::get_if<HostWork>(&added.task.work);
-  if (host != nullptr) {
-    accesses = &host->accesses;
-  } else if (const auto* kernel = std::get_if<KernelWork>(&added.task.work)) {
-    added.stream = kernel->stream;
-    accesses = &kernel->kernel.accesses;
-  } else {
-    added.stream = std::get<CopyWork>(added.task.work).stream;
-    of_copy = accesses_of(std::get<CopyWork>(added.task.work).copy);
+TaskId Executor::submit(Task&& task) {
+  if (interceptor_ != nullptr) {
+    (*interceptor_)(std::move(task));
+    return first_++;
   }
+  tally_.add(task);
+  const TaskId id = next_id();
+  Node& added = nodes_.emplace_back(std::move(task));
+  added.stream = stream_of(added.task);
 
-  std::vector<TaskId> earlier = dependencies_.add(id, *accesses);
-  if (host != nullptr && host->ordered) {
+  const Accesses& accesses = accesses_of(added.task, of_copy_);
+  std::vector<TaskId>& earlier = dependencies_.add(id, accesses);
+  if (const auto* const host = std::get_if<HostWork>(&added.task.work);
+      host != nullptr && host->ordered) {
     const auto [last, is_first] = last_on_thread_.try_emplace(host->workers, id);
     const TaskId previous = std::exchange(last->second, id);
     if (!is_first && previous >= first_ && std::ranges::count(earlier, previous) == 0) {
       earlier.insert(earlier.begin(), previous);
     }
   }
+  add_edges(id, accesses, earlier);
+  if (!added.stream) {
+    if (added.holds == 0) start(id);
+    return id;
+  }
 
-  // Turn the earlier tasks into edges, less those that other edges imply. The new task starts with
-  // the clock of its stream, and merges in the clock of each task that it gets an edge from. A task
-  // that the clock already covers needs no edge. `earlier` has the latest task first, since only a
-  // later task can imply the edge from an earlier one.
+  // Chunks use the same buffers in turn. So a task that another stream or thread will wait for has
+  // mostly had to follow one itself, unless it is the first to write its buffer.
+  added.internal = added.task.label.chunk && !dependencies_.wrote_new_bytes() && !sluice_knob[4] &&
+                   std::ranges::all_of(
+                       earlier, [&](TaskId before) { return node(before).stream == added.stream; });
+  Queue& queue = queues_[*added.stream];
+  added.internal = added.internal && queue.internal_in_a_row < most_internal_in_a_row;
+  queue.internal_in_a_row = added.internal ? queue.internal_in_a_row + 1 : 0;
+  added.joins_batch = may_join_batch(added, earlier);
+  if (!added.joins_batch) queue.batch_first = id;
+  added.clock[*added.stream] = id + 1;
+  queue.clock = added.clock;
+  queue.waiting.push_back(id);
+  return id;
+}
+
+// Turns the earlier tasks into edges, less those that other edges imply. The new task starts with
+// the clock of its stream, and merges in the clock of each task that it gets an edge from. A task
+// that the clock already covers needs no edge. `earlier` has the latest task first, since only a
+// later task can imply the edge from an earlier one.
+void Executor::add_edges(TaskId id, const Accesses& accesses, const std::vector<TaskId>& earlier) {
+  Node& added = node(id);
   if (added.stream) added.clock = queues_[*added.stream].clock;
   added.clock.resize(queues_.size());
   std::vector<OperationId> traced_waits;
@@ -100,6 +130,7 @@ TaskId Executor::submit(Task task) {
     std::ranges::transform(before.clock, added.clock, added.clock.begin(), std::ranges::max);
     const bool by_event = before.stream && added.stream;
     if (before.operation) (by_event ? traced_waits : traced_holds).push_back(*before.operation);
+    before.internal = false;
     if (by_event) {
       added.waits.push_back(before_id);
     } else if (!before.ended) {
@@ -108,24 +139,38 @@ TaskId Executor::submit(Task task) {
       before.watched = true;
     }
   }
+  if (recorder_ == nullptr) return;
+  added.operation = record_task(*recorder_, backend_, added.task, accesses,
+                                added.stream ? &queues_[*added.stream].lane : nullptr, traced_waits,
+                                std::move(traced_holds), as_cuda_graph_);
+}
 
-  Queue* const queue = added.stream ? &queues_[*added.stream] : nullptr;
-  if (recorder_ != nullptr) {
-    added.operation = record_task(*recorder_, backend_, added.task, *accesses,
-                                  queue != nullptr ? &queue->lane : nullptr, traced_waits,
-                                  std::move(traced_holds));
+/// A batch has no order within it, and one event at its end. So it takes only copies of one chunk
+/// that do not clash, and that are too short for anything to gain by starting after the first.
+bool Executor::may_join_batch(const Node& task, const std::vector<TaskId>& earlier) {
+  const auto suits = [](const Node& one) {
+    const auto* const work = std::get_if<CopyWork>(&one.task.work);
+    return work != nullptr && work->direct && work->copy.rows == 1 &&
+           work->copy.bytes >= least_batched_bytes && work->copy.bytes <= most_batched_bytes;
+  };
+  const Queue& queue = queues_[*task.stream];
+  // A recording times each copy.
+  if (queue.waiting.empty() || recorder_ != nullptr || !suits(task) || sluice_knob[3]) return false;
+  const Node& before = node(queue.waiting.back());
+  return suits(before) && before.task.label.chunk == task.task.label.chunk &&
+         (earlier.empty() || earlier.front() < queue.batch_first);
+}
+
+void Executor::intercept(const std::function<bool()>& feed,
+                         const std::function<void(Task&&)>& take) {
+  interceptor_ = &take;
+  while (!feed()) {
   }
-  if (queue != nullptr) {
-    added.clock[*added.stream] = id + 1;
-    queue->clock = added.clock;
-    queue->waiting.push_back(id);
-  } else if (added.holds == 0) {
-    start(id);
-  }
-  return id;
+  interceptor_ = nullptr;
 }
 
 bool Executor::ended(TaskId id) {
+  tally_.fits_cuda_graph = false;
   if (id < first_) return true;
   Node& task = node(id);
   task.watched = true;
@@ -183,41 +228,75 @@ bool Executor::issue_next() {
   }
   if (next == nullptr || inbox_.stopped()) return false;
   const TaskId id = next->waiting.front();
+  std::size_t count = 1;
+  while (count < next->waiting.size() && node(next->waiting[count]).joins_batch &&
+         ready(next->waiting[count]))
+    ++count;
   next->used = true;
   backend_.push_range(node(id).task.label.name);
   try {
-    issue(id);
+    issue(*next, count);
   } catch (...) {
     inbox_.fail(current_error_in(node(id).task.label));
   }
   backend_.pop_range();
-  next->waiting.pop_front();
-  next->in_flight.push_back(id);
   return node(id).issued;
 }
 
-void Executor::issue(TaskId id) {
-  Node& task = node(id);
-  const StreamHandle stream = handle_of(*queues_[*task.stream].stream);
-  for (const TaskId other : task.waits) {
-    if (other >= first_) backend_.wait(stream, handle_of(*node(other).event));
+/// Issues the first `count` tasks that wait for that stream.
+void Executor::issue(Queue& queue, std::size_t count) {
+  const StreamHandle stream = handle_of(*queue.stream);
+  // The issuer watches the last task of each chunk, to retire it.
+  if (!queue.in_flight.empty()) {
+    Node& before = node(queue.in_flight.back());
+    if (!before.event && before.task.label.chunk != node(queue.waiting.front()).task.label.chunk)
+      record(before);
   }
-  task.event = execution_.on(stream.device).take_event();
-  const auto* const copy = std::get_if<CopyWork>(&task.task.work);
-  const auto call = [&] {
-    if (copy != nullptr) return backend_.copy(stream, copy->copy);
-    launch(task);
-  };
-  task.operation ? recorder_->time(task.operation, stream, call) : call();
-  backend_.record(stream, handle_of(*task.event));
-  task.issued = true;
+  batch_.clear();
+  bool internal = true;
+  for (const TaskId id : queue.waiting | std::views::take(count)) {
+    for (const TaskId other : node(id).waits) {
+      if (other >= first_ && !node(other).ended)
+        backend_.wait(stream, handle_of(*node(with_event(other)).event));
+    }
+    if (count > 1) batch_.push_back(std::get<CopyWork>(node(id).task.work).copy);
+    internal &= node(id).internal;
+  }
 
-  const Label& label = task.task.label;
-  if (task.operation && copy != nullptr && label.input_offset) {
-    recorder_->add_sent(*task.operation,
-                        {label.name, copy->copy.bytes * copy->copy.rows,
-                         fingerprint(copy->copy, *label.input_offset, backend_.kind())});
+  Node& last = node(queue.waiting[count - 1]);
+  count > 1 ? backend_.copy_batch(stream, batch_) : call(last);
+  if (!internal) record(last);
+  for (; count-- > 0; queue.waiting.pop_front()) {
+    node(queue.waiting.front()).issued = true;
+    queue.in_flight.push_back(queue.waiting.front());
   }
+}
+
+void Executor::call(Node& task) {
+  const StreamHandle stream = handle_of(*queues_[*task.stream].stream);
+  const auto* const copy = std::get_if<CopyWork>(&task.task.work);
+  const auto enqueue = [&] { copy != nullptr ? backend_.copy(stream, copy->copy) : launch(task); };
+  if (!task.operation) return enqueue();
+  recorder_->time(task.operation, stream, enqueue);
+  if (task.task.amend) recorder_->amend(*task.operation, task.task.amend);
+}
+
+void Executor::record(Node& task) {
+  const StreamHandle stream = handle_of(*queues_[*task.stream].stream);
+  if (!task.event) task.event = execution_.on(stream.device).take_event();
+  backend_.record(stream, handle_of(*task.event));
+}
+
+/// The first task, from this one on along its stream, that has an event. If none has, the latest
+/// gets one now. This one must have been issued, and not been seen to end.
+TaskId Executor::with_event(TaskId id) {
+  if (node(id).event) return id;
+  const std::deque<TaskId>& in_flight = queues_[*node(id).stream].in_flight;
+  const auto found = std::find_if(std::ranges::lower_bound(in_flight, id), in_flight.end(),
+                                  [&](TaskId later) { return node(later).event.has_value(); });
+  if (found != in_flight.end()) return *found;
+  record(node(in_flight.back()));
+  return in_flight.back();
 }
 
 void Executor::launch(Node& task) {
@@ -238,7 +317,10 @@ void Executor::launch(Node& task) {
   // before and after the launch orders them.
   const auto fence = [&] {
     if (!work.per_thread_default) return;
-    backend_.record(handle_of(Stream::default_stream(stream.device())), handle_of(*task.event));
+    DeviceState& on = execution_.on(stream.device().index());
+    Event event = on.take_event();
+    backend_.record(handle_of(Stream::default_stream(stream.device())), handle_of(event));
+    on.give_back(std::move(event));
   };
   fence();
   backend_.launch(handle_of(stream), work.kernel);
@@ -277,9 +359,10 @@ bool Executor::collect() {
     const auto watched =
         std::ranges::find_if(queue.in_flight, [&](TaskId id) { return node(id).watched; });
     if (watched == queue.in_flight.end()) continue;
-    const TaskId last = *watched;
+    TaskId last = *watched;
     try {
       polling_ = true;
+      last = with_event(last);
       if (!backend_.done(handle_of(*node(last).event))) continue;
     } catch (...) {
       std::rethrow_exception(current_error_in(node(queue.in_flight.front()).task.label));

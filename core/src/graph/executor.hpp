@@ -21,13 +21,17 @@ namespace sluice::detail {
 /// An edge within a stream is the stream's order, and an edge between streams is an event. Any edge
 /// to or from a host task holds the later task back until the issuer has seen the earlier one end.
 /// Edges depend only on the order of submission, never on timing, so a trace repeats.
+///
+/// A task is issued before those that will wait for it are known, and an event is recorded after it
+/// only if one is likely to. Where that guess was wrong, the next event on its stream serves
+/// instead, which is a few tasks later, and never in a later chunk.
 class Executor {
  public:
   Executor(ExecutionState& execution, std::stop_source stop);
 
   StreamId add_stream(const Stream& stream, std::string name);
 
-  TaskId submit(Task task);
+  TaskId submit(Task&& task);
   TaskId next_id() const { return first_ + nodes_.size(); }
 
   /// Whether a task has ended. If not, `run` calls its `feed` again when the task has ended.
@@ -39,6 +43,13 @@ class Executor {
   /// or a stop it drains what is in flight, then throws the first error.
   void run(const std::function<bool()>& feed);
 
+  /// Calls `feed` until it returns true, but hands each task to `take` and runs none. To `feed`, a
+  /// task has ended as soon as it is submitted. It must come before `run`.
+  void intercept(const std::function<bool()>& feed, const std::function<void(Task&&)>& take);
+  /// Marks the device's tasks from now on as `Operation::in_cuda_graph`.
+  void trace_as_cuda_graph() { as_cuda_graph_ = true; }
+
+  const TaskTally& tally() const { return tally_; }
   std::stop_token stop_token() const { return inbox_.token(); }
 
   /// How often it has looked at an earlier task or its bytes, to find edges and to retire. This
@@ -53,6 +64,8 @@ class Executor {
   using Clock = std::vector<TaskId>;
 
   struct Node {
+    explicit Node(Task&& submitted) : task(std::move(submitted)) {}
+
     Task task;
     std::optional<StreamId> stream;
     Clock clock;
@@ -62,8 +75,13 @@ class Executor {
     /// started. Each of those lists this task in its `held`.
     std::uint32_t holds = 0;
     std::vector<TaskId> held;
+    /// Recorded just after it, if at all.
     std::optional<Event> event;
     Recorder::Id operation;
+    /// No other stream or thread is likely to wait for it.
+    bool internal = false;
+    /// It is a copy that one call may issue together with the task before it on its stream.
+    bool joins_batch = false;
     bool issued = false;
     bool watched = false;
     bool ended = false;
@@ -75,6 +93,9 @@ class Executor {
     Clock clock;
     std::deque<TaskId> waiting;
     std::deque<TaskId> in_flight;
+    /// The first task of the latest batch of copies.
+    TaskId batch_first = 0;
+    std::uint32_t internal_in_a_row = 0;
     bool used = false;
   };
 
@@ -91,8 +112,13 @@ class Executor {
   Retirement watch_before(TaskId end);
   bool ready(TaskId id);
   bool issue_next();
-  void issue(TaskId id);
+  void add_edges(TaskId id, const Accesses& accesses, const std::vector<TaskId>& earlier);
+  bool may_join_batch(const Node& task, const std::vector<TaskId>& earlier);
+  void issue(Queue& queue, std::size_t count);
+  void call(Node& task);
   void launch(Node& node);
+  void record(Node& task);
+  TaskId with_event(TaskId id);
   void start(TaskId id);
   void end(TaskId id);
   bool collect();
@@ -117,6 +143,12 @@ class Executor {
   /// Whether the last `stand_in` had to run a task.
   bool starved_ = false;
   Retirement retiring_;
+  const std::function<void(Task&&)>* interceptor_ = nullptr;
+  bool as_cuda_graph_ = false;
+  TaskTally tally_;
+  /// Kept so that they are allocated once.
+  Accesses of_copy_;
+  std::vector<Copy> batch_;
   std::uint64_t looks_ = 0;
 };
 

@@ -27,4 +27,16 @@ std::uint64_t fingerprint(const Copy& copy, std::uint64_t offset, Backend backen
   return print;
 }
 
+std::uint64_t fingerprint(const std::vector<std::span<const std::byte>>& parts,
+                          std::uint64_t offset, Backend backend) {
+  const bool samples = backend == Backend::cuda;
+  std::uint64_t print = offset;
+  for (std::size_t i = 0; i < parts.size(); i += samples ? divide_up(parts.size(), 32) : 1) {
+    // A part begins with a header, which says little about its values.
+    const auto part = samples ? parts[i].last(64) : parts[i];
+    print = fingerprint({.from = part.data(), .bytes = part.size()}, print, backend);
+  }
+  return print;
+}
+
 }  // namespace sluice::detail

@@ -19,7 +19,10 @@ constexpr std::size_t batch_size = 32;
 constexpr std::size_t batches_in_flight = 16;
 
 Accesses touched_by(const Spec::Node& node) {
-  if (const auto* copy = std::get_if<Spec::CopyTask>(&node.task)) return accesses_of(copy->copy);
+  if (const auto* copy = std::get_if<Spec::CopyTask>(&node.task)) {
+    const auto both = accesses_of(copy->copy);
+    return {both.begin(), both.end()};
+  }
   if (const auto* kernel = std::get_if<Spec::KernelTask>(&node.task))
     return kernel->kernel.accesses;
   if (const auto* host = std::get_if<Spec::HostTask>(&node.task)) return host->accesses;
@@ -39,7 +42,8 @@ PlacedGraph::PlacedGraph(GraphSpec spec, const Options& options, ExecutionState&
       execution_(execution),
       rings_(find_routes(options)),
       placement_(execution, devices_, options.layout, options.streams, true),
-      transfers_(execution, devices_, options.staging, rings_, options.pinned_budget) {
+      transfers_(execution, devices_, options.staging, rings_, options.pinned_budget),
+      cuda_graph_(placement_, options.cuda_graph) {
   if (ring_bytes() > options.pinned_budget) {
     throw InputError(
         fmt::format("the graph's ring needs {} of pinned memory, but the budget is {}; raise "
@@ -115,8 +119,12 @@ void PlacedGraph::submit(std::size_t index, const Endpoints& endpoints, Executor
   const auto label = [&](const std::string& name) { return Label{name, {}, node.where}; };
 
   if (const auto* kernel = std::get_if<Spec::KernelTask>(&node.task)) {
+    const auto& body = kernel->kernel.on_gpu;
     executor.submit({label(kernel->kernel.name),
-                     KernelWork{stream, kernel->kernel, kernel->per_thread_default}});
+                     KernelWork{.stream = stream,
+                                .kernel = kernel->kernel,
+                                .per_thread_default = kernel->per_thread_default,
+                                .own = !body || body.target<OwnBody>() != nullptr}});
   } else if (const auto* host = std::get_if<Spec::HostTask>(&node.task)) {
     executor.submit({label(host->name), HostWork{.workers = &execution_.on(0).workers,
                                                  .run = [host](std::uint32_t) { host->run(); },
@@ -136,7 +144,7 @@ void PlacedGraph::submit(std::size_t index, const Endpoints& endpoints, Executor
   }
 }
 
-std::vector<std::uint64_t> PlacedGraph::run(
+PlacedGraph::Outcome PlacedGraph::run(
     Executor& executor, const std::function<void(std::uint64_t, std::uint64_t)>& progress) {
   Endpoints endpoints;
   for (const Source& source : spec_.sources)
@@ -156,10 +164,10 @@ std::vector<std::uint64_t> PlacedGraph::run(
   std::deque<Batch> batches;
   std::size_t next = 0;
   std::uint64_t bytes = 0;
-  executor.run([&] {
+  const auto feed = [&] {
     for (; batches.size() > (next < tasks() ? batches_in_flight : 0); batches.pop_front()) {
       if (!executor.retire(batches.front().end)) return false;
-      progress(batches.front().tasks, batches.front().bytes);
+      if (progress) progress(batches.front().tasks, batches.front().bytes);
     }
     // Go on until a task has been submitted. An empty copy submits none, and the executor would
     // then wait with nothing to wait for.
@@ -172,7 +180,13 @@ std::vector<std::uint64_t> PlacedGraph::run(
       if (executor.next_id() != before) return false;
     }
     return true;
-  });
+  };
+  // A graph is not prepared again when its memory is pinned or unpinned, which changes its tasks.
+  CudaGraphCache::Key key;
+  for (const auto* ends : {&endpoints.sources, &endpoints.sinks}) {
+    for (const Endpoint& end : *ends) key.push_back(static_cast<std::uint64_t>(end.kind));
+  }
+  const bool by_cuda_graph = cuda_graph_.run(executor, feed, key, progress != nullptr);
 
   std::vector<std::uint64_t> written(spec_.sinks.size());
   for (const Spec::Node& node : spec_.nodes) {
@@ -185,7 +199,7 @@ std::vector<std::uint64_t> PlacedGraph::run(
   for (std::size_t i = 0; i < written.size(); ++i)
     finished.add(spec_.sinks[i], endpoints.sinks[i], written[i]);
   finished.commit();
-  return written;
+  return {std::move(written), by_cuda_graph};
 }
 
 std::vector<std::string> PlacedGraph::describe() const {

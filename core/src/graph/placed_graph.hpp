@@ -8,6 +8,7 @@
 
 #include <sluice/graph/task_graph.hpp>
 
+#include "graph/cuda_graph_cache.hpp"
 #include "graph/placement.hpp"
 #include "graph/transfer/transfers.hpp"
 
@@ -21,14 +22,20 @@ class PlacedGraph {
     std::uint64_t streams;
     bool staging;
     std::uint64_t pinned_budget;
+    std::optional<bool> cuda_graph;
   };
 
   /// Throws `InputError` for a task that cannot run, or a ring that cannot fit.
   PlacedGraph(GraphSpec spec, const Options& options, ExecutionState& execution);
 
-  /// Calls `progress(tasks, bytes)` now and then with what has ended. Returns each sink's bytes.
-  std::vector<std::uint64_t> run(Executor& executor,
-                                 const std::function<void(std::uint64_t, std::uint64_t)>& progress);
+  struct Outcome {
+    std::vector<std::uint64_t> sink_bytes;
+    bool by_cuda_graph;
+  };
+
+  /// Calls `progress(tasks, bytes)`, if there is one, now and then with what has ended.
+  Outcome run(Executor& executor,
+              const std::function<void(std::uint64_t, std::uint64_t)>& progress);
 
   std::uint64_t tasks() const { return spec_.nodes.size(); }
   std::uint32_t devices() const { return devices_; }
@@ -61,6 +68,7 @@ class PlacedGraph {
   const RingSizes rings_;
   const Placement placement_;
   Transfers transfers_;
+  CudaGraphCache cuda_graph_;
 };
 
 }  // namespace sluice::detail

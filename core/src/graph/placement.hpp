@@ -26,6 +26,8 @@ class Placement {
   StreamId stream(Role role, std::uint32_t device, std::uint64_t turn) const;
   const Stream& operator[](StreamId id) const { return *streams_[id].stream; }
 
+  std::uint64_t devices() const { return streams_.size() / (copy_streams_ + compute_streams_); }
+
   void add_to(Executor& executor) const;
 
  private:

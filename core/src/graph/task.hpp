@@ -8,7 +8,7 @@
 #include <variant>
 #include <vector>
 
-#include <sluice/device/stream.hpp>
+#include "device/backend.hpp"
 
 namespace sluice::detail {
 
@@ -31,6 +31,8 @@ struct Label {
 struct CopyWork {
   StreamId stream = 0;
   Copy copy{};
+  /// Both sides are pinned or device memory, which the device copies with no help from the host.
+  bool direct = true;
 };
 
 struct KernelWork {
@@ -42,6 +44,8 @@ struct KernelWork {
   std::uint64_t link_up = 0;
   std::uint64_t link_down = 0;
   std::vector<SentInput> sent{};
+  /// As in `CudaGraph::Node`.
+  bool own = false;
 };
 
 /// The most bytes that a `HostWork::brief` task touches.
@@ -65,6 +69,49 @@ struct HostWork {
 struct Task {
   Label label;
   std::variant<CopyWork, KernelWork, HostWork> work;
+  /// Adds to its operation in a trace what is known only once the task has been issued, or for a
+  /// host task, once it has run.
+  std::function<void(Operation&)> amend{};
+};
+
+/// Unset for a host task.
+inline std::optional<StreamId> stream_of(const Task& task) {
+  if (const auto* const copy = std::get_if<CopyWork>(&task.work)) return copy->stream;
+  if (const auto* const kernel = std::get_if<KernelWork>(&task.work)) return kernel->stream;
+  return {};
+}
+
+/// A copy holds no list of its accesses, so those are put in `of_copy`.
+inline const Accesses& accesses_of(const Task& task, Accesses& of_copy) {
+  if (const auto* const host = std::get_if<HostWork>(&task.work)) return host->accesses;
+  if (const auto* const kernel = std::get_if<KernelWork>(&task.work))
+    return kernel->kernel.accesses;
+  const auto both = accesses_of(std::get<CopyWork>(task.work).copy);
+  of_copy.assign(both.begin(), both.end());
+  return of_copy;
+}
+
+/// What the tasks of a run have in common.
+struct TaskTally {
+  std::uint64_t tasks = 0;
+  std::uint64_t copies = 0;
+  std::uint64_t copy_bytes = 0;
+  /// Each is a possible node of a CUDA Graph or a brief host task, and which tasks there are does
+  /// not depend on any task's result.
+  bool fits_cuda_graph = true;
+
+  void add(const Task& task) {
+    ++tasks;
+    if (const auto* const copy = std::get_if<CopyWork>(&task.work)) {
+      ++copies;
+      copy_bytes += copy->copy.bytes * copy->copy.rows;
+      fits_cuda_graph &= copy->direct;
+    } else if (const auto* const kernel = std::get_if<KernelWork>(&task.work)) {
+      fits_cuda_graph &= kernel->own || kernel->kernel.allows_cuda_graph;
+    } else {
+      fits_cuda_graph &= std::get<HostWork>(task.work).brief;
+    }
+  }
 };
 
 }  // namespace sluice::detail

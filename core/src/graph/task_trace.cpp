@@ -4,7 +4,8 @@ namespace sluice::detail {
 
 Recorder::Id record_task(Recorder& recorder, BackendInterface& backend, const Task& task,
                          const Accesses& accesses, const Lane* lane,
-                         const std::vector<OperationId>& waits, std::vector<OperationId> after) {
+                         const std::vector<OperationId>& waits, std::vector<OperationId> after,
+                         bool in_cuda_graph) {
   Operation operation;
   if (const auto* copy = std::get_if<CopyWork>(&task.work)) {
     operation = describe(backend, copy->copy);
@@ -28,6 +29,7 @@ Recorder::Id record_task(Recorder& recorder, BackendInterface& backend, const Ta
   if (lane != nullptr) {
     operation.lane = recorder.lane(nullptr, *lane);
     operation.device = lane->device;
+    operation.in_cuda_graph = in_cuda_graph;
   }
   operation.name = task.label.name;
   operation.chunk = task.label.chunk;
@@ -44,7 +46,8 @@ Recorder::Id record_task(Recorder& recorder, BackendInterface& backend, const Ta
                   .after = {producer},
                   .where = operation.where,
                   .time = now,
-                  .call = now});
+                  .call = now,
+                  .in_cuda_graph = in_cuda_graph});
   }
   return recorder.add(std::move(operation), accesses);
 }

@@ -40,7 +40,8 @@ Schedule under(Schedule schedule, const Schedule& fixed) {
   };
   keep(&Schedule::chunk, &Schedule::depth, &Schedule::streams, &Schedule::layout,
        &Schedule::device_memory, &Schedule::pinned_memory, &Schedule::staging, &Schedule::ramp,
-       &Schedule::split_rows, &Schedule::steps_per_pass, &Schedule::kept_chunk);
+       &Schedule::split_rows, &Schedule::steps_per_pass, &Schedule::kept_chunk, &Schedule::pack,
+       &Schedule::cuda_graph);
   return schedule;
 }
 

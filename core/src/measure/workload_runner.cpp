@@ -66,7 +66,8 @@ Schedule WorkloadRunner::baseline() const {
   return {.layout = Layout::sync,
           .device_memory = overlap.device_memory,
           .pinned_memory = overlap.pinned_memory,
-          .steps_per_pass = overlap.device_memory ? overlap.steps_per_pass : std::nullopt};
+          .steps_per_pass = overlap.device_memory ? overlap.steps_per_pass : std::nullopt,
+          .cuda_graph = overlap.cuda_graph};
 }
 
 Memory WorkloadRunner::memory(std::optional<Memory> asked) const {

@@ -51,6 +51,8 @@ double compute_ms(const Operation& operation, const Profile& profile) {
 
 double call_ms(const Operation& operation, const Profile& profile) {
   if (operation.call_ms) return *operation.call_ms;
+  if (operation.in_cuda_graph)
+    return operation.kind == Kind::wait ? 0 : profile.event_call_us * ms_per_us;
   switch (operation.kind) {
     case Kind::upload:
     case Kind::download:

@@ -31,15 +31,21 @@ class RunnableGraph final : public Runnable {
         reason_(why_this_graph_layout(schedule)),
         graph_(spec,
                {*schedule_.layout, schedule_.streams.value_or(1), *schedule_.staging,
-                schedule_.pinned_memory.value_or(default_pinned_budget)},
+                schedule_.pinned_memory.value_or(default_pinned_budget), schedule_.cuda_graph},
                *runtime) {}
 
   Result run(const std::stop_source& stop, const RunOptions& options) override {
     Executor executor(*runtime, stop);
-    const auto progress = [&](std::uint64_t tasks, std::uint64_t bytes) {
-      if (options.progress) options.progress({tasks, graph_.tasks(), bytes});
-    };
-    return {.items = graph_.tasks(), .output_bytes = graph_.run(executor, progress)};
+    std::function<void(std::uint64_t, std::uint64_t)> progress;
+    if (options.progress) {
+      progress = [&](std::uint64_t tasks, std::uint64_t bytes) {
+        options.progress({tasks, graph_.tasks(), bytes});
+      };
+    }
+    auto [sink_bytes, by_cuda_graph] = graph_.run(executor, progress);
+    return {.items = graph_.tasks(),
+            .output_bytes = std::move(sink_bytes),
+            .cuda_graph = by_cuda_graph};
   }
 
   PlanSummary summary() const override {

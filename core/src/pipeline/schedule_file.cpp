@@ -27,6 +27,8 @@ void for_fields(S& schedule, F f) {
   f("split_rows", schedule.split_rows);
   f("steps_per_pass", schedule.steps_per_pass);
   f("kept_chunk", schedule.kept_chunk);
+  f("pack", schedule.pack);
+  f("cuda_graph", schedule.cuda_graph);
 }
 
 Json write(Count count) { return std::uint64_t{count}; }

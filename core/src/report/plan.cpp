@@ -54,6 +54,9 @@ std::ostream& operator<<(std::ostream& out, const Schedule& schedule) {
     parts.push_back(counted(*schedule.steps_per_pass, "step") + " a pass");
   if (schedule.depth) parts.push_back("depth " + std::to_string(*schedule.depth));
   if (schedule.staging == false) parts.emplace_back("no staging");
+  if (schedule.pack) parts.emplace_back(*schedule.pack ? "packing" : "no packing");
+  if (schedule.cuda_graph)
+    parts.emplace_back(*schedule.cuda_graph ? "CUDA Graph" : "no CUDA Graph");
   if (schedule.device_memory)
     parts.push_back("device budget " + format_size(*schedule.device_memory));
   if (schedule.pinned_memory)

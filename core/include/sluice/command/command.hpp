@@ -134,7 +134,7 @@ Launch map_launch(std::string name, Compiler = {}) {
 #ifdef __CUDACC__
   using Out = std::invoke_result_t<const F&, In...>;
   return launch_of(std::move(name),
-                   detail::map_kernel<detail::pack_size<Out, In...>, F, Out, In...>,
+                   detail::map_kernel<detail::vector_length<Out, In...>, F, Out, In...>,
                    detail::block_size);
 #else
   return {std::move(name)};

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <string>
 #include <type_traits>
 
@@ -37,9 +38,25 @@ struct Kernel {
   Accesses accesses{};
   /// If `cost.bytes` is 0, the total size of `accesses` is used.
   Cost cost{};
+  /// In a `TaskGraph`: what `Stage::allow_cuda_graph` says of a stage.
+  bool allows_cuda_graph = false;
 };
 
 namespace detail {
+
+/// The threads of a block in Sluice's own kernels.
+constexpr unsigned block_size = 256;
+
+/// While this thread builds a CUDA Graph, adds the launch to it. Otherwise it returns false.
+bool added_to_cuda_graph(const void* kernel, unsigned blocks, void** arguments);
+
+/// A `Kernel::on_gpu` that does nothing but call `launch_own`. Its type says so, and a body that
+/// the user puts in its place has another.
+struct OwnBody {
+  std::function<void(CudaStream)> body;
+
+  void operator()(CudaStream stream) const { body(stream); }
+};
 
 [[noreturn]] void throw_too_many_blocks(std::uint64_t blocks);
 
@@ -91,7 +108,14 @@ struct NvccFlags {
                 "sluice: give nvcc --expt-relaxed-constexpr, which a SLUICE_FN kernel needs");
 };
 
-constexpr unsigned block_size = 256;
+/// Launches one of Sluice's own kernels.
+template <class... Parameters>
+void launch_own(void (*kernel)(Parameters...), unsigned grid, CudaStream stream,
+                std::type_identity_t<Parameters>... arguments) {
+  void* addresses[] = {std::addressof(arguments)...};
+  if (!added_to_cuda_graph(reinterpret_cast<const void*>(kernel), grid, addresses))
+    kernel<<<grid, block_size, 0, stream>>>(arguments...);
+}
 
 template <class F>
 __global__ void each_kernel(std::uint64_t count, F f) {
@@ -102,7 +126,7 @@ __global__ void each_kernel(std::uint64_t count, F f) {
 template <class F>
 void launch_each(CudaStream stream, std::uint64_t count, const F& f) {
   const unsigned grid = blocks(std::min<std::uint64_t>(count, 1ULL << 30), block_size);
-  each_kernel<<<grid, block_size, 0, stream>>>(count, f);
+  launch_own(each_kernel<F>, grid, stream, count, f);
 }
 
 }  // namespace detail
@@ -125,7 +149,8 @@ Kernel each(std::string name, Count count, F f, Accesses accesses = {}, Cost cos
     };
 #ifdef __CUDACC__
     if constexpr (detail::NvccFlags<Compiler>::given)
-      kernel.on_gpu = [=](CudaStream stream) { detail::launch_each(stream, count, f); };
+      kernel.on_gpu =
+          detail::OwnBody{[=](CudaStream stream) { detail::launch_each(stream, count, f); }};
 #endif
   }
   return kernel;

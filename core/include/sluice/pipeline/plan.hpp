@@ -25,7 +25,8 @@ struct Progress {
   std::uint64_t items = 0;
   /// Unset while the length is unknown.
   std::optional<std::uint64_t> total{};
-  /// The bytes that have crossed the link for those items, both ways together.
+  /// The bytes that have crossed the link for those items, both ways together, as if none had been
+  /// packed.
   std::uint64_t bytes = 0;
 };
 
@@ -46,6 +47,8 @@ struct Result {
   std::vector<std::uint64_t> output_bytes{};
   /// In a team, `items` and `chunks` are this rank's, and this is the first of those items.
   std::uint64_t first = 0;
+  /// Whether it was one launch of a CUDA Graph.
+  bool cuda_graph = false;
 
   /// How many values an output got.
   template <class T>
@@ -56,7 +59,8 @@ struct Result {
 
 /// What a plan will do.
 struct PlanSummary {
-  /// With every choice filled in, so that it gives the same plan again.
+  /// With every choice filled in, so that it gives the same plan again. `pack` and `cuda_graph` are
+  /// as asked, since each run settles them.
   Schedule schedule{};
   /// Why the chunks and the layout are as they are.
   std::string reason{};

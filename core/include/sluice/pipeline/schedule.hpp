@@ -40,6 +40,12 @@ struct Schedule {
   /// The most items in a chunk whose data is all on the device already, in kept arrays. Such a
   /// chunk has no copies to hide, and is best large. It defaults to `chunk` if that is set.
   std::optional<Count> kept_chunk{};
+  /// Whether inputs that pass through the pinned ring are packed into fewer bytes for their upload.
+  /// No value changes. Unset, each run decides from a sample of each input in ordinary memory.
+  std::optional<bool> pack{};
+  /// Whether a plan that is run again becomes a CUDA Graph, where it can. Unset, it does if its
+  /// runs are short and its copies small.
+  std::optional<bool> cuda_graph{};
 
   bool operator==(const Schedule&) const = default;
 

@@ -63,6 +63,14 @@ class Stage {
     return *this;
   }
 
+  /// Lets a plan that is run again become a CUDA Graph, and so no longer call the stage. The stage
+  /// must enqueue the same work for the same chunk in every run, all of it on `chunk.stream()`.
+  /// This has no effect on a stage that `uses` a resource, which is tied to a stream of its own.
+  Stage allow_cuda_graph() {
+    stage_->allows_cuda_graph = true;
+    return *this;
+  }
+
  private:
   detail::StageRef stage_;
 };

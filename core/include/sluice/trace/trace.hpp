@@ -174,6 +174,11 @@ struct Operation {
   double share = 1;
   /// An upload from pageable memory whose call returned as soon as CUDA had staged it.
   bool returns_early = false;
+
+  /// Of a packed upload: the bytes that it delivered, having sent only `bytes`. Otherwise 0.
+  std::uint64_t unpacked_bytes = 0;
+  /// A run that is not recorded makes no call for it, since it is a part of a CUDA Graph.
+  bool in_cuda_graph = false;
 };
 
 /// "a.cu:41", from the operation's `site` or else its `where`. Empty if it has neither.

@@ -12,6 +12,7 @@
 #include <sluice/device/stoppable.hpp>
 #include <sluice/error.hpp>
 
+#include "device/cpu/graph.hpp"
 #include "device/cpu/queues.hpp"
 #include "device/host_memory.hpp"
 #include "device/stop_scope.hpp"
@@ -67,7 +68,8 @@ class Ranges {
 
 class CpuBackend final : public BackendInterface {
  public:
-  explicit CpuBackend(const DeviceOptions& options) : queues_(options.shuffle) {
+  explicit CpuBackend(const DeviceOptions& options)
+      : seed_(options.shuffle), queues_(options.shuffle) {
     const auto ordinals = options.devices.empty() ? std::vector{0} : options.devices;
     const auto host_memory = usable_memory();
     for (const int ordinal : ordinals) {
@@ -184,6 +186,11 @@ class CpuBackend final : public BackendInterface {
     if (from == Memory::pageable || to == Memory::pageable) queues_.run_until(end);
   }
 
+  void copy_batch(StreamHandle stream, std::span<const Copy> copies) override {
+    // Last to first, so that a batch which relies on an order gives a wrong result.
+    for (std::size_t i = copies.size(); i-- > 0;) copy(stream, copies[i]);
+  }
+
   void launch(StreamHandle stream, const Kernel& kernel) override {
     for (const Access& access : kernel.accesses) {
       const auto range = Ranges::instance().find(access.data, access.bytes);
@@ -208,6 +215,11 @@ class CpuBackend final : public BackendInterface {
   void wait(StreamHandle stream, EventHandle event) override {
     const std::lock_guard lock(mutex_);
     queues_.push(queue(stream), {}, point(event));
+  }
+
+  std::unique_ptr<CudaGraph> make_cuda_graph(std::uint32_t,
+                                             const std::vector<CudaGraph::Node>& nodes) override {
+    return std::make_unique<CpuGraph>(*this, nodes, seed_);
   }
 
   bool done(EventHandle event) override {
@@ -266,6 +278,7 @@ class CpuBackend final : public BackendInterface {
 
   /// Recursive, since a kernel's captures may hold a buffer that is freed with them.
   std::recursive_mutex mutex_;
+  const std::optional<std::uint64_t> seed_;
   Queues queues_;
   std::vector<DeviceProperties> devices_;
   std::vector<std::uint64_t> used_;

@@ -9,6 +9,7 @@
 #include <sluice/error.hpp>
 
 #include "device/cuda/gpu.hpp"
+#include "device/cuda/graph.hpp"
 #include "device/host_memory.hpp"
 
 namespace sluice::detail {
@@ -213,6 +214,26 @@ class CudaBackend final : public BackendInterface {
     }
   }
 
+  void copy_batch(StreamHandle stream, std::span<const Copy> copies) override {
+#if CUDART_VERSION >= 13000
+    const Current current(gpus_[stream.device]);
+    std::vector<void*> to(copies.size());
+    std::vector<const void*> from(copies.size());
+    std::vector<std::size_t> bytes(copies.size());
+    std::ranges::transform(copies, to.begin(), &Copy::to);
+    std::ranges::transform(copies, from.begin(), &Copy::from);
+    std::ranges::transform(copies, bytes.begin(), &Copy::bytes);
+    cudaMemcpyAttributes attributes{};
+    attributes.srcAccessOrder = cudaMemcpySrcAccessOrderStream;
+    std::size_t first = 0;
+    check(cudaMemcpyBatchAsync(to.data(), from.data(), bytes.data(), copies.size(), &attributes,
+                               &first, 1, stream.native),
+          "cudaMemcpyBatchAsync");
+#else
+    for (const Copy& one : copies) copy(stream, one);
+#endif
+  }
+
   void launch(StreamHandle stream, const Kernel& kernel) override {
     const Current current(gpus_[stream.device]);
     take_callers_error();
@@ -228,6 +249,11 @@ class CudaBackend final : public BackendInterface {
   void wait(StreamHandle stream, EventHandle event) override {
     const Current current(gpus_[stream.device]);
     check(cudaStreamWaitEvent(stream.native, native(event)), "cudaStreamWaitEvent");
+  }
+
+  std::unique_ptr<CudaGraph> make_cuda_graph(std::uint32_t device,
+                                             const std::vector<CudaGraph::Node>& nodes) override {
+    return make_graph_on(gpus_[device], nodes);
   }
 
   bool done(EventHandle event) override {

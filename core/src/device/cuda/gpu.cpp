@@ -242,4 +242,10 @@ std::pair<std::uintptr_t, std::size_t> allocation_of(const void* data) {
   return {start, bytes};
 }
 
+std::uint64_t allocation_id(const void* data) {
+  unsigned long long id = 0;
+  driver().pointer(&id, CU_POINTER_ATTRIBUTE_BUFFER_ID, reinterpret_cast<CUdeviceptr>(data));
+  return id;
+}
+
 }  // namespace sluice::detail

@@ -51,6 +51,9 @@ void check_owns(const Gpu& gpu, cudaStream_t stream, std::string_view name);
 /// The first address and the size of the allocation or registration that holds `data`.
 std::pair<std::uintptr_t, std::size_t> allocation_of(const void* data);
 
+/// A number that the allocation or registration at `data` alone has, ever. 0 if there is none.
+std::uint64_t allocation_id(const void* data);
+
 /// Fails unless this build has code that the current GPU can run.
 cudaError_t find_code();
 

@@ -24,6 +24,8 @@ struct Endpoint {
   /// A file has no memory from which edges could follow. Where its reads and writes may overlap,
   /// they declare their accesses at made-up addresses that start here.
   const std::byte* stand_in = nullptr;
+  /// Its uploads are packed in words of this many bytes; 0 if they are not.
+  std::uint32_t packed_word = 0;
 };
 
 /// An `Endpoint::stand_in` for each of a run's files. They lie above all real addresses, and 256

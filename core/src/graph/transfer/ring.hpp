@@ -32,6 +32,8 @@ class Ring {
   /// The next `bytes`, or a whole piece if that is less.
   std::span<std::byte> take(std::uint64_t bytes);
 
+  std::uint64_t piece_bytes() const { return size_.piece; }
+
   /// Goes back to the first piece at the start of a run, so that each run uses the same pieces.
   void rewind();
 

@@ -5,8 +5,13 @@
 
 #include <sluice/error.hpp>
 
+#include "graph/fingerprint.hpp"
 #include "graph/transfer/host_copy.hpp"
+#include "graph/transfer/packing/format.hpp"
+#include "graph/transfer/packing/packing.hpp"
 
+#include <sys/mman.h>
+extern int sluice_knob[16];
 namespace sluice::detail {
 namespace {
 
@@ -33,11 +38,57 @@ void move_bytes(bool inward, bool through_cache, std::span<std::byte> buffer,
     } else if (inward) {
       stream_copy(run.data(), endpoint.memory + offset, run.size());
     } else {
-      stream_copy(endpoint.memory + offset, run.data(), run.size());
+      const auto pg =
+          reinterpret_cast<std::uintptr_t>(endpoint.memory + offset) & ~std::uintptr_t{4095};
+      if (sluice_knob[5] == 1) madvise(reinterpret_cast<void*>(pg), run.size(), 23);
+      if (sluice_knob[5] == 2) {
+        madvise(reinterpret_cast<void*>(pg), run.size(), 23);
+        std::memcpy(endpoint.memory + offset, run.data(), run.size());
+      } else if (sluice_knob[5] == 3)
+        std::memcpy(endpoint.memory + offset, run.data(), run.size());
+      else
+        stream_copy(endpoint.memory + offset, run.data(), run.size());
     }
     buffer = buffer.subspan(run.size());
     position += run.size();
   }
+}
+
+/// A host copy is cut into parts so that all workers can share one piece, and the ring need not
+/// grow with their number. A file gets larger parts: each call costs more, and writers to one file
+/// queue for its lock.
+std::uint64_t part_bytes(const Endpoint& endpoint, std::uint64_t bytes) {
+  if (!endpoint.seekable) return bytes;
+  if (endpoint.reader) return 1_MiB;
+  if (endpoint.writer) return 4_MiB;
+  return std::clamp<std::uint64_t>(round_up(bytes / 16, packing::group_bytes), 64_KiB, 256_KiB);
+}
+
+/// All but the `run` of a task between `buffer` and so many of a region's bytes from `position` on.
+HostWork host_copy_work(Workers& workers, bool inward, std::span<std::byte> buffer,
+                        std::uint64_t bytes, std::uint64_t position, const Endpoint& endpoint,
+                        const Region& region) {
+  HostWork work{.workers = &workers,
+                .kind = endpoint.reader   ? Operation::Kind::source
+                        : endpoint.writer ? Operation::Kind::sink
+                                          : Operation::Kind::staging,
+                .accesses = {{buffer.data(), buffer.size(), inward}},
+                .parts = static_cast<std::uint32_t>(divide_up(bytes, part_bytes(endpoint, bytes))),
+                .bytes = bytes,
+                .brief = endpoint.memory != nullptr && bytes <= most_brief_bytes};
+  if (const std::byte* const base =
+          endpoint.memory != nullptr ? endpoint.memory : endpoint.stand_in) {
+    const std::uint64_t first = locate(region, position);
+    work.accesses.push_back(
+        {base + first, locate(region, position + bytes - 1) + 1 - first, !inward});
+  }
+  return work;
+}
+
+std::uint64_t total_size(const std::vector<std::span<const std::byte>>& parts) {
+  std::uint64_t bytes = 0;
+  for (const auto part : parts) bytes += part.size();
+  return bytes;
 }
 
 }  // namespace
@@ -60,6 +111,15 @@ void Transfers::start(Executor& executor) {
   for (Ring& ring : down_) ring.rewind();
 }
 
+void Transfers::choose_packing(Endpoint& input, std::uint64_t bytes, std::uint64_t value_bytes,
+                               std::optional<bool> wanted) const {
+  if (input.memory != nullptr && !is_staged(input.kind, staging_)) return;
+  const std::uint32_t word = packing::word_for(value_bytes);
+  // Reading a file is slower than the link, so packing it gains nothing unless the link is shared.
+  if (wanted ? *wanted : input.memory != nullptr && packing::pays({input.memory, bytes}, word))
+    input.packed_word = word;
+}
+
 void Transfers::read(const Near& to, const Endpoint& from, const Region& region,
                      const Label& label) {
   transfer(true, to, from, region, label);
@@ -77,17 +137,15 @@ void Transfers::transfer(bool inward, const Near& near, const Endpoint& endpoint
   const bool dense = whole.rows == 1 || whole.pitch == 0 || whole.pitch == whole.bytes;
   const Region region = dense ? Region{whole.offset, bytes} : whole;
   auto* const data = static_cast<std::byte*>(near.data);
-  const auto submit_copy = [&](std::byte* buffer, std::byte* far, const Region& rows) {
-    const Copy copy = inward ? Copy{buffer, far, rows.bytes, rows.rows, 0, rows.pitch}
-                             : Copy{far, buffer, rows.bytes, rows.rows, rows.pitch, 0};
-    Task task{label, CopyWork{near.stream, copy}};
-    if (label.input_offset) *task.label.input_offset += static_cast<std::uint64_t>(buffer - data);
-    executor_->submit(std::move(task));
+  const auto copy_of = [&](std::byte* buffer, std::byte* far, const Region& rows) {
+    return inward ? Copy{buffer, far, rows.bytes, rows.rows, 0, rows.pitch}
+                  : Copy{far, buffer, rows.bytes, rows.rows, rows.pitch, 0};
   };
 
   if (endpoint.kind == Memory::device ||
       (near.on_device && endpoint.memory != nullptr && !is_staged(endpoint.kind, staging_))) {
-    return submit_copy(data, endpoint.memory + region.offset, region);
+    return submit_copy(near.stream, copy_of(data, endpoint.memory + region.offset, region),
+                       near.on_device ? endpoint.kind : Memory::pageable, 0, label);
   }
   if (!near.on_device)
     return submit_host_copy(inward, {data, bytes}, 0, near.device, endpoint, region, label);
@@ -95,47 +153,99 @@ void Transfers::transfer(bool inward, const Near& near, const Endpoint& endpoint
   Ring& ring = (inward ? up_ : down_)[near.device];
   for (std::uint64_t position = 0; position < bytes;) {
     if (executor_->stop_token().stop_requested()) throw Cancelled();
+    if (const std::uint64_t packed = endpoint.packed_word != 0
+                                         ? upload_packed(near, position, endpoint, region, label)
+                                         : 0) {
+      position += packed;
+      continue;
+    }
     const std::span<std::byte> piece = ring.take(bytes - position);
     if (inward) submit_host_copy(true, piece, position, near.device, endpoint, region, label);
-    submit_copy(data + position, piece.data(), {.bytes = piece.size()});
+    submit_copy(near.stream, copy_of(data + position, piece.data(), {.bytes = piece.size()}),
+                Memory::pinned, position, label);
     if (!inward) submit_host_copy(false, piece, position, near.device, endpoint, region, label);
     position += piece.size();
   }
 }
 
+/// `far` is the kind of memory on the side that is not Sluice's buffer, and `position` is how far
+/// into its transfer the copy begins.
+void Transfers::submit_copy(StreamId stream, const Copy& copy, Memory far, std::uint64_t position,
+                            const Label& label) {
+  Task task{label, CopyWork{stream, copy, far == Memory::pinned || far == Memory::device}};
+  if (label.input_offset && execution_.context().recorder() != nullptr) {
+    task.amend = [copy, offset = *label.input_offset + position,
+                  backend = execution_.backend().kind()](Operation& upload) {
+      upload.sent = {{upload.name, upload.bytes, fingerprint(copy, offset, backend)}};
+    };
+  }
+  executor_->submit(std::move(task));
+}
+
+/// Sends the region's bytes from `position` on, as many as one piece of the ring has room for, and
+/// returns how many. That is 0 if the pieces are too small for packing.
+std::uint64_t Transfers::upload_packed(const Near& to, std::uint64_t position, const Endpoint& from,
+                                       const Region& region, const Label& label) {
+  Ring& ring = up_[to.device];
+  const std::uint64_t most = packing::bytes_in(ring.piece_bytes());
+  if (most == 0) return 0;
+  // A piece has room for a little less than a power of two, so equal shares avoid a tiny last one.
+  const std::uint64_t rest = region.bytes * region.rows - position;
+  const std::uint64_t share = std::min(
+      {round_up(divide_up(rest, divide_up(rest, most)), packing::group_bytes), most, rest});
+  const std::span<std::byte> room = ring.take(packing::room_for(share));
+  const std::uint64_t bytes = std::min(share, packing::bytes_in(room.size()));
+  if (bytes == 0) return 0;
+
+  const std::uint64_t part = part_bytes(from, bytes);
+  HostWork work =
+      host_copy_work(execution_.on(to.device).workers, true, room, bytes, position, from, region);
+  work.run = [=, &from](std::uint32_t index) {
+    const std::uint64_t start = index * part;
+    const std::uint64_t size = std::min(part, bytes - start);
+    std::vector<std::byte> gathered(from.memory != nullptr && region.pitch == 0 ? 0 : size);
+    move_bytes(true, true, gathered, position + start, from, region);
+    const std::byte* const values =
+        gathered.empty() ? from.memory + locate(region, position + start) : gathered.data();
+    packing::pack(&room[packing::room_for(start)], {values, size}, from.packed_word);
+  };
+  Task pack{label, std::move(work)};
+  Task widen{label, KernelWork{to.stream, packing::widen_kernel(
+                                              {static_cast<std::byte*>(to.data) + position, bytes},
+                                              room.data(), from.packed_word)}};
+  if (execution_.context().recorder() != nullptr) {
+    pack.amend = [=](Operation& staging) {
+      staging.cost.bytes =
+          static_cast<double>(bytes + total_size(packing::written(room.data(), bytes)));
+    };
+    // To the link, the kernel is an upload.
+    widen.amend = [=, offset = label.input_offset,
+                   backend = execution_.backend().kind()](Operation& upload) {
+      const auto sent = packing::written(room.data(), bytes);
+      upload.kind = Operation::Kind::upload;
+      upload.cost = {};
+      upload.bytes = total_size(sent);
+      upload.unpacked_bytes = bytes;
+      if (offset)
+        upload.sent = {{upload.name, upload.bytes, fingerprint(sent, *offset + position, backend)}};
+    };
+  }
+  executor_->submit(std::move(pack));
+  executor_->submit(std::move(widen));
+  return bytes;
+}
+
 void Transfers::submit_host_copy(bool inward, std::span<std::byte> buffer, std::uint64_t position,
                                  std::uint32_t device, const Endpoint& endpoint,
                                  const Region& region, const Label& label) {
-  // The copy is cut into parts so that all workers can share one piece, and the ring need not grow
-  // with their number. A file gets larger parts: each call costs more, and writers to one file
-  // queue for its lock.
-  const std::uint64_t part =
-      !endpoint.seekable ? buffer.size()
-      : endpoint.reader  ? 1_MiB
-      : endpoint.writer
-          ? 4_MiB
-          : std::clamp<std::uint64_t>(round_up(buffer.size() / 16, 32_KiB), 64_KiB, 256_KiB);
-  HostWork work{.workers = &execution_.on(device).workers,
-                .kind = endpoint.reader   ? Operation::Kind::source
-                        : endpoint.writer ? Operation::Kind::sink
-                                          : Operation::Kind::staging,
-                .run =
-                    [=, this, &endpoint](std::uint32_t index) {
-                      const std::uint64_t start = index * part;
-                      move_bytes(inward, through_cache_,
-                                 buffer.subspan(start, std::min(part, buffer.size() - start)),
-                                 position + start, endpoint, region);
-                    },
-                .accesses = {{buffer.data(), buffer.size(), inward}},
-                .parts = static_cast<std::uint32_t>(divide_up(buffer.size(), part)),
-                .bytes = buffer.size(),
-                .brief = endpoint.memory != nullptr && buffer.size() <= most_brief_bytes};
-  if (const std::byte* const base =
-          endpoint.memory != nullptr ? endpoint.memory : endpoint.stand_in) {
-    const std::uint64_t first = locate(region, position);
-    work.accesses.push_back(
-        {base + first, locate(region, position + buffer.size() - 1) + 1 - first, !inward});
-  }
+  const std::uint64_t part = part_bytes(endpoint, buffer.size());
+  HostWork work = host_copy_work(execution_.on(device).workers, inward, buffer, buffer.size(),
+                                 position, endpoint, region);
+  work.run = [=, this, &endpoint](std::uint32_t index) {
+    const std::uint64_t start = index * part;
+    move_bytes(inward, through_cache_, buffer.subspan(start, std::min(part, buffer.size() - start)),
+               position + start, endpoint, region);
+  };
   executor_->submit({label, std::move(work)});
 }
 

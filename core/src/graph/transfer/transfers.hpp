@@ -38,12 +38,20 @@ class Transfers {
             std::uint64_t pinned_budget);
 
   void start(Executor& executor);
+  /// Settles whether the uploads from an input are packed in this run. Call it before any task is
+  /// submitted: unless `wanted` is set, it reads a sample of `bytes` from the input's memory.
+  void choose_packing(Endpoint& input, std::uint64_t bytes, std::uint64_t value_bytes,
+                      std::optional<bool> wanted) const;
   void read(const Near& to, const Endpoint& from, const Region& region, const Label& label);
   void write(const Endpoint& to, const Region& region, const Near& from, const Label& label);
 
  private:
   void transfer(bool inward, const Near& near, const Endpoint& endpoint, const Region& region,
                 const Label& label);
+  std::uint64_t upload_packed(const Near& to, std::uint64_t position, const Endpoint& from,
+                              const Region& region, const Label& label);
+  void submit_copy(StreamId stream, const Copy& copy, Memory far, std::uint64_t position,
+                   const Label& label);
   void submit_host_copy(bool inward, std::span<std::byte> buffer, std::uint64_t position,
                         std::uint32_t device, const Endpoint& endpoint, const Region& region,
                         const Label& label);

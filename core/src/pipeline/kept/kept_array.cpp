@@ -210,6 +210,7 @@ void KeptArray::allocate_blocks() {
     const std::uint64_t size = layout_->block_bytes()[blocks_.size()];
     // The layout has counted on the blocks that lie idle in the pool.
     if (size > device.free_memory()) runtime->on(device.index()).device_pool.trim();
+    ++allocations_;
     blocks_.push_back({device, size, {.name = name() + " (kept)"}});
   }
 }

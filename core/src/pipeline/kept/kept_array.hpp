@@ -67,6 +67,8 @@ class KeptArray {
 
     const KeptLayout& layout() const { return *array_.layout_; }
     std::span<std::byte> on_device(const KeptLayout::Part& part) const;
+    /// How often the array has taken device memory. While this is the same, so are its addresses.
+    std::uint64_t allocations() const { return array_.allocations_; }
     void label(Recorder& recorder) const;
 
     /// The fill mark, once the tasks submitted so far have ended.
@@ -85,6 +87,7 @@ class KeptArray {
 
   const std::string& name() const { return home_.original().name; }
   std::uint64_t bytes() const { return home_.original().bytes; }
+  std::uint64_t value_bytes() const { return value_bytes_; }
   const KeptHome& home() const { return home_; }
 
   /// Null until a plan has settled it.
@@ -127,6 +130,7 @@ class KeptArray {
   const std::uint64_t value_bytes_;
   std::shared_ptr<const KeptLayout> layout_;
   std::vector<Buffer<std::byte>> blocks_;
+  std::uint64_t allocations_ = 0;
   std::uint64_t filled_ = 0;
   /// The devices have values that the home has not.
   bool ahead_of_home_ = false;

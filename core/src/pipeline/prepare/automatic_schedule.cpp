@@ -212,8 +212,10 @@ SettledSchedule settle_schedule(const PipelineAnalysis& analysis, const UserMemo
   };
   const auto pageable =
       static_cast<double>(total(costs.pageable_up + costs.pageable_down)) + costs.resident_bytes;
+  settled.pack = schedule.layout == Layout::sync ? schedule.pack.value_or(false) : schedule.pack;
   settled.staging = schedule.staging.value_or(
-      schedule.layout != Layout::sync && (pageable >= least_staged_bytes || settled.chunk < items));
+      settled.pack == true || (schedule.layout != Layout::sync &&
+                               (pageable >= least_staged_bytes || settled.chunk < items)));
   const Staged staged{total(costs.ring_up + (settled.staging ? costs.pageable_up : 0)),
                       total(costs.ring_down + (settled.staging ? costs.pageable_down : 0))};
 

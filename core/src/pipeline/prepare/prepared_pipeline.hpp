@@ -6,6 +6,7 @@
 
 #include <sluice/pipeline/schedule.hpp>
 
+#include "graph/cuda_graph_cache.hpp"
 #include "graph/transfer/transfers.hpp"
 #include "pipeline/prepare/actions.hpp"
 #include "pipeline/prepare/slots.hpp"
@@ -42,6 +43,7 @@ struct PreparedPipeline {
   const Placement placement;
   Slots slots;
   Transfers transfers;
+  CudaGraphCache cuda_graph;
   std::map<const void*, Workers> threads;
 };
 

@@ -10,7 +10,7 @@
 
 namespace sluice::detail {
 
-/// A `Schedule` with nothing left open.
+/// A `Schedule` with nothing left open that can be settled before a run.
 struct SettledSchedule {
   Layout layout = Layout::sync;
   std::uint64_t chunk = 1;
@@ -22,6 +22,8 @@ struct SettledSchedule {
   std::uint32_t devices = 1;
   bool staging = false;
   bool ramp = false;
+  /// Unset, each run decides from its inputs.
+  std::optional<bool> pack;
   /// The items in the first and the last chunk of a ramp.
   std::uint64_t least_chunk = 1;
   /// The rings of each device.

@@ -27,6 +27,10 @@ ChunkCopies::ChunkCopies(PreparedPipeline& plan, Executor& executor, const Chunk
     const InputSpec& input = spec.inputs[i];
     inputs_.push_back({input.kept ? Endpoint{} : open(input.source, plan.memory.inputs[i]),
                        endpoint_at(backend, input.offsets.data(), input.offsets.size_bytes())});
+    if (input.kept || !plan.analysis.channels[input.channel].on.device) continue;
+    // A sample would also read what lies between rows with a pitch, which is not the job's.
+    plan.transfers.choose_packing(inputs_.back().values, input.pitch == 0 ? input.source.bytes : 0,
+                                  spec.channels[input.channel].value.bytes, plan.settled.pack);
   }
   for (std::size_t i = 0; i < spec.outputs.size(); ++i) {
     const OutputSpec& output = spec.outputs[i];

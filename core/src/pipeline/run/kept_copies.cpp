@@ -24,6 +24,11 @@ KeptCopies::KeptCopies(PreparedPipeline& plan, Executor& executor)
     // Even a run that only writes may fill, from memory: the part before a rank's own items.
     if (use.reads() || home.is_memory()) array.from_home = open(source, kind_of(backend, source));
     if (use.writes()) array.to_home = open(home.sink(), kind_of(backend, source));
+    const std::uint64_t bytes = uses[i].array->bytes();
+    if (use.reads_on_device &&
+        std::min(array.claim.filled, array.claim.layout().kept_bytes()) < bytes)
+      plan.transfers.choose_packing(array.from_home, bytes, uses[i].array->value_bytes(),
+                                    plan.settled.pack);
     array.from_home.stand_in = array.to_home.stand_in = stand_in_for(i);
     if (Recorder* const recorder = plan.runtime.context().recorder()) array.claim.label(*recorder);
   }
@@ -109,6 +114,13 @@ void KeptCopies::copy(std::byte* to, const std::byte* from, std::uint64_t bytes,
   if (to == from) return;
   const StreamId stream = plan_.stream(role, *label.chunk);
   executor_.submit({std::move(label), CopyWork{stream, {to, from, bytes}}});
+}
+
+CudaGraphCache::Key KeptCopies::state() const {
+  CudaGraphCache::Key key;
+  for (const auto& [array, kept] : arrays_)
+    key.insert(key.end(), {kept.claim.filled, kept.claim.allocations()});
+  return key;
 }
 
 void KeptCopies::begin() {

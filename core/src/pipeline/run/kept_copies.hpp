@@ -34,6 +34,9 @@ class KeptCopies {
   const Endpoint& home_to_read(KeptArray& array) const { return arrays_.at(&array).from_home; }
   const Endpoint& home_to_write(KeptArray& array) const { return arrays_.at(&array).to_home; }
 
+  /// All about the arrays, at the start of the run, on which its tasks depend.
+  CudaGraphCache::Key state() const;
+
   /// Between these two, a failure spoils the arrays that are written.
   void begin();
   void commit();

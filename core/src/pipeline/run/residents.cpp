@@ -15,8 +15,9 @@ void submit_on(Side side, Kernel kernel, std::uint64_t chunk, PreparedPipeline& 
                Executor& executor) {
   Label label{kernel.name, chunk};
   if (side == Side::device) {
-    executor.submit(
-        {std::move(label), KernelWork{plan.stream(Role::compute, chunk), std::move(kernel)}});
+    executor.submit({std::move(label), KernelWork{.stream = plan.stream(Role::compute, chunk),
+                                                  .kernel = std::move(kernel),
+                                                  .own = true}});
   } else {
     executor.submit({std::move(label),
                      HostWork{.workers = &plan.runtime.on(plan.slots.device_of(chunk)).workers,

@@ -171,25 +171,29 @@ void Stages::submit(const OpenChunk& chunk, Call call) {
   const auto items = static_cast<double>(call.items.size());
   const Cost per_item = stage.cost.value_or(Cost{});
   Cost cost{per_item.operations * items, per_item.bytes * items, per_item.ms * items};
-  const auto invoke = [index = chunk.index, span = call.items, step = call.step,
-                       bindings = std::move(call.bindings),
-                       stop = executor_.stop_token()](const auto& body, CudaStream stream) {
-    Chunk view(index, static_cast<std::uint64_t>(span.first), span.size(), stream, stop, step);
+  auto invoke = [index = chunk.index, span = call.items, step = call.step,
+                 bindings = std::move(call.bindings)](const auto& body, CudaStream stream) {
+    Chunk view(index, static_cast<std::uint64_t>(span.first), span.size(), stream,
+               thread_stop_token(), step);
     body(view, bindings.data());
   };
 
   Label label{stage.name, chunk.index};
   if (call.side == Side::device) {
     Kernel kernel{.name = stage.name, .accesses = std::move(call.accesses), .cost = cost};
+    kernel.allows_cuda_graph =
+        stage.allows_cuda_graph && std::ranges::count(stage.uses, On::resource, &UseSpec::on) == 0;
     if (plan_.runtime.backend().kind() == Backend::cuda) {
-      kernel.on_gpu = [&stage, invoke](CudaStream stream) { invoke(stage.on_gpu, stream); };
+      kernel.on_gpu = [&stage, invoke = std::move(invoke)](CudaStream stream) {
+        invoke(stage.on_gpu, stream);
+      };
     } else {
       kernel.on_cpu = [&stage, invoke] { invoke(stage.on_cpu, nullptr); };
     }
     executor_.submit(
         {std::move(label), KernelWork{plan_.stream(Role::compute, chunk.index), std::move(kernel),
                                       stage.per_thread_default, call.serial, call.link_up,
-                                      call.link_down, std::move(call.sent)}});
+                                      call.link_down, std::move(call.sent), stage.trusted}});
     return;
   }
 

@@ -22,11 +22,12 @@ Result TaskFeeder::run() {
   plan_.placement.add_to(executor_);
   plan_.transfers.start(executor_);
   kept_.begin();
-  executor_.run([this] { return feed(); });
+  const bool by_cuda_graph = plan_.cuda_graph.run(
+      executor_, [this] { return feed(); }, kept_.state(), options_.progress != nullptr);
   copies_.check_room();
   stages_.finish();
   Result result{items_, chunks_, copies_.finish(plan_.analysis.length.value_or(items_)),
-                plan_.analysis.first};
+                plan_.analysis.first, by_cuda_graph};
   kept_.commit();
   return result;
 }
@@ -44,13 +45,16 @@ Result TaskFeeder::run() {
 //    ragged channel has. Only this depends on timing, so it comes last, and the order of tasks
 //    repeats from run to run wherever it can.
 //
-// The loop returns as soon as it has submitted a task, so that the executor issues that at once. It
-// also returns where it can do none of the three. That cannot hang: `retire`, `may_step` or
-// `resume` has then asked the executor about a task that is still running, and the executor calls
-// again when it ends.
+// The loop returns as soon as it has submitted a task, so that the executor issues that at once;
+// only a chunk's loads, and its stores, go together, since one call may do for them. It also
+// returns where it can do none of the three. That cannot hang: `retire`, `may_step` or `resume` has
+// then asked the executor about a task that is still running, and the executor calls again when it
+// ends.
 bool TaskFeeder::feed() {
   const SettledSchedule& settled = plan_.settled;
-  for (const TaskId before = executor_.next_id(); executor_.next_id() == before;) {
+  bool more_copies = false;
+  for (const TaskId before = executor_.next_id();
+       std::exchange(more_copies, false) || executor_.next_id() == before;) {
     while (!open_.empty() && open_.front().next_action == plan_.actions.size()) {
       closed_.push_back(
           {executor_.next_id(), open_.front().end - plan_.analysis.first, open_.front().bytes});
@@ -68,6 +72,7 @@ bool TaskFeeder::feed() {
         continue;
       }
     } else if (next != nullptr && may_step(*next)) {
+      more_copies = copies_twice(*next);
       advance(*next);
       continue;
     }
@@ -92,6 +97,13 @@ const Action* TaskFeeder::next_action(std::size_t position) const {
   if (open_[position].next_action == plan_.actions.size()) return nullptr;
   const Action& action = plan_.actions[open_[position].next_action];
   return position == 0 || action.follows < open_[position - 1].next_action ? &action : nullptr;
+}
+
+/// Whether the chunk's next two actions are copies in the same direction.
+bool TaskFeeder::copies_twice(const OpenChunk& chunk) const {
+  const auto rest = std::span(plan_.actions).subspan(chunk.next_action);
+  return rest.size() > 1 && rest[0].kind == rest[1].kind &&
+         (rest[0].kind == Action::Kind::load || rest[0].kind == Action::Kind::store);
 }
 
 /// The open chunk whose next action comes first, among those that need no result.

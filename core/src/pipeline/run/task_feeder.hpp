@@ -35,6 +35,7 @@ class TaskFeeder {
   /// Submits the next tasks that can be known, and returns true once the run has no more.
   bool feed();
   const Action* next_action(std::size_t position) const;
+  bool copies_twice(const OpenChunk& chunk) const;
   OpenChunk* next_ready();
   bool resume();
   bool may_open() const;

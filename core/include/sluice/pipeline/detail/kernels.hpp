@@ -18,24 +18,24 @@ constexpr unsigned reduce_blocks = 512;
 #ifdef __CUDACC__
 
 template <class T, std::size_t N>
-struct alignas(N > 1 ? N * sizeof(T) : alignof(T)) Pack {
+struct alignas(N > 1 ? N * sizeof(T) : alignof(T)) Vector {
   T values[N];
 };
 
 /// How many values a thread takes so that its widest access is 16 bytes.
 template <class... T>
-constexpr std::size_t pack_size =
+constexpr std::size_t vector_length =
     ((std::has_single_bit(sizeof(T)) && sizeof(T) <= 16) && ...) ? 16 / std::max({sizeof(T)...})
                                                                  : 1;
 
 template <std::size_t N, class... T>
-bool packs_align(const T*... data) {
-  return ((reinterpret_cast<std::uintptr_t>(data) % alignof(Pack<T, N>) == 0) && ...);
+bool vectors_align(const T*... data) {
+  return ((reinterpret_cast<std::uintptr_t>(data) % alignof(Vector<T, N>) == 0) && ...);
 }
 
 template <std::size_t N, class F, class Out, class... In>
-__device__ Pack<Out, N> map_pack(const F& f, Pack<In, N>... in) {
-  Pack<Out, N> out;
+__device__ Vector<Out, N> map_vector(const F& f, Vector<In, N>... in) {
+  Vector<Out, N> out;
 #pragma unroll
   for (std::size_t i = 0; i < N; ++i) out.values[i] = f(in.values[i]...);
   return out;
@@ -43,12 +43,12 @@ __device__ Pack<Out, N> map_pack(const F& f, Pack<In, N>... in) {
 
 template <std::size_t N, class F, class Out, class... In>
 __global__ void map_kernel(std::uint64_t count, F f, Out* out, const In*... in) {
-  const std::uint64_t pack = std::uint64_t{blockIdx.x} * block_size + threadIdx.x;
-  if ((pack + 1) * N <= count) {
-    reinterpret_cast<Pack<Out, N>*>(out)[pack] =
-        map_pack<N, F, Out, In...>(f, reinterpret_cast<const Pack<In, N>*>(in)[pack]...);
+  const std::uint64_t vector = std::uint64_t{blockIdx.x} * block_size + threadIdx.x;
+  if ((vector + 1) * N <= count) {
+    reinterpret_cast<Vector<Out, N>*>(out)[vector] =
+        map_vector<N, F, Out, In...>(f, reinterpret_cast<const Vector<In, N>*>(in)[vector]...);
   } else {
-    for (std::uint64_t i = pack * N; i < count; ++i) out[i] = f(in[i]...);
+    for (std::uint64_t i = vector * N; i < count; ++i) out[i] = f(in[i]...);
   }
 }
 
@@ -57,11 +57,11 @@ struct MapOnGpu {
   F f;
 
   void operator()(Chunk& chunk, Rows<const In>... in, Rows<Out> out) const {
-    constexpr std::size_t n = pack_size<Out, In...>;
-    const bool packed = packs_align<n>(out.data(), in.data()...);
-    const auto kernel = packed ? map_kernel<n, F, Out, In...> : map_kernel<1, F, Out, In...>;
-    kernel<<<blocks(divide_up(out.size(), packed ? n : 1), block_size), block_size, 0,
-             chunk.stream()>>>(out.size(), f, out.data(), in.data()...);
+    constexpr std::size_t n = vector_length<Out, In...>;
+    const bool aligned = vectors_align<n>(out.data(), in.data()...);
+    const auto kernel = aligned ? map_kernel<n, F, Out, In...> : map_kernel<1, F, Out, In...>;
+    launch_own(kernel, blocks(divide_up(out.size(), aligned ? n : 1), block_size), chunk.stream(),
+               out.size(), f, out.data(), in.data()...);
   }
 };
 
@@ -104,8 +104,8 @@ struct ReduceOnGpu {
   void operator()(Chunk& chunk, Rows<const In> in, std::span<Total> partials) const {
     const unsigned grid =
         blocks(std::min<std::uint64_t>(in.size(), reduce_blocks * block_size), block_size);
-    reduce_kernel<<<grid, block_size, 0, chunk.stream()>>>(in.size(), identity, merge, in.data(),
-                                                           partials.data());
+    launch_own(reduce_kernel<Total, Merge, In>, grid, chunk.stream(), in.size(), identity, merge,
+               in.data(), partials.data());
   }
 };
 
@@ -126,8 +126,8 @@ struct ForEachOnGpu {
   template <class... Views>
   void operator()(Chunk& chunk, Views... views) const {
     const std::uint64_t count = chunk.items() * width;
-    for_each_kernel<<<blocks(count, block_size), block_size, 0, chunk.stream()>>>(count, width, f,
-                                                                                  views...);
+    launch_own(for_each_kernel<F, Views...>, blocks(count, block_size), chunk.stream(), count,
+               width, f, views...);
   }
 };
 

@@ -120,6 +120,7 @@ struct StageSpec {
   std::uint64_t steps = 1;
   /// The number of its first step, where earlier passes have taken some.
   std::uint64_t first_step = 0;
+  bool allows_cuda_graph = false;
 };
 
 struct ChannelSpec {

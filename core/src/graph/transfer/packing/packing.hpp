@@ -1,0 +1,41 @@
+#pragma once
+
+// Sends fewer bytes over the link than an upload has. Workers `pack` them into the ring, where they
+// would otherwise have copied them, and a kernel reads them from there and widens them again.
+// format.hpp says how they lie in between.
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include <sluice/device/kernel.hpp>
+
+namespace sluice::detail::packing {
+
+/// The size of the words in which values of that size are packed.
+constexpr std::uint32_t word_for(std::uint64_t value_bytes) {
+  return value_bytes == 2 || value_bytes == 8 ? static_cast<std::uint32_t>(value_bytes) : 4;
+}
+
+/// Whether a sample of the bytes shrinks enough for packing to be quicker than copying.
+bool pays(std::span<const std::byte> bytes, std::uint32_t word);
+
+/// The room that packing so many bytes takes at worst, and the most bytes that have room.
+std::uint64_t room_for(std::uint64_t bytes);
+std::uint64_t bytes_in(std::uint64_t room);
+
+enum class Instructions { portable, best };
+
+/// `room` is aligned to 256 bytes. Parts that begin on multiples of 32 KiB may be packed apart,
+/// each `room_for` its beginning into the room.
+void pack(std::byte* room, std::span<const std::byte> bytes, std::uint32_t word,
+          Instructions instructions = Instructions::best);
+
+/// What packing so many bytes has written.
+std::vector<std::span<const std::byte>> written(const std::byte* room, std::uint64_t bytes);
+
+/// Restores the bytes from `room`, which is pinned.
+Kernel widen_kernel(std::span<std::byte> to, const std::byte* room, std::uint32_t word);
+
+}  // namespace sluice::detail::packing
