@@ -14,8 +14,9 @@ namespace {
 
 /// A graph holds all of a run's tasks at once, and takes a few microseconds for each to build.
 constexpr std::uint64_t most_graph_tasks = 16384;
-/// The calls of a run hide behind copies that are larger than this on average.
-constexpr std::uint64_t most_graph_copy_bytes = 1_MiB;
+/// In a run that copies more than this for each task, the calls hide behind the copies. A graph
+/// then only loses, since it cannot batch them.
+constexpr std::uint64_t most_graph_copy_bytes = 128_KiB;
 /// A graph cannot be cancelled part of the way through.
 constexpr double most_graph_ms = 100;
 
@@ -106,7 +107,7 @@ bool CudaGraphCache::suits(const TaskTally& tally, double ms) const {
   if (wanted_ == true) return true;
   // The cpu backend's own time says nothing about the run that it stands for.
   const bool is_short = ms <= most_graph_ms || stream_.device().backend() == Backend::cpu;
-  return is_short && tally.tasks > 1 && tally.copy_bytes <= tally.copies * most_graph_copy_bytes;
+  return is_short && tally.tasks > 1 && tally.copy_bytes <= tally.tasks * most_graph_copy_bytes;
 }
 
 bool CudaGraphCache::build_and_run(Executor& executor, const std::function<bool()>& feed) {

@@ -6,7 +6,7 @@
 #include <optional>
 #include <vector>
 
-#include "graph/placement.hpp"
+#include "graph/executor.hpp"
 
 namespace sluice::detail {
 

@@ -2,22 +2,18 @@
 
 #include <algorithm>
 #include <chrono>
-#include <ranges>
 
 #include "device/stop_scope.hpp"
 #include "graph/cores.hpp"
 #include "graph/task_errors.hpp"
 #include "graph/task_trace.hpp"
 
-extern int sluice_knob[16];
 namespace sluice::detail {
+
 namespace {
 
-/// Bounds how much longer than needed anything waits, where a task has no event of its own.
-constexpr std::uint32_t most_internal_in_a_row = 16;
-/// The copies for which `cudaMemcpyBatchAsync` is quicker than a call for each.
-constexpr std::uint64_t least_batched_bytes = 16_KiB;
-constexpr std::uint64_t most_batched_bytes = 1_MiB;
+/// Between runs it keeps no more than these, with their events.
+constexpr std::size_t most_spare_nodes = 1024;
 
 }  // namespace
 
@@ -58,29 +54,50 @@ class Executor::HostJob final : public Workers::Job {
   double start_ = 0;
 };
 
-Executor::Executor(ExecutionState& execution, std::stop_source stop)
-    : execution_(execution),
-      backend_(execution.backend()),
-      recorder_(execution.context().recorder()),
-      inbox_(std::move(stop)) {
-  if (recorder_ != nullptr) recorder_->set_workers(execution.threads());
+Executor::Executor(ExecutionState& execution, const Placement& placement)
+    : execution_(execution), backend_(execution.backend()) {
+  queues_.reserve(placement.streams().size());
+  for (const auto& [stream, name] : placement.streams())
+    queues_.push_back({stream, {stream->kind(), name, stream->device().index()}});
 }
 
-StreamId Executor::add_stream(const Stream& stream, std::string name) {
-  queues_.push_back(
-      {&stream, {stream.kind(), std::move(name), stream.device().index()}, {}, {}, {}});
-  return static_cast<StreamId>(queues_.size() - 1);
+void Executor::begin(std::stop_source stop) {
+  inbox_.open(std::move(stop));
+  recorder_ = execution_.context().recorder();
+  if (recorder_ != nullptr) recorder_->set_workers(execution_.threads());
+  // A run that failed has left its tasks behind.
+  dependencies_.forget(nodes_.end());
+  nodes_.rewind();
+  for (Queue& queue : queues_) {
+    queue.clock.assign(queues_.size(), 0);
+    queue.waiting.clear();
+    queue.in_flight.clear();
+    queue.internal_in_a_row = 0;
+    queue.used = false;
+  }
+  last_on_thread_.clear();
+  retiring_.end = 0;
+  interceptor_ = nullptr;
+  as_cuda_graph_ = false;
+  tally_ = {};
 }
 
-TaskId Executor::submit(Task&& task) {
+void Executor::release_nodes() {
+  nodes_.release([this](Node& spare) { give_back_event(spare); });
+}
+
+void Executor::submit(Task&& task) {
   if (interceptor_ != nullptr) {
     (*interceptor_)(std::move(task));
-    return first_++;
+    return nodes_.drop_before(next_id() + 1);
   }
   tally_.add(task);
   const TaskId id = next_id();
-  Node& added = nodes_.emplace_back(std::move(task));
-  added.stream = stream_of(added.task);
+  Node& added = nodes_.extend();
+  static_cast<State&>(added) = {.stream = stream_of(task)};
+  added.task = std::move(task);
+  added.waits.clear();
+  added.held.clear();
 
   const Accesses& accesses = accesses_of(added.task, of_copy_);
   std::vector<TaskId>& earlier = dependencies_.add(id, accesses);
@@ -88,30 +105,16 @@ TaskId Executor::submit(Task&& task) {
       host != nullptr && host->ordered) {
     const auto [last, is_first] = last_on_thread_.try_emplace(host->workers, id);
     const TaskId previous = std::exchange(last->second, id);
-    if (!is_first && previous >= first_ && std::ranges::count(earlier, previous) == 0) {
+    if (!is_first && previous >= nodes_.first() && std::ranges::count(earlier, previous) == 0) {
       earlier.insert(earlier.begin(), previous);
     }
   }
   add_edges(id, accesses, earlier);
-  if (!added.stream) {
-    if (added.holds == 0) start(id);
-    return id;
+  if (added.stream) {
+    enqueue(id, earlier);
+  } else if (added.holds == 0) {
+    start(id);
   }
-
-  // Chunks use the same buffers in turn. So a task that another stream or thread will wait for has
-  // mostly had to follow one itself, unless it is the first to write its buffer.
-  added.internal = added.task.label.chunk && !dependencies_.wrote_new_bytes() && !sluice_knob[4] &&
-                   std::ranges::all_of(
-                       earlier, [&](TaskId before) { return node(before).stream == added.stream; });
-  Queue& queue = queues_[*added.stream];
-  added.internal = added.internal && queue.internal_in_a_row < most_internal_in_a_row;
-  queue.internal_in_a_row = added.internal ? queue.internal_in_a_row + 1 : 0;
-  added.joins_batch = may_join_batch(added, earlier);
-  if (!added.joins_batch) queue.batch_first = id;
-  added.clock[*added.stream] = id + 1;
-  queue.clock = added.clock;
-  queue.waiting.push_back(id);
-  return id;
 }
 
 // Turns the earlier tasks into edges, less those that other edges imply. The new task starts with
@@ -120,8 +123,11 @@ TaskId Executor::submit(Task&& task) {
 // later task can imply the edge from an earlier one.
 void Executor::add_edges(TaskId id, const Accesses& accesses, const std::vector<TaskId>& earlier) {
   Node& added = node(id);
-  if (added.stream) added.clock = queues_[*added.stream].clock;
-  added.clock.resize(queues_.size());
+  if (added.stream) {
+    added.clock = queues_[*added.stream].clock;
+  } else {
+    added.clock.assign(queues_.size(), 0);
+  }
   std::vector<OperationId> traced_waits;
   std::vector<OperationId> traced_holds;
   for (const TaskId before_id : earlier) {
@@ -145,22 +151,6 @@ void Executor::add_edges(TaskId id, const Accesses& accesses, const std::vector<
                                 std::move(traced_holds), as_cuda_graph_);
 }
 
-/// A batch has no order within it, and one event at its end. So it takes only copies of one chunk
-/// that do not clash, and that are too short for anything to gain by starting after the first.
-bool Executor::may_join_batch(const Node& task, const std::vector<TaskId>& earlier) {
-  const auto suits = [](const Node& one) {
-    const auto* const work = std::get_if<CopyWork>(&one.task.work);
-    return work != nullptr && work->direct && work->copy.rows == 1 &&
-           work->copy.bytes >= least_batched_bytes && work->copy.bytes <= most_batched_bytes;
-  };
-  const Queue& queue = queues_[*task.stream];
-  // A recording times each copy.
-  if (queue.waiting.empty() || recorder_ != nullptr || !suits(task) || sluice_knob[3]) return false;
-  const Node& before = node(queue.waiting.back());
-  return suits(before) && before.task.label.chunk == task.task.label.chunk &&
-         (earlier.empty() || earlier.front() < queue.batch_first);
-}
-
 void Executor::intercept(const std::function<bool()>& feed,
                          const std::function<void(Task&&)>& take) {
   interceptor_ = &take;
@@ -171,7 +161,7 @@ void Executor::intercept(const std::function<bool()>& feed,
 
 bool Executor::ended(TaskId id) {
   tally_.fits_cuda_graph = false;
-  if (id < first_) return true;
+  if (id < nodes_.first()) return true;
   Node& task = node(id);
   task.watched = true;
   if (task.ended && task.operation)
@@ -179,152 +169,38 @@ bool Executor::ended(TaskId id) {
   return task.ended;
 }
 
-Executor::Retirement Executor::watch_before(TaskId end) {
-  Retirement retirement{.end = end};
-  std::vector<bool> seen(queues_.size());
-  for (TaskId id = end; id-- > first_; ++looks_) {
+void Executor::watch_before(TaskId end) {
+  retiring_.end = end;
+  retiring_.pending.clear();
+  retiring_.operations.clear();
+  retiring_.covered.assign(queues_.size(), 0);
+  for (TaskId id = end; id-- > nodes_.first(); ++looks_) {
     Node& task = node(id);
-    if (task.stream && seen[*task.stream]) continue;
-    if (task.stream) seen[*task.stream] = true;
+    if (task.stream && retiring_.covered[*task.stream] > id) continue;
+    if (task.stream)
+      std::ranges::transform(task.clock, retiring_.covered, retiring_.covered.begin(),
+                             std::ranges::max);
     task.watched = true;
-    retirement.pending.push_back(id);
-    if (task.operation) retirement.operations.push_back(*task.operation);
+    retiring_.pending.push_back(id);
+    if (task.operation) retiring_.operations.push_back(*task.operation);
   }
-  return retirement;
 }
 
 bool Executor::retire(TaskId end) {
-  if (end <= first_) return true;
+  if (end <= nodes_.first()) return true;
   // This is asked again whenever any task ends, and a chunk may have millions. So each call goes on
   // where the last one stopped.
-  if (retiring_.end != end) retiring_ = watch_before(end);
+  if (retiring_.end != end) watch_before(end);
   for (; !retiring_.pending.empty(); retiring_.pending.pop_back()) {
     ++looks_;
     if (!node(retiring_.pending.back()).ended) return false;
   }
 
   if (recorder_ != nullptr)
-    record_join(*recorder_, "wait for earlier chunks", std::move(retiring_.operations));
-  for (; first_ < end; ++first_, nodes_.pop_front()) {
-    auto& event = nodes_.front().event;
-    if (event) execution_.on(event->device().index()).give_back(std::move(*event));
-  }
+    record_join(*recorder_, "wait for earlier chunks", retiring_.operations);
+  nodes_.drop_before(end);
   dependencies_.forget(end);
   return true;
-}
-
-bool Executor::ready(TaskId id) {
-  const auto issued = [&](TaskId other) { return other < first_ || node(other).issued; };
-  // A stream waits for the record that an event has at the time of the call, so the task that
-  // records the event must have been issued first.
-  return node(id).holds == 0 && std::ranges::all_of(node(id).waits, issued);
-}
-
-bool Executor::issue_next() {
-  Queue* next = nullptr;
-  for (Queue& queue : queues_) {
-    if (queue.waiting.empty() || !ready(queue.waiting.front())) continue;
-    if (next == nullptr || queue.waiting.front() < next->waiting.front()) next = &queue;
-  }
-  if (next == nullptr || inbox_.stopped()) return false;
-  const TaskId id = next->waiting.front();
-  std::size_t count = 1;
-  while (count < next->waiting.size() && node(next->waiting[count]).joins_batch &&
-         ready(next->waiting[count]))
-    ++count;
-  next->used = true;
-  backend_.push_range(node(id).task.label.name);
-  try {
-    issue(*next, count);
-  } catch (...) {
-    inbox_.fail(current_error_in(node(id).task.label));
-  }
-  backend_.pop_range();
-  return node(id).issued;
-}
-
-/// Issues the first `count` tasks that wait for that stream.
-void Executor::issue(Queue& queue, std::size_t count) {
-  const StreamHandle stream = handle_of(*queue.stream);
-  // The issuer watches the last task of each chunk, to retire it.
-  if (!queue.in_flight.empty()) {
-    Node& before = node(queue.in_flight.back());
-    if (!before.event && before.task.label.chunk != node(queue.waiting.front()).task.label.chunk)
-      record(before);
-  }
-  batch_.clear();
-  bool internal = true;
-  for (const TaskId id : queue.waiting | std::views::take(count)) {
-    for (const TaskId other : node(id).waits) {
-      if (other >= first_ && !node(other).ended)
-        backend_.wait(stream, handle_of(*node(with_event(other)).event));
-    }
-    if (count > 1) batch_.push_back(std::get<CopyWork>(node(id).task.work).copy);
-    internal &= node(id).internal;
-  }
-
-  Node& last = node(queue.waiting[count - 1]);
-  count > 1 ? backend_.copy_batch(stream, batch_) : call(last);
-  if (!internal) record(last);
-  for (; count-- > 0; queue.waiting.pop_front()) {
-    node(queue.waiting.front()).issued = true;
-    queue.in_flight.push_back(queue.waiting.front());
-  }
-}
-
-void Executor::call(Node& task) {
-  const StreamHandle stream = handle_of(*queues_[*task.stream].stream);
-  const auto* const copy = std::get_if<CopyWork>(&task.task.work);
-  const auto enqueue = [&] { copy != nullptr ? backend_.copy(stream, copy->copy) : launch(task); };
-  if (!task.operation) return enqueue();
-  recorder_->time(task.operation, stream, enqueue);
-  if (task.task.amend) recorder_->amend(*task.operation, task.task.amend);
-}
-
-void Executor::record(Node& task) {
-  const StreamHandle stream = handle_of(*queues_[*task.stream].stream);
-  if (!task.event) task.event = execution_.on(stream.device).take_event();
-  backend_.record(stream, handle_of(*task.event));
-}
-
-/// The first task, from this one on along its stream, that has an event. If none has, the latest
-/// gets one now. This one must have been issued, and not been seen to end.
-TaskId Executor::with_event(TaskId id) {
-  if (node(id).event) return id;
-  const std::deque<TaskId>& in_flight = queues_[*node(id).stream].in_flight;
-  const auto found = std::find_if(std::ranges::lower_bound(in_flight, id), in_flight.end(),
-                                  [&](TaskId later) { return node(later).event.has_value(); });
-  if (found != in_flight.end()) return *found;
-  record(node(in_flight.back()));
-  return in_flight.back();
-}
-
-void Executor::launch(Node& task) {
-  auto& work = std::get<KernelWork>(task.task.work);
-  const Stream& stream = *queues_[work.stream].stream;
-  if (backend_.kind() == Backend::cpu) {
-    // The body runs later, inside whichever call happens to drive the backend.
-    work.kernel.on_cpu = [this, &task, body = std::move(work.kernel.on_cpu)] {
-      try {
-        if (!inbox_.stopped()) body();
-      } catch (...) {
-        inbox_.fail(current_error_in(task.task.label));
-      }
-    };
-  }
-  // A launch that forgets its stream may go to the per-thread default stream, which is not ordered
-  // with blocking streams. Both take turns with the legacy default stream, so a record on that one
-  // before and after the launch orders them.
-  const auto fence = [&] {
-    if (!work.per_thread_default) return;
-    DeviceState& on = execution_.on(stream.device().index());
-    Event event = on.take_event();
-    backend_.record(handle_of(Stream::default_stream(stream.device())), handle_of(event));
-    on.give_back(std::move(event));
-  };
-  fence();
-  backend_.launch(handle_of(stream), work.kernel);
-  fence();
 }
 
 void Executor::start(TaskId id) {
@@ -367,9 +243,12 @@ bool Executor::collect() {
     } catch (...) {
       std::rethrow_exception(current_error_in(node(queue.in_flight.front()).task.label));
     }
-    for (; !queue.in_flight.empty() && queue.in_flight.front() <= last;
-         queue.in_flight.pop_front()) {
-      end(queue.in_flight.front());
+    // It has ended, and so has all that it follows, on any stream.
+    const Clock& clock = node(last).clock;
+    for (std::size_t stream = 0; stream < queues_.size(); ++stream) {
+      for (auto& tasks = queues_[stream].in_flight; !tasks.empty() && tasks.front() < clock[stream];
+           tasks.pop_front())
+        end(tasks.front());
     }
     any = true;
   }
@@ -425,6 +304,7 @@ void Executor::run(const std::function<bool()>& feed) {
       if (inbox_.stopped()) break;
       if (fed && retire(next_id())) {
         if (recorder_ != nullptr) recorder_->end_run();
+        if (nodes_.capacity() > most_spare_nodes) release_nodes();
         return;
       }
       if (next_id() == before) {

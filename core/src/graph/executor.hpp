@@ -11,12 +11,13 @@
 #include "graph/dependency_tracker.hpp"
 #include "graph/execution_state.hpp"
 #include "graph/inbox.hpp"
-#include "graph/task.hpp"
+#include "graph/placement.hpp"
+#include "graph/task_window.hpp"
 
 namespace sluice::detail {
 
-/// Carries out one run. The thread that calls `run` is the issuer, and the only one that may call
-/// the other members.
+/// Carries out the runs of one plan, one at a time. The thread that calls `begin` is the issuer of
+/// that run, and the only one that may call the other members.
 ///
 /// An edge within a stream is the stream's order, and an edge between streams is an event. Any edge
 /// to or from a host task holds the later task back until the issuer has seen the earlier one end.
@@ -27,12 +28,16 @@ namespace sluice::detail {
 /// instead, which is a few tasks later, and never in a later chunk.
 class Executor {
  public:
-  Executor(ExecutionState& execution, std::stop_source stop);
+  Executor(ExecutionState& execution, const Placement& placement);
+  Executor(const Executor&) = delete;
+  Executor& operator=(const Executor&) = delete;
+  ~Executor() { release_nodes(); }
 
-  StreamId add_stream(const Stream& stream, std::string name);
+  /// Starts a run, whose tasks count from 0.
+  void begin(std::stop_source stop);
 
-  TaskId submit(Task&& task);
-  TaskId next_id() const { return first_ + nodes_.size(); }
+  void submit(Task&& task);
+  TaskId next_id() const { return nodes_.end(); }
 
   /// Whether a task has ended. If not, `run` calls its `feed` again when the task has ended.
   bool ended(TaskId id);
@@ -50,7 +55,7 @@ class Executor {
   void trace_as_cuda_graph() { as_cuda_graph_ = true; }
 
   const TaskTally& tally() const { return tally_; }
-  std::stop_token stop_token() const { return inbox_.token(); }
+  const std::stop_token& stop_token() const { return inbox_.token(); }
 
   /// How often it has looked at an earlier task or its bytes, to find edges and to retire. This
   /// must grow no faster than the number of tasks.
@@ -63,36 +68,39 @@ class Executor {
   /// to end first.
   using Clock = std::vector<TaskId>;
 
-  struct Node {
-    explicit Node(Task&& submitted) : task(std::move(submitted)) {}
-
-    Task task;
-    std::optional<StreamId> stream;
-    Clock clock;
-    /// Tasks on other streams, whose events it waits for.
-    std::vector<TaskId> waits;
+  struct State {
+    std::optional<StreamId> stream{};
     /// How many earlier tasks the issuer must still see end before this one may be issued or
     /// started. Each of those lists this task in its `held`.
     std::uint32_t holds = 0;
-    std::vector<TaskId> held;
-    /// Recorded just after it, if at all.
-    std::optional<Event> event;
-    Recorder::Id operation;
+    Recorder::Id operation{};
     /// No other stream or thread is likely to wait for it.
     bool internal = false;
     /// It is a copy that one call may issue together with the task before it on its stream.
     bool joins_batch = false;
     bool issued = false;
+    /// Its `event` has been recorded, just after it.
+    bool recorded = false;
     bool watched = false;
     bool ended = false;
+  };
+
+  /// A task's state, and what keeps its allocations for a later task.
+  struct Node : State {
+    Task task;
+    Clock clock;
+    /// Tasks on other streams, whose events it waits for.
+    std::vector<TaskId> waits;
+    std::vector<TaskId> held;
+    std::optional<Event> event;
   };
 
   struct Queue {
     const Stream* stream;
     Lane lane;
-    Clock clock;
-    std::deque<TaskId> waiting;
-    std::deque<TaskId> in_flight;
+    Clock clock{};
+    std::deque<TaskId> waiting{};
+    std::deque<TaskId> in_flight{};
     /// The first task of the latest batch of copies.
     TaskId batch_first = 0;
     std::uint32_t internal_in_a_row = 0;
@@ -100,25 +108,33 @@ class Executor {
   };
 
   /// What must end before the tasks up to `end` can be forgotten: each host task, and the last task
-  /// of each stream.
+  /// of each stream, unless another of those follows it.
   struct Retirement {
     TaskId end = 0;
     /// Those that have not been seen to end, latest first.
     std::vector<TaskId> pending{};
     std::vector<OperationId> operations{};
+    /// The tasks on streams that end no later than those.
+    Clock covered{};
   };
 
-  Node& node(TaskId id) { return nodes_[id - first_]; }
-  Retirement watch_before(TaskId end);
+  Node& node(TaskId id) { return nodes_[id]; }
+  void add_edges(TaskId id, const Accesses& accesses, const std::vector<TaskId>& earlier);
+  void watch_before(TaskId end);
+  void release_nodes();
+
+  // In stream_calls.cpp.
+  void enqueue(TaskId id, const std::vector<TaskId>& earlier);
+  bool may_join_batch(const Node& task, const std::vector<TaskId>& earlier);
   bool ready(TaskId id);
   bool issue_next();
-  void add_edges(TaskId id, const Accesses& accesses, const std::vector<TaskId>& earlier);
-  bool may_join_batch(const Node& task, const std::vector<TaskId>& earlier);
   void issue(Queue& queue, std::size_t count);
   void call(Node& task);
   void launch(Node& node);
+  void give_back_event(Node& task);
   void record(Node& task);
   TaskId with_event(TaskId id);
+
   void start(TaskId id);
   void end(TaskId id);
   bool collect();
@@ -129,13 +145,12 @@ class Executor {
 
   ExecutionState& execution_;
   BackendInterface& backend_;
-  Recorder* const recorder_;
+  Recorder* recorder_ = nullptr;
   Inbox inbox_;
   DependencyTracker dependencies_;
   std::vector<Queue> queues_;
-  /// The tasks from `first_` on. Workers point into it, which a deque allows.
-  std::deque<Node> nodes_;
-  TaskId first_ = 0;
+  /// The tasks that have not been retired. Workers point to them.
+  TaskWindow<Node> nodes_;
   std::map<const Workers*, TaskId> last_on_thread_;
   std::uint64_t on_host_ = 0;
   /// Whether the last `collect` left a watched event pending.

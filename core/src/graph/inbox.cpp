@@ -6,6 +6,12 @@
 
 namespace sluice::detail {
 
+void Inbox::open(std::stop_source stop) {
+  stop_ = std::move(stop);
+  token_ = stop_.get_token();
+  error_ = nullptr;
+}
+
 void Inbox::post(TaskId ended) {
   // Notified under the lock: the issuer may destroy the inbox as soon as it has taken the last
   // task.

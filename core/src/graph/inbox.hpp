@@ -16,13 +16,14 @@ namespace sluice::detail {
 /// How other threads reach the issuer: with tasks that have ended, a failure, or a stop.
 class Inbox {
  public:
-  explicit Inbox(std::stop_source stop) : stop_(std::move(stop)) {}
+  /// For a new run. No other thread may be using it.
+  void open(std::stop_source stop);
 
   void post(TaskId ended);
   /// Keeps the first error, and stops the run.
   void fail(std::exception_ptr error);
   bool stopped() const { return stop_.stop_requested(); }
-  std::stop_token token() const { return stop_.get_token(); }
+  const std::stop_token& token() const { return token_; }
   /// The first error, or `Cancelled` if the stop came first.
   [[noreturn]] void rethrow();
 
@@ -32,7 +33,8 @@ class Inbox {
   void wait(const std::stop_token& token, std::chrono::nanoseconds most);
 
  private:
-  std::stop_source stop_;
+  std::stop_source stop_{std::nostopstate};
+  std::stop_token token_;
   std::mutex mutex_;
   std::condition_variable_any arrived_;
   std::vector<TaskId> ended_;

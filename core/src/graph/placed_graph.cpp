@@ -42,7 +42,8 @@ PlacedGraph::PlacedGraph(GraphSpec spec, const Options& options, ExecutionState&
       execution_(execution),
       rings_(find_routes(options)),
       placement_(execution, devices_, options.layout, options.streams, true),
-      transfers_(execution, devices_, options.staging, rings_, options.pinned_budget),
+      executor_(execution, placement_),
+      transfers_(execution, executor_, devices_, options.staging, rings_, options.pinned_budget),
       cuda_graph_(placement_, options.cuda_graph) {
   if (ring_bytes() > options.pinned_budget) {
     throw InputError(
@@ -107,7 +108,7 @@ RingSizes PlacedGraph::find_routes(const Options& options) {
   return size_rings(staged[Role::upload], staged[Role::download], options.pinned_budget / devices_);
 }
 
-void PlacedGraph::submit(std::size_t index, const Endpoints& endpoints, Executor& executor) {
+void PlacedGraph::submit(std::size_t index, const Endpoints& endpoints) {
   const Spec::Node& node = spec_.nodes[index];
   const Route& route = routes_[index];
   const auto device = static_cast<std::uint32_t>(node.options.device);
@@ -120,15 +121,15 @@ void PlacedGraph::submit(std::size_t index, const Endpoints& endpoints, Executor
 
   if (const auto* kernel = std::get_if<Spec::KernelTask>(&node.task)) {
     const auto& body = kernel->kernel.on_gpu;
-    executor.submit({label(kernel->kernel.name),
-                     KernelWork{.stream = stream,
-                                .kernel = kernel->kernel,
-                                .per_thread_default = kernel->per_thread_default,
-                                .own = !body || body.target<OwnBody>() != nullptr}});
+    executor_.submit({label(kernel->kernel.name),
+                      KernelWork{.stream = stream,
+                                 .kernel = kernel->kernel,
+                                 .per_thread_default = kernel->per_thread_default,
+                                 .own = !body || body.target<OwnBody>() != nullptr}});
   } else if (const auto* host = std::get_if<Spec::HostTask>(&node.task)) {
-    executor.submit({label(host->name), HostWork{.workers = &execution_.on(0).workers,
-                                                 .run = [host](std::uint32_t) { host->run(); },
-                                                 .accesses = host->accesses}});
+    executor_.submit({label(host->name), HostWork{.workers = &execution_.on(0).workers,
+                                                  .run = [host](std::uint32_t) { host->run(); },
+                                                  .accesses = host->accesses}});
   } else if (const auto* task = std::get_if<Spec::CopyTask>(&node.task)) {
     const Region all{.bytes = route.bytes};
     route.role == Role::download
@@ -145,7 +146,8 @@ void PlacedGraph::submit(std::size_t index, const Endpoints& endpoints, Executor
 }
 
 PlacedGraph::Outcome PlacedGraph::run(
-    Executor& executor, const std::function<void(std::uint64_t, std::uint64_t)>& progress) {
+    const std::stop_source& stop,
+    const std::function<void(std::uint64_t, std::uint64_t)>& progress) {
   Endpoints endpoints;
   for (const Source& source : spec_.sources)
     endpoints.sources.push_back(open(source, kind_of(execution_.backend(), source)));
@@ -153,8 +155,8 @@ PlacedGraph::Outcome PlacedGraph::run(
     endpoints.sinks.push_back(open(sink, kind_of(execution_.backend(), sink)));
     endpoints.sinks.back().stand_in = stand_in_for(endpoints.sinks.size() - 1);
   }
-  placement_.add_to(executor);
-  transfers_.start(executor);
+  executor_.begin(stop);
+  transfers_.rewind();
 
   struct Batch {
     TaskId end;
@@ -166,18 +168,18 @@ PlacedGraph::Outcome PlacedGraph::run(
   std::uint64_t bytes = 0;
   const auto feed = [&] {
     for (; batches.size() > (next < tasks() ? batches_in_flight : 0); batches.pop_front()) {
-      if (!executor.retire(batches.front().end)) return false;
+      if (!executor_.retire(batches.front().end)) return false;
       if (progress) progress(batches.front().tasks, batches.front().bytes);
     }
     // Go on until a task has been submitted. An empty copy submits none, and the executor would
     // then wait with nothing to wait for.
-    for (const TaskId before = executor.next_id();
-         next < tasks() && executor.next_id() == before;) {
-      submit(next, endpoints, executor);
+    for (const TaskId before = executor_.next_id();
+         next < tasks() && executor_.next_id() == before;) {
+      submit(next, endpoints);
       bytes += routes_[next++].bytes;
       if (next % batch_size == 0 || next == tasks())
-        batches.push_back({executor.next_id(), next, bytes});
-      if (executor.next_id() != before) return false;
+        batches.push_back({executor_.next_id(), next, bytes});
+      if (executor_.next_id() != before) return false;
     }
     return true;
   };
@@ -186,7 +188,7 @@ PlacedGraph::Outcome PlacedGraph::run(
   for (const auto* ends : {&endpoints.sources, &endpoints.sinks}) {
     for (const Endpoint& end : *ends) key.push_back(static_cast<std::uint64_t>(end.kind));
   }
-  const bool by_cuda_graph = cuda_graph_.run(executor, feed, key, progress != nullptr);
+  const bool by_cuda_graph = cuda_graph_.run(executor_, feed, key, progress != nullptr);
 
   std::vector<std::uint64_t> written(spec_.sinks.size());
   for (const Spec::Node& node : spec_.nodes) {

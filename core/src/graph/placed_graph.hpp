@@ -34,7 +34,7 @@ class PlacedGraph {
   };
 
   /// Calls `progress(tasks, bytes)`, if there is one, now and then with what has ended.
-  Outcome run(Executor& executor,
+  Outcome run(const std::stop_source& stop,
               const std::function<void(std::uint64_t, std::uint64_t)>& progress);
 
   std::uint64_t tasks() const { return spec_.nodes.size(); }
@@ -59,7 +59,7 @@ class PlacedGraph {
   struct Endpoints;
 
   RingSizes find_routes(const Options& options);
-  void submit(std::size_t index, const Endpoints& endpoints, Executor& executor);
+  void submit(std::size_t index, const Endpoints& endpoints);
 
   const GraphSpec spec_;
   ExecutionState& execution_;
@@ -67,6 +67,7 @@ class PlacedGraph {
   std::vector<Route> routes_;
   const RingSizes rings_;
   const Placement placement_;
+  Executor executor_;
   Transfers transfers_;
   CudaGraphCache cuda_graph_;
 };

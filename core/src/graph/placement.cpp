@@ -24,8 +24,4 @@ StreamId Placement::stream(Role role, std::uint32_t device, std::uint64_t turn) 
   return static_cast<StreamId>(device * (copy_streams_ + compute_streams_) + index);
 }
 
-void Placement::add_to(Executor& executor) const {
-  for (const auto& [stream, name] : streams_) executor.add_stream(*stream, name);
-}
-
 }  // namespace sluice::detail

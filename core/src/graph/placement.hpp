@@ -5,7 +5,8 @@
 
 #include <sluice/graph/layout.hpp>
 
-#include "graph/executor.hpp"
+#include "graph/execution_state.hpp"
+#include "graph/task.hpp"
 
 namespace sluice::detail {
 
@@ -28,14 +29,14 @@ class Placement {
 
   std::uint64_t devices() const { return streams_.size() / (copy_streams_ + compute_streams_); }
 
-  void add_to(Executor& executor) const;
-
- private:
   struct Named {
     const Stream* stream;
     std::string name;
   };
+  /// By `StreamId`.
+  const std::vector<Named>& streams() const { return streams_; }
 
+ private:
   /// The streams for copies alone, which come first on each device: 2 or 0.
   std::uint64_t copy_streams_;
   std::uint64_t compute_streams_;

@@ -94,7 +94,6 @@ inline const Accesses& accesses_of(const Task& task, Accesses& of_copy) {
 /// What the tasks of a run have in common.
 struct TaskTally {
   std::uint64_t tasks = 0;
-  std::uint64_t copies = 0;
   std::uint64_t copy_bytes = 0;
   /// Each is a possible node of a CUDA Graph or a brief host task, and which tasks there are does
   /// not depend on any task's result.
@@ -103,7 +102,6 @@ struct TaskTally {
   void add(const Task& task) {
     ++tasks;
     if (const auto* const copy = std::get_if<CopyWork>(&task.work)) {
-      ++copies;
       copy_bytes += copy->copy.bytes * copy->copy.rows;
       fits_cuda_graph &= copy->direct;
     } else if (const auto* const kernel = std::get_if<KernelWork>(&task.work)) {

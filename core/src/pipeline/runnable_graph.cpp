@@ -35,14 +35,13 @@ class RunnableGraph final : public Runnable {
                *runtime) {}
 
   Result run(const std::stop_source& stop, const RunOptions& options) override {
-    Executor executor(*runtime, stop);
     std::function<void(std::uint64_t, std::uint64_t)> progress;
     if (options.progress) {
       progress = [&](std::uint64_t tasks, std::uint64_t bytes) {
         options.progress({tasks, graph_.tasks(), bytes});
       };
     }
-    auto [sink_bytes, by_cuda_graph] = graph_.run(executor, progress);
+    auto [sink_bytes, by_cuda_graph] = graph_.run(stop, progress);
     return {.items = graph_.tasks(),
             .output_bytes = std::move(sink_bytes),
             .cuda_graph = by_cuda_graph};

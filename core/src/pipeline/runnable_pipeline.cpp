@@ -143,8 +143,8 @@ class RunnablePipeline final : public Runnable {
   }
 
   Result run_prepared(const std::stop_source& stop, const RunOptions& options) {
-    Executor executor(*runtime, stop);
-    return TaskFeeder(*prepared_, executor, options).run();
+    prepared_->executor.begin(stop);
+    return TaskFeeder(*prepared_, options).run();
   }
 
   /// One pass is prepared at a time, so that each can have the whole budget. `half_done` gets

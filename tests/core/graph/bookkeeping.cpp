@@ -20,13 +20,12 @@ std::uint64_t looks_for_chunk(std::uint64_t bytes) {
   const std::vector<char> in(bytes, 'x');
   std::vector<char> out(bytes);
   const Buffer<char> slot(device, bytes);
-  detail::Transfers transfers(execution, 1, true, {{512, 4}, {512, 4}}, 4_KiB);
-  detail::Executor executor(execution, {});
-  const detail::Transfers::Near near{slot.data(), true, 0,
-                                     executor.add_stream(execution.on(0).stream(0, false, ""), "")};
+  detail::Executor executor(execution, {execution, 1, Layout::sync, 1, false});
+  detail::Transfers transfers(execution, executor, 1, true, {{512, 4}, {512, 4}}, 4_KiB);
+  const detail::Transfers::Near near{slot.data(), true, 0, 0};
   const auto from = detail::endpoint_at(execution.backend(), in.data(), bytes);
   const auto to = detail::endpoint_at(execution.backend(), out.data(), bytes);
-  transfers.start(executor);
+  executor.begin({});
   executor.run([&] {
     transfers.read(near, from, {.bytes = bytes}, {});
     transfers.write(to, {.bytes = bytes}, near, {});

@@ -26,6 +26,8 @@ struct Endpoint {
   const std::byte* stand_in = nullptr;
   /// Its uploads are packed in words of this many bytes; 0 if they are not.
   std::uint32_t packed_word = 0;
+  /// It is memory that has no pages yet, and will get huge ones.
+  bool untouched = false;
 };
 
 /// An `Endpoint::stand_in` for each of a run's files. They lie above all real addresses, and 256

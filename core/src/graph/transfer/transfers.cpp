@@ -5,13 +5,13 @@
 
 #include <sluice/error.hpp>
 
+#include "device/host_memory.hpp"
 #include "graph/fingerprint.hpp"
 #include "graph/transfer/host_copy.hpp"
 #include "graph/transfer/packing/format.hpp"
 #include "graph/transfer/packing/packing.hpp"
+#include "graph/transfer/untouched.hpp"
 
-#include <sys/mman.h>
-extern int sluice_knob[16];
 namespace sluice::detail {
 namespace {
 
@@ -38,16 +38,7 @@ void move_bytes(bool inward, bool through_cache, std::span<std::byte> buffer,
     } else if (inward) {
       stream_copy(run.data(), endpoint.memory + offset, run.size());
     } else {
-      const auto pg =
-          reinterpret_cast<std::uintptr_t>(endpoint.memory + offset) & ~std::uintptr_t{4095};
-      if (sluice_knob[5] == 1) madvise(reinterpret_cast<void*>(pg), run.size(), 23);
-      if (sluice_knob[5] == 2) {
-        madvise(reinterpret_cast<void*>(pg), run.size(), 23);
-        std::memcpy(endpoint.memory + offset, run.data(), run.size());
-      } else if (sluice_knob[5] == 3)
-        std::memcpy(endpoint.memory + offset, run.data(), run.size());
-      else
-        stream_copy(endpoint.memory + offset, run.data(), run.size());
+      stream_copy(endpoint.memory + offset, run.data(), run.size());
     }
     buffer = buffer.subspan(run.size());
     position += run.size();
@@ -93,9 +84,10 @@ std::uint64_t total_size(const std::vector<std::span<const std::byte>>& parts) {
 
 }  // namespace
 
-Transfers::Transfers(ExecutionState& execution, std::uint32_t devices, bool staging,
-                     RingSizes sizes, std::uint64_t pinned_budget)
+Transfers::Transfers(ExecutionState& execution, Executor& executor, std::uint32_t devices,
+                     bool staging, RingSizes sizes, std::uint64_t pinned_budget)
     : execution_(execution),
+      executor_(executor),
       staging_(staging),
       through_cache_(fills_through_cache(Caches::here(), execution.threads(),
                                          sizes.up.bytes() * devices, sizes.backlog * devices)) {
@@ -105,8 +97,7 @@ Transfers::Transfers(ExecutionState& execution, std::uint32_t devices, bool stag
   }
 }
 
-void Transfers::start(Executor& executor) {
-  executor_ = &executor;
+void Transfers::rewind() {
   for (Ring& ring : up_) ring.rewind();
   for (Ring& ring : down_) ring.rewind();
 }
@@ -118,6 +109,11 @@ void Transfers::choose_packing(Endpoint& input, std::uint64_t bytes, std::uint64
   // Reading a file is slower than the link, so packing it gains nothing unless the link is shared.
   if (wanted ? *wanted : input.memory != nullptr && packing::pays({input.memory, bytes}, word))
     input.packed_word = word;
+}
+
+void Transfers::note_untouched(Endpoint& output, std::uint64_t bytes) const {
+  output.untouched = output.memory != nullptr && output.kind == Memory::pageable && staging_ &&
+                     ask_for_huge_pages({output.memory, bytes});
 }
 
 void Transfers::read(const Near& to, const Endpoint& from, const Region& region,
@@ -150,9 +146,11 @@ void Transfers::transfer(bool inward, const Near& near, const Endpoint& endpoint
   if (!near.on_device)
     return submit_host_copy(inward, {data, bytes}, 0, near.device, endpoint, region, label);
 
+  if (endpoint.untouched)
+    submit_faults({endpoint.memory + region.offset, extent(region)}, near.device, label);
   Ring& ring = (inward ? up_ : down_)[near.device];
   for (std::uint64_t position = 0; position < bytes;) {
-    if (executor_->stop_token().stop_requested()) throw Cancelled();
+    if (executor_.stop_token().stop_requested()) throw Cancelled();
     if (const std::uint64_t packed = endpoint.packed_word != 0
                                          ? upload_packed(near, position, endpoint, region, label)
                                          : 0) {
@@ -168,6 +166,22 @@ void Transfers::transfer(bool inward, const Near& near, const Endpoint& endpoint
   }
 }
 
+/// Workers that share a copy would all fault on the same huge page, and each clear one of its own
+/// only to throw it away. So each page is first given to a single worker.
+void Transfers::submit_faults(std::span<std::byte> memory, std::uint32_t device,
+                              const Label& label) {
+  const std::span<std::byte> pages = huge_pages_from(memory);
+  if (pages.empty()) return;
+  executor_.submit(
+      {{"pages of " + label.name, label.chunk},
+       HostWork{.workers = &execution_.on(device).workers,
+                .kind = Operation::Kind::staging,
+                .run = [=](std::uint32_t i) { fault_in(&pages[i * huge_page]); },
+                .accesses = {writes(memory)},
+                .parts = static_cast<std::uint32_t>(divide_up(pages.size(), huge_page)),
+                .bytes = pages.size()}});
+}
+
 /// `far` is the kind of memory on the side that is not Sluice's buffer, and `position` is how far
 /// into its transfer the copy begins.
 void Transfers::submit_copy(StreamId stream, const Copy& copy, Memory far, std::uint64_t position,
@@ -179,7 +193,7 @@ void Transfers::submit_copy(StreamId stream, const Copy& copy, Memory far, std::
       upload.sent = {{upload.name, upload.bytes, fingerprint(copy, offset, backend)}};
     };
   }
-  executor_->submit(std::move(task));
+  executor_.submit(std::move(task));
 }
 
 /// Sends the region's bytes from `position` on, as many as one piece of the ring has room for, and
@@ -230,8 +244,8 @@ std::uint64_t Transfers::upload_packed(const Near& to, std::uint64_t position, c
         upload.sent = {{upload.name, upload.bytes, fingerprint(sent, *offset + position, backend)}};
     };
   }
-  executor_->submit(std::move(pack));
-  executor_->submit(std::move(widen));
+  executor_.submit(std::move(pack));
+  executor_.submit(std::move(widen));
   return bytes;
 }
 
@@ -246,7 +260,7 @@ void Transfers::submit_host_copy(bool inward, std::span<std::byte> buffer, std::
     move_bytes(inward, through_cache_, buffer.subspan(start, std::min(part, buffer.size() - start)),
                position + start, endpoint, region);
   };
-  executor_->submit({label, std::move(work)});
+  executor_.submit({label, std::move(work)});
 }
 
 }  // namespace sluice::detail

@@ -34,14 +34,17 @@ class Transfers {
     StreamId stream;
   };
 
-  Transfers(ExecutionState& execution, std::uint32_t devices, bool staging, RingSizes sizes,
-            std::uint64_t pinned_budget);
+  Transfers(ExecutionState& execution, Executor& executor, std::uint32_t devices, bool staging,
+            RingSizes sizes, std::uint64_t pinned_budget);
 
-  void start(Executor& executor);
+  /// Call it at the start of each run.
+  void rewind();
   /// Settles whether the uploads from an input are packed in this run. Call it before any task is
   /// submitted: unless `wanted` is set, it reads a sample of `bytes` from the input's memory.
   void choose_packing(Endpoint& input, std::uint64_t bytes, std::uint64_t value_bytes,
                       std::optional<bool> wanted) const;
+  /// Call it before any task is submitted, for an output of which the run may write `bytes`.
+  void note_untouched(Endpoint& output, std::uint64_t bytes) const;
   void read(const Near& to, const Endpoint& from, const Region& region, const Label& label);
   void write(const Endpoint& to, const Region& region, const Near& from, const Label& label);
 
@@ -50,6 +53,7 @@ class Transfers {
                 const Label& label);
   std::uint64_t upload_packed(const Near& to, std::uint64_t position, const Endpoint& from,
                               const Region& region, const Label& label);
+  void submit_faults(std::span<std::byte> memory, std::uint32_t device, const Label& label);
   void submit_copy(StreamId stream, const Copy& copy, Memory far, std::uint64_t position,
                    const Label& label);
   void submit_host_copy(bool inward, std::span<std::byte> buffer, std::uint64_t position,
@@ -57,11 +61,11 @@ class Transfers {
                         const Label& label);
 
   ExecutionState& execution_;
+  Executor& executor_;
   bool staging_;
   bool through_cache_;
   std::deque<Ring> up_;
   std::deque<Ring> down_;
-  Executor* executor_ = nullptr;
 };
 
 }  // namespace sluice::detail

@@ -25,7 +25,9 @@ PreparedPipeline::PreparedPipeline(const PipelineSpec& spec, const Schedule& sch
       actions(actions_of(analysis, footprint)),
       placement(shared, settled.devices, settled.layout, settled.streams, has_own_launches(spec)),
       slots(analysis, settled, footprint, placement, shared, std::move(old)),
-      transfers(shared, settled.devices, settled.staging, settled.rings, settled.budget.host),
+      executor(shared, placement),
+      transfers(shared, executor, settled.devices, settled.staging, settled.rings,
+                settled.budget.host),
       cuda_graph(placement, schedule.cuda_graph) {}
 
 }  // namespace sluice::detail

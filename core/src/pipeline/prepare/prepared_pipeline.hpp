@@ -42,6 +42,7 @@ struct PreparedPipeline {
   const std::vector<Action> actions;
   const Placement placement;
   Slots slots;
+  Executor executor;
   Transfers transfers;
   CudaGraphCache cuda_graph;
   std::map<const void*, Workers> threads;

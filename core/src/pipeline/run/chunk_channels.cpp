@@ -85,14 +85,14 @@ void ChunkChannels::copy(std::span<std::byte> to, const std::byte* from, Side si
                      {.name = label.name,
                       .on_cpu = [=] { std::memmove(to.data(), from, to.size()); },
                       .accesses = {{from, to.size(), false}, writes(to)}},
-                     *label.chunk, plan_, executor_);
+                     *label.chunk, plan_);
   }
   // The two sides of one copy may not overlap, so each takes at most the distance between them.
   const std::uint64_t distance =
       reinterpret_cast<std::uintptr_t>(from) - reinterpret_cast<std::uintptr_t>(to.data());
   for (std::uint64_t done = 0; done < to.size();) {
     const std::uint64_t size = std::min(distance, to.size() - done);
-    executor_.submit(
+    plan_.executor.submit(
         {label, CopyWork{plan_.stream(role, *label.chunk), {to.data() + done, from + done, size}}});
     done += size;
   }

@@ -12,8 +12,7 @@ namespace sluice::detail {
 /// Which items of each dense channel a chunk holds, and where they lie.
 class ChunkChannels {
  public:
-  ChunkChannels(PreparedPipeline& plan, Executor& executor, const KeptCopies& kept)
-      : plan_(plan), executor_(executor), kept_(kept) {}
+  ChunkChannels(PreparedPipeline& plan, const KeptCopies& kept) : plan_(plan), kept_(kept) {}
 
   /// Where a chunk that starts at `first` may end, if all its data is to be on the device already.
   std::uint64_t kept_end(std::uint64_t first) const;
@@ -42,7 +41,6 @@ class ChunkChannels {
   std::byte* in_place(std::size_t channel, const OpenChunk& chunk) const;
 
   PreparedPipeline& plan_;
-  Executor& executor_;
   const KeptCopies& kept_;
 };
 

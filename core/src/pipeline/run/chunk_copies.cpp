@@ -18,9 +18,8 @@ Region rows_of(Span items, std::uint64_t item_bytes, std::uint64_t pitch) {
 
 }  // namespace
 
-ChunkCopies::ChunkCopies(PreparedPipeline& plan, Executor& executor, const ChunkChannels& channels,
-                         KeptCopies& kept)
-    : plan_(plan), executor_(executor), channels_(channels), kept_(kept) {
+ChunkCopies::ChunkCopies(PreparedPipeline& plan, const ChunkChannels& channels, KeptCopies& kept)
+    : plan_(plan), channels_(channels), kept_(kept) {
   const PipelineSpec& spec = plan.analysis.spec;
   BackendInterface& backend = plan.runtime.backend();
   for (std::size_t i = 0; i < spec.inputs.size(); ++i) {
@@ -36,6 +35,9 @@ ChunkCopies::ChunkCopies(PreparedPipeline& plan, Executor& executor, const Chunk
     const OutputSpec& output = spec.outputs[i];
     outputs_.push_back({name_of(spec, output),
                         output.kept ? Endpoint{} : open(output.sink, plan.memory.outputs[i])});
+    // What lies between rows with a pitch is never written, and should take no memory.
+    if (output.pitch == 0)
+      plan.transfers.note_untouched(outputs_.back().endpoint, output.sink.bytes);
   }
   if (Recorder* const recorder = plan.runtime.context().recorder()) label(*recorder);
 }
@@ -112,9 +114,10 @@ void ChunkCopies::move(std::size_t channel, Side to, OpenChunk& chunk) {
   const auto copy = [&](auto address, std::uint64_t bytes) {
     if (bytes == 0) return;
     const bool up = to == Side::device;
-    executor_.submit({{spec.name, chunk.index},
-                      CopyWork{plan_.stream(up ? Role::upload : Role::download, chunk.index),
-                               {address(to), address(up ? Side::host : Side::device), bytes}}});
+    plan_.executor.submit(
+        {{spec.name, chunk.index},
+         CopyWork{plan_.stream(up ? Role::upload : Role::download, chunk.index),
+                  {address(to), address(up ? Side::host : Side::device), bytes}}});
     chunk.bytes += bytes;
   };
   if (spec.ragged) {
@@ -167,13 +170,13 @@ void ChunkCopies::store(std::size_t index, Side side, OpenChunk& chunk) {
     const auto write = [=, &writer = *state.endpoint.writer](std::uint32_t) {
       writer.write(region.offset, bytes);
     };
-    executor_.submit({{state.name, chunk.index},
-                      HostWork{.workers = &plan_.thread_of(&output),
-                               .kind = Operation::Kind::sink,
-                               .run = write,
-                               .accesses = {reads(bytes)},
-                               .ordered = true,
-                               .bytes = bytes.size()}});
+    plan_.executor.submit({{state.name, chunk.index},
+                           HostWork{.workers = &plan_.thread_of(&output),
+                                    .kind = Operation::Kind::sink,
+                                    .run = write,
+                                    .accesses = {reads(bytes)},
+                                    .ordered = true,
+                                    .bytes = bytes.size()}});
   }
 }
 

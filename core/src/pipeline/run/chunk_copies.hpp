@@ -13,8 +13,7 @@ namespace sluice::detail {
 /// The inputs and outputs of one run, and the copies of a chunk between them and its slot.
 class ChunkCopies {
  public:
-  ChunkCopies(PreparedPipeline& plan, Executor& executor, const ChunkChannels& channels,
-              KeptCopies& kept);
+  ChunkCopies(PreparedPipeline& plan, const ChunkChannels& channels, KeptCopies& kept);
 
   void load(std::size_t input, Side side, OpenChunk& chunk);
   void move(std::size_t channel, Side to, OpenChunk& chunk);
@@ -45,7 +44,6 @@ class ChunkCopies {
   [[noreturn]] void throw_overflow(std::size_t output, bool final) const;
 
   PreparedPipeline& plan_;
-  Executor& executor_;
   const ChunkChannels& channels_;
   KeptCopies& kept_;
   std::vector<Input> inputs_;

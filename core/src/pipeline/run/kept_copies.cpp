@@ -7,13 +7,12 @@
 
 namespace sluice::detail {
 
-KeptCopies::KeptCopies(PreparedPipeline& plan, Executor& executor)
-    : plan_(plan), executor_(executor) {
+KeptCopies::KeptCopies(PreparedPipeline& plan) : plan_(plan) {
   // A claim may wait for another run, so all runs claim in the same order.
   std::vector<KeptUse> uses = plan.memory.kept;
   std::ranges::sort(uses, {}, &KeptUse::array);
   for (const KeptUse& kept : uses)
-    arrays_.try_emplace(kept.array.get(), kept, executor.stop_token());
+    arrays_.try_emplace(kept.array.get(), kept, plan.executor.stop_token());
 
   BackendInterface& backend = plan.runtime.backend();
   for (std::size_t i = 0; i < uses.size(); ++i) {
@@ -113,7 +112,7 @@ void KeptCopies::copy(std::byte* to, const std::byte* from, std::uint64_t bytes,
                       Label label) {
   if (to == from) return;
   const StreamId stream = plan_.stream(role, *label.chunk);
-  executor_.submit({std::move(label), CopyWork{stream, {to, from, bytes}}});
+  plan_.executor.submit({std::move(label), CopyWork{stream, {to, from, bytes}}});
 }
 
 CudaGraphCache::Key KeptCopies::state() const {
@@ -124,7 +123,7 @@ CudaGraphCache::Key KeptCopies::state() const {
 }
 
 void KeptCopies::begin() {
-  if (executor_.stop_token().stop_requested()) throw Cancelled();
+  if (plan_.executor.stop_token().stop_requested()) throw Cancelled();
   for (auto& [array, kept] : arrays_) kept.claim.begin();
 }
 

@@ -15,7 +15,7 @@ namespace sluice::detail {
 class KeptCopies {
  public:
   /// Claims the arrays.
-  KeptCopies(PreparedPipeline& plan, Executor& executor);
+  KeptCopies(PreparedPipeline& plan);
 
   /// Where those bytes lie on the chunk's device. Null unless all of them do, in one piece.
   std::byte* find(KeptArray& array, ByteRange range, std::uint64_t chunk) const;
@@ -53,7 +53,6 @@ class KeptCopies {
   void copy(std::byte* to, const std::byte* from, std::uint64_t bytes, Role role, Label label);
 
   PreparedPipeline& plan_;
-  Executor& executor_;
   std::map<KeptArray*, InUse> arrays_;
 };
 

@@ -11,23 +11,22 @@ std::string name_of(std::size_t resident) { return "resident " + std::to_string(
 
 }  // namespace
 
-void submit_on(Side side, Kernel kernel, std::uint64_t chunk, PreparedPipeline& plan,
-               Executor& executor) {
+void submit_on(Side side, Kernel kernel, std::uint64_t chunk, PreparedPipeline& plan) {
   Label label{kernel.name, chunk};
   if (side == Side::device) {
-    executor.submit({std::move(label), KernelWork{.stream = plan.stream(Role::compute, chunk),
-                                                  .kernel = std::move(kernel),
-                                                  .own = true}});
+    plan.executor.submit({std::move(label), KernelWork{.stream = plan.stream(Role::compute, chunk),
+                                                       .kernel = std::move(kernel),
+                                                       .own = true}});
   } else {
-    executor.submit({std::move(label),
-                     HostWork{.workers = &plan.runtime.on(plan.slots.device_of(chunk)).workers,
-                              .run = [body = std::move(kernel.on_cpu)](std::uint32_t) { body(); },
-                              .accesses = std::move(kernel.accesses)}});
+    plan.executor.submit(
+        {std::move(label),
+         HostWork{.workers = &plan.runtime.on(plan.slots.device_of(chunk)).workers,
+                  .run = [body = std::move(kernel.on_cpu)](std::uint32_t) { body(); },
+                  .accesses = std::move(kernel.accesses)}});
   }
 }
 
-Residents::Residents(PreparedPipeline& plan, Executor& executor, KeptCopies& kept)
-    : plan_(plan), executor_(executor), kept_(kept) {
+Residents::Residents(PreparedPipeline& plan, KeptCopies& kept) : plan_(plan), kept_(kept) {
   for (std::size_t i = 0; i < plan.analysis.residents.size(); ++i) {
     const ResidentAnalysis& resident = plan.analysis.residents[i];
     State& state = states_.emplace_back();
@@ -105,8 +104,9 @@ void Residents::bring(std::size_t resident, Side side, std::uint64_t chunk) {
       label.input_offset = 0;
     plan_.transfers.read(plan_.near(to, side, Role::upload, chunk), state.host, all, label);
   } else {
-    executor_.submit({label, CopyWork{plan_.stream(Role::compute, chunk),
-                                      {to, values(resident, side, holder).data(), state.bytes}}});
+    plan_.executor.submit(
+        {label, CopyWork{plan_.stream(Role::compute, chunk),
+                         {to, values(resident, side, holder).data(), state.bytes}}});
   }
   here = true;
 }
@@ -122,7 +122,7 @@ std::span<std::byte> Residents::bind(const UseSpec& use, Side side, std::uint64_
       submit_on(side,
                 fill_kernel(use.on == On::partial ? "clear partial" : "clear slot's copy",
                             bytes.data(), bytes.size(), use.value),
-                chunk, plan_, executor_);
+                chunk, plan_);
       ++state.started_slots;
     }
     return bytes;
@@ -158,7 +158,7 @@ void Residents::merge(std::size_t resident) {
         merge(total.data(), copies.data() + at, count);
     }
   };
-  executor_.submit(
+  plan_.executor.submit(
       {{"merge " + name_of(resident)},
        HostWork{.workers = &plan_.runtime.on(0).workers,
                 .run = run,

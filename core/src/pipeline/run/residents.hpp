@@ -11,14 +11,13 @@
 namespace sluice::detail {
 
 /// Submits a kernel to the chunk's compute stream, or its cpu body to the workers.
-void submit_on(Side side, Kernel kernel, std::uint64_t chunk, PreparedPipeline& plan,
-               Executor& executor);
+void submit_on(Side side, Kernel kernel, std::uint64_t chunk, PreparedPipeline& plan);
 
 /// The residents of one run. Each starts on the host and follows the stages that use it, so state
 /// passes between devices, and between a device and the host, by one mechanism.
 class Residents {
  public:
-  Residents(PreparedPipeline& plan, Executor& executor, KeptCopies& kept);
+  Residents(PreparedPipeline& plan, KeptCopies& kept);
 
   /// The resident, or the slot's copy of it, on that side; copied or initialised first if need be.
   std::span<std::byte> bind(const UseSpec& use, Side side, std::uint64_t chunk);
@@ -47,7 +46,6 @@ class Residents {
   void merge(std::size_t resident);
 
   PreparedPipeline& plan_;
-  Executor& executor_;
   KeptCopies& kept_;
   std::deque<State> states_;
   std::deque<Endpoint> partial_endpoints_;

@@ -34,7 +34,7 @@ struct Sources::Request {
   std::uint64_t most;
 };
 
-Sources::Sources(PreparedPipeline& plan, Executor& executor) : plan_(plan), executor_(executor) {
+Sources::Sources(PreparedPipeline& plan) : plan_(plan) {
   if (!plan.analysis.lead) length_ = plan.analysis.items;
   for (std::size_t i = 0; i < plan.analysis.spec.stages.size(); ++i) {
     const StageSpec& stage = plan.analysis.spec.stages[i];
@@ -60,7 +60,7 @@ void Sources::read(std::size_t index, OpenChunk& chunk) {
     const std::uint64_t limit = length_.value_or(stage.items.value_or(Sink::unlimited));
     request.least = std::min(chunk.first + analysis.granule + reach.after, limit);
     request.most = std::min(chunk.first + plan_.settled.chunk + reach.after, limit);
-    lead_task_ = executor_.next_id();
+    lead_task_ = plan_.executor.next_id();
   } else {
     state.delivered = request.least = request.most =
         static_cast<std::uint64_t>(chunk.with(reach).end);
@@ -85,12 +85,12 @@ void Sources::read(std::size_t index, OpenChunk& chunk) {
     if (spec.ragged) {
       work.accesses.push_back(writes(std::span(
           plan_.slots.offsets(channel, Side::host, chunk.index), request.most - request.next + 1)));
-      chunk.totals[channel].task = executor_.next_id();
+      chunk.totals[channel].task = plan_.executor.next_id();
     } else if (request.carry < request.next) {
       work.accesses.push_back(reads(items(chunk.index - 1, request.previous_first, request.next)));
     }
   }
-  executor_.submit({{stage.name, chunk.index}, std::move(work)});
+  plan_.executor.submit({{stage.name, chunk.index}, std::move(work)});
 }
 
 void Sources::deliver(const Request& request, State& state) {
@@ -111,8 +111,9 @@ void Sources::deliver(const Request& request, State& state) {
   std::uint64_t next = request.next;
   std::vector<Binding> bindings(stage.uses.size());
   for (std::uint64_t got = 1;
-       next < request.least && got != 0 && !executor_.stop_token().stop_requested(); next += got) {
-    Chunk chunk(request.chunk, next, request.most - next, nullptr, executor_.stop_token());
+       next < request.least && got != 0 && !plan_.executor.stop_token().stop_requested();
+       next += got) {
+    Chunk chunk(request.chunk, next, request.most - next, nullptr, plan_.executor.stop_token());
     for (std::size_t i = 0; i < bindings.size(); ++i) {
       const std::size_t channel = stage.uses[i].id.index;
       if (analysis.spec.channels[channel].ragged) {
@@ -150,7 +151,7 @@ void Sources::deliver(const Request& request, State& state) {
 }
 
 bool Sources::size(OpenChunk& chunk) {
-  if (!executor_.ended(lead_task_)) return false;
+  if (!plan_.executor.ended(lead_task_)) return false;
   const PipelineAnalysis& analysis = plan_.analysis;
   states_[*analysis.lead].delivered = chunk.known_length = lead_end_;
   if (lead_dry_) length_ = lead_end_;
@@ -170,16 +171,16 @@ void Sources::finish() {
         const ChannelSpec& channel = plan_.analysis.spec.channels[use.id.index];
         bindings.push_back({room.emplace_back(channel.item_bytes()).data(), channel.width});
       }
-      Chunk chunk(0, *length_, 1, nullptr, executor_.stop_token());
+      Chunk chunk(0, *length_, 1, nullptr, plan_.executor.stop_token());
       if (opened.call(chunk, bindings.data()) != 0) {
         throw_too_long(*length_);
       }
     };
-    executor_.submit({{stage.name},
-                      HostWork{.workers = &plan_.thread_of(&stage),
-                               .kind = Operation::Kind::source,
-                               .run = ask_for_more,
-                               .ordered = true}});
+    plan_.executor.submit({{stage.name},
+                           HostWork{.workers = &plan_.thread_of(&stage),
+                                    .kind = Operation::Kind::source,
+                                    .run = ask_for_more,
+                                    .ordered = true}});
   }
 }
 

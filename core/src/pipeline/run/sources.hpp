@@ -13,7 +13,7 @@ namespace sluice::detail {
 /// halo are carried from one slot to the next.
 class Sources {
  public:
-  Sources(PreparedPipeline& plan, Executor& executor);
+  Sources(PreparedPipeline& plan);
 
   void read(std::size_t stage, OpenChunk& chunk);
 
@@ -37,7 +37,6 @@ class Sources {
   void deliver(const Request& request, State& state);
 
   PreparedPipeline& plan_;
-  Executor& executor_;
   std::map<std::size_t, State> states_;
   std::optional<std::uint64_t> length_;
 

@@ -12,11 +12,17 @@ namespace sluice::detail {
 
 /// One stage on one chunk.
 struct Stages::Call {
+  Call(const StageSpec& of, Span computed, std::uint64_t at_step = 0)
+      : stage(of), side(side_of(of)), items(computed), step(at_step) {
+    bindings.reserve(stage.uses.size());
+    accesses.reserve(stage.uses.size());
+  }
+
   const StageSpec& stage;
   Side side;
   /// The items it computes.
   Span items;
-  std::uint64_t step = 0;
+  std::uint64_t step;
   std::vector<Binding> bindings{};
   Accesses accesses{};
   bool serial = false;
@@ -25,9 +31,8 @@ struct Stages::Call {
   std::vector<SentInput> sent{};
 };
 
-Stages::Stages(PreparedPipeline& plan, Executor& executor, const ChunkChannels& channels,
-               Residents& residents)
-    : plan_(plan), executor_(executor), channels_(channels), residents_(residents) {
+Stages::Stages(PreparedPipeline& plan, const ChunkChannels& channels, Residents& residents)
+    : plan_(plan), channels_(channels), residents_(residents) {
   for (const StageSpec& stage : plan.analysis.spec.stages) {
     if (stage.kind == StageSpec::Kind::sink)
       sinks_[&stage] = naming_errors({stage.name}, stage.open);
@@ -39,7 +44,7 @@ void Stages::apply(std::size_t index, OpenChunk& chunk) {
   const StageSpec& stage = spec.stages[index];
   if (stage.iterates) return take_step(index, chunk);
   const Side side = side_of(stage);
-  Call call{stage, side, chunk.with(plan_.analysis.reach[index])};
+  Call call(stage, chunk.with(plan_.analysis.reach[index]));
   for (const UseSpec& use : stage.uses) bind(use, chunk, call);
   submit(chunk, std::move(call));
 
@@ -52,9 +57,9 @@ void Stages::apply(std::size_t index, OpenChunk& chunk) {
       const std::uint64_t* const total = plan_.slots.offsets(channel, side, chunk.index) +
                                          spec.channels[channel].records(chunk.own().size());
       submit_on(side, publish_kernel(reinterpret_cast<std::uint64_t*>(to.data()), total),
-                chunk.index, plan_, executor_);
+                chunk.index, plan_);
     }
-    chunk.totals[channel].task = executor_.next_id() - 1;
+    chunk.totals[channel].task = plan_.executor.next_id() - 1;
   }
 }
 
@@ -78,7 +83,7 @@ void Stages::take_step(std::size_t index, OpenChunk& chunk) {
 
   StepOrder& order = *chunk.steps;
   const std::uint64_t step = order.step();
-  Call call{stage, side, order.items(), stage.first_step + step};
+  Call call(stage, order.items(), stage.first_step + step);
   for (std::size_t i = 0; i < stage.uses.size(); ++i) {
     if (i == steps.fed) {
       bind_dense(stage.uses[i], step == 0 ? fed : steps.between[(step - 1) % 2], chunk, call);
@@ -123,8 +128,7 @@ void Stages::bind_dense(const UseSpec& use, std::size_t channel, const OpenChunk
   for (const Span beyond : {Span{touched.first, 0}, Span{items, touched.end}}) {
     if (beyond.first >= beyond.end) continue;
     const Window window{at(held.first), held.first, held.end, spec.item_bytes(), items};
-    submit_on(call.side, edge_kernel(window, beyond.first, beyond.end, use), chunk.index, plan_,
-              executor_);
+    submit_on(call.side, edge_kernel(window, beyond.first, beyond.end, use), chunk.index, plan_);
   }
 
   const Access access{at(touched.first), touched.size() * spec.item_bytes(), use.writes};
@@ -158,15 +162,14 @@ void Stages::bind_ragged(const UseSpec& use, const OpenChunk& chunk, Call& call)
   const std::uint64_t records = spec.records(call.items.size());
   const std::span offsets(plan_.slots.offsets(channel, call.side, chunk.index), records + 1);
   if (use.writes)
-    submit_on(call.side, clear_total_kernel(offsets.data(), records), chunk.index, plan_,
-              executor_);
+    submit_on(call.side, clear_total_kernel(offsets.data(), records), chunk.index, plan_);
   call.bindings.push_back(
       {values.data(), capacity(channel, chunk), offsets.data(), spec.total_only});
   call.accesses.push_back({values.data(), values.size(), use.writes});
   call.accesses.push_back({offsets.data(), offsets.size_bytes(), use.writes});
 }
 
-void Stages::submit(const OpenChunk& chunk, Call call) {
+void Stages::submit(const OpenChunk& chunk, Call&& call) {
   const StageSpec& stage = call.stage;
   const auto items = static_cast<double>(call.items.size());
   const Cost per_item = stage.cost.value_or(Cost{});
@@ -190,7 +193,7 @@ void Stages::submit(const OpenChunk& chunk, Call call) {
     } else {
       kernel.on_cpu = [&stage, invoke] { invoke(stage.on_cpu, nullptr); };
     }
-    executor_.submit(
+    plan_.executor.submit(
         {std::move(label), KernelWork{plan_.stream(Role::compute, chunk.index), std::move(kernel),
                                       stage.per_thread_default, call.serial, call.link_up,
                                       call.link_down, std::move(call.sent), stage.trusted}});
@@ -208,12 +211,12 @@ void Stages::submit(const OpenChunk& chunk, Call call) {
     work.workers = &plan_.runtime.on(plan_.slots.device_of(chunk.index)).workers;
     work.run = [&stage, invoke](std::uint32_t) { invoke(stage.on_cpu, nullptr); };
   }
-  executor_.submit({std::move(label), std::move(work)});
+  plan_.executor.submit({std::move(label), std::move(work)});
 }
 
 bool Stages::count(std::size_t channel, OpenChunk& chunk) {
   auto& [task, values] = chunk.totals[channel];
-  if (!executor_.ended(task)) return false;
+  if (!plan_.executor.ended(task)) return false;
   const ChannelAnalysis& analysis = plan_.analysis.channels[channel];
   const ChannelSpec& spec = plan_.analysis.spec.channels[channel];
   values =

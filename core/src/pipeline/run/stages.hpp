@@ -11,8 +11,7 @@ namespace sluice::detail {
 /// The stages and sinks of one run: turns each into tasks for a chunk.
 class Stages {
  public:
-  Stages(PreparedPipeline& plan, Executor& executor, const ChunkChannels& channels,
-         Residents& residents);
+  Stages(PreparedPipeline& plan, const ChunkChannels& channels, Residents& residents);
 
   /// Of a stage that iterates, this makes one call. `chunk.steps` is then set if more are to come.
   void apply(std::size_t stage, OpenChunk& chunk);
@@ -31,11 +30,10 @@ class Stages {
   void bind(const UseSpec& use, const OpenChunk& chunk, Call& call);
   void bind_dense(const UseSpec& use, std::size_t channel, const OpenChunk& chunk, Call& call);
   void bind_ragged(const UseSpec& use, const OpenChunk& chunk, Call& call);
-  void submit(const OpenChunk& chunk, Call call);
+  void submit(const OpenChunk& chunk, Call&& call);
   std::uint64_t capacity(std::size_t channel, const OpenChunk& chunk) const;
 
   PreparedPipeline& plan_;
-  Executor& executor_;
   const ChunkChannels& channels_;
   Residents& residents_;
   std::map<const StageSpec*, Opened> sinks_;

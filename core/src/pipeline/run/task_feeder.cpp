@@ -6,24 +6,22 @@
 
 namespace sluice::detail {
 
-TaskFeeder::TaskFeeder(PreparedPipeline& plan, Executor& executor, const RunOptions& options)
+TaskFeeder::TaskFeeder(PreparedPipeline& plan, const RunOptions& options)
     : plan_(plan),
-      executor_(executor),
       options_(options),
-      kept_(plan, executor),
-      channels_(plan, executor, kept_),
-      sources_(plan, executor),
-      residents_(plan, executor, kept_),
-      stages_(plan, executor, channels_, residents_),
-      copies_(plan, executor, channels_, kept_),
+      kept_(plan),
+      channels_(plan, kept_),
+      sources_(plan),
+      residents_(plan, kept_),
+      stages_(plan, channels_, residents_),
+      copies_(plan, channels_, kept_),
       progress_{.total = plan.analysis.items} {}
 
 Result TaskFeeder::run() {
-  plan_.placement.add_to(executor_);
-  plan_.transfers.start(executor_);
+  plan_.transfers.rewind();
   kept_.begin();
   const bool by_cuda_graph = plan_.cuda_graph.run(
-      executor_, [this] { return feed(); }, kept_.state(), options_.progress != nullptr);
+      plan_.executor, [this] { return feed(); }, kept_.state(), options_.progress != nullptr);
   copies_.check_room();
   stages_.finish();
   Result result{items_, chunks_, copies_.finish(plan_.analysis.length.value_or(items_)),
@@ -53,11 +51,11 @@ Result TaskFeeder::run() {
 bool TaskFeeder::feed() {
   const SettledSchedule& settled = plan_.settled;
   bool more_copies = false;
-  for (const TaskId before = executor_.next_id();
-       std::exchange(more_copies, false) || executor_.next_id() == before;) {
+  for (const TaskId before = plan_.executor.next_id();
+       std::exchange(more_copies, false) || plan_.executor.next_id() == before;) {
     while (!open_.empty() && open_.front().next_action == plan_.actions.size()) {
-      closed_.push_back(
-          {executor_.next_id(), open_.front().end - plan_.analysis.first, open_.front().bytes});
+      closed_.push_back({plan_.executor.next_id(), open_.front().end - plan_.analysis.first,
+                         open_.front().bytes});
       open_.pop_front();
     }
     OpenChunk* const next = next_ready();
@@ -138,7 +136,7 @@ bool TaskFeeder::may_open() const {
 /// Retires the oldest closed chunks until `keep` are left. False if one of them has not ended yet.
 bool TaskFeeder::retire(std::size_t keep) {
   for (; closed_.size() > keep; closed_.pop_front()) {
-    if (!executor_.retire(closed_.front().end)) return false;
+    if (!plan_.executor.retire(closed_.front().end)) return false;
     progress_.items = closed_.front().items;
     progress_.bytes += closed_.front().bytes;
     if (sources_.length()) progress_.total = sources_.length();
@@ -153,9 +151,9 @@ bool TaskFeeder::may_step(const OpenChunk& chunk) {
   constexpr std::uint64_t batch = 256;
   if (!chunk.steps) return true;
   if (steps_ == batch) {
-    if (!executor_.retire(before_steps_)) return false;
+    if (!plan_.executor.retire(before_steps_)) return false;
     if (options_.progress) options_.progress(progress_);
-    before_steps_ = executor_.next_id();
+    before_steps_ = plan_.executor.next_id();
     steps_ = 0;
   }
   ++steps_;

@@ -18,7 +18,7 @@ namespace sluice::detail {
 /// and the edges follow from their bytes.
 class TaskFeeder {
  public:
-  TaskFeeder(PreparedPipeline& plan, Executor& executor, const RunOptions& options);
+  TaskFeeder(PreparedPipeline& plan, const RunOptions& options);
 
   Result run();
 
@@ -46,7 +46,6 @@ class TaskFeeder {
   bool perform(const Action& action, OpenChunk& chunk);
 
   PreparedPipeline& plan_;
-  Executor& executor_;
   const RunOptions& options_;
   KeptCopies kept_;
   ChunkChannels channels_;

@@ -7,60 +7,41 @@
 #include <type_traits>
 #include <utility>
 
-#include "graph/transfer/host_copy.hpp"
+#if defined(__x86_64__)
+#include <immintrin.h>
+#endif
+
 #include "graph/transfer/packing/format.hpp"
 #include "graph/transfer/packing/packing.hpp"
 
-int sluice_knob[16] = {16384, 1};
+int sluice_knob[16] = {4096, 0};
 
 namespace sluice::detail::packing {
 namespace {
 
-/// A group as it is put together, in the core's own cache.
-struct alignas(64) Scratch {
-  std::array<std::byte, group_room + 64> bytes;
-};
+/// How far ahead of its reading a worker prefetches. One core alone has too few reads in flight.
+#define prefetch_distance sluice_knob[0]
 
 // The functions up to `pack_group` are inlined into one caller for each instruction set, and the
-// compiler's vector types then become that set's instructions.
+// compiler's vector types then become that set's instructions. `Store::row` writes 32 bytes.
 
-/// Sets the block's base, writes its rows and returns their number.
+/// The least of a block's words, and the bits that the offsets from it need.
 template <class Word>
-[[gnu::always_inline]] inline unsigned pack_block(std::byte* rows, Word& base,
-                                                  const std::byte* block) {
+[[gnu::always_inline]] inline std::pair<Word, unsigned> range_of(const std::byte* block) {
   using Signed = std::make_signed_t<Word>;
   using Row [[gnu::vector_size(row_bytes)]] = Word;
   using SignedRow [[gnu::vector_size(row_bytes)]] = Signed;
-  constexpr unsigned word_bits = 8 * sizeof(Word);
-  constexpr std::size_t block_bytes = block_words * sizeof(Word);
-
   // Distances from the first word, which wrap around, are small for signed and unsigned values
   // alike. So nothing here needs to know the type.
   Word first = 0;
   std::memcpy(&first, block, sizeof first);
   SignedRow lows{};
   SignedRow highs{};
-  Row row;
-  const std::byte* ahead = block + sluice_knob[0];
-  const int mode = sluice_knob[1];
-  const auto address = reinterpret_cast<std::uintptr_t>(ahead);
-#pragma GCC unroll 8
-  for (std::size_t at = 0; at < block_bytes; at += row_bytes) {
-    if (at % 64 == 0) {
-      if (mode == 0) {
-        __builtin_prefetch(ahead + at, 0, 2);
-      } else if (mode == 1) {
-        const std::uintptr_t a = address + at, pair = a % 16384 / 128;
-        __builtin_prefetch(reinterpret_cast<const void*>(a - a % 16384 + pair % 4 * 4096 +
-                                                         pair / 4 * 128 + a % 128),
-                           0, 2);
-      } else if (mode == 2) {
-        const std::uintptr_t a = address + at, pair = a % 32768 / 128;
-        __builtin_prefetch(reinterpret_cast<const void*>(a - a % 32768 + pair % 8 * 4096 +
-                                                         pair / 8 * 128 + a % 128),
-                           0, 2);
-      }
-    }
+  const std::byte* ahead = block + prefetch_distance;
+#pragma GCC unroll 16
+  for (std::size_t at = 0; at < block_words * sizeof(Word); at += row_bytes) {
+    if (at % 64 == 0) __builtin_prefetch(ahead + at, 0, 2);
+    Row row;
     std::memcpy(&row, block + at, row_bytes);
     const auto distances = reinterpret_cast<SignedRow>(row - first);
     lows = distances < lows ? distances : lows;
@@ -73,34 +54,43 @@ template <class Word>
     high = std::max<Signed>(high, highs[lane]);
   }
   const auto range = static_cast<Word>(static_cast<Word>(high) - static_cast<Word>(low));
-  const auto bits = static_cast<unsigned>(std::bit_width(range));
-  if (bits == word_bits) {
-    base = 0;
-    std::memcpy(rows, block, block_bytes);
-    return bits;
-  }
-  const auto lowest = base = static_cast<Word>(first + static_cast<Word>(low));
-  if (bits == 0) return 0;
+  return {static_cast<Word>(first + static_cast<Word>(low)),
+          static_cast<unsigned>(std::bit_width(range))};
+}
 
+/// Writes `bits` rows.
+template <class Word, class Store, class Bits>
+[[gnu::always_inline]] inline void pack_block(std::byte* rows, const std::byte* block, Word base,
+                                              Bits bits) {
+  using Row [[gnu::vector_size(row_bytes)]] = Word;
+  constexpr unsigned word_bits = 8 * sizeof(Word);
   Row filling{};
   unsigned used = 0;
-#pragma GCC unroll 4
-  for (std::size_t at = 0; at < block_bytes; at += row_bytes) {
+#pragma GCC unroll 32
+  for (std::size_t at = 0; at < block_words * sizeof(Word); at += row_bytes) {
+    Row row;
     std::memcpy(&row, block + at, row_bytes);
-    row -= lowest;
+    row -= base;
     filling |= row << used;
     used += bits;
     if (used < word_bits) continue;
-    std::memcpy(rows, &filling, row_bytes);
-    rows += row_bytes;
+    Store::row(std::exchange(rows, rows + row_bytes), &filling);
     used -= word_bits;
-    filling = row >> (bits - used);
+    filling = used == 0 ? Row{} : row >> (bits - used);
   }
-  return bits;
+}
+template <class Word, class Store, unsigned B>
+[[gnu::target("avx2,bmi2"), gnu::flatten]] void fixed(std::byte* rows, const std::byte* block,
+                                                      Word base) {
+  pack_block<Word, Store>(rows, block, base, std::integral_constant<unsigned, B>{});
+}
+template <class Word, class Store, unsigned... B>
+constexpr auto table(std::integer_sequence<unsigned, B...>) {
+  return std::array{fixed<Word, Store, B + 1>...};
 }
 
-template <class Word>
-[[gnu::always_inline]] inline std::size_t pack_group(Scratch& to, std::span<const std::byte> from) {
+template <class Word, class Store>
+[[gnu::always_inline]] inline void pack_group(std::byte* room, std::span<const std::byte> from) {
   constexpr std::size_t block_bytes = block_words * sizeof(Word);
   static_assert(sizeof(Header<Word>) == header_bytes);
   Header<Word> header{};
@@ -110,32 +100,55 @@ template <class Word>
     if (const std::size_t at = block * block_bytes; at < from.size()) {
       const std::byte* words = &from[at];
       if (const std::size_t size = from.size() - at; size < block_bytes) {
-        // Repeating its own words fills a short block without widening its range.
+        // Repeating its first word fills a short block without widening its range.
         const std::size_t period = std::min(size, sizeof(Word));
         for (std::size_t i = 0; i < block_bytes; ++i) last[i] = words[i < size ? i : i % period];
         words = last.data();
       }
-      rows += pack_block(&to.bytes[header_bytes + rows * row_bytes], header.bases[block], words);
+      const auto [base, bits] = range_of<Word>(words);
+      if constexpr (sizeof(Word) == 4) {
+        if (sluice_knob[1] && bits) {
+          static constexpr auto t = table<Word, Store>(std::make_integer_sequence<unsigned, 32>{});
+          t[bits - 1](room + header_bytes + rows * row_bytes, words, base);
+        }
+      }
+      if (bits != 0 && !(sizeof(Word) == 4 && sluice_knob[1]))
+        pack_block<Word, Store>(room + header_bytes + rows * row_bytes, words, base, bits);
+      header.bases[block] = base;
+      rows += bits;
     }
     header.row_ends[block] = static_cast<std::uint16_t>(rows);
   }
-  std::memcpy(to.bytes.data(), &header, header_bytes);
-  return header_bytes + rows * row_bytes;
+  for (std::size_t at = 0; at < header_bytes; at += row_bytes)
+    Store::row(room + at, reinterpret_cast<const std::byte*>(&header) + at);
 }
 
-/// Packs at most one group, and returns the bytes that it takes.
-using PackGroup = std::size_t (*)(Scratch& to, std::span<const std::byte> from);
-
-template <class Word>
-std::size_t pack_portably(Scratch& to, std::span<const std::byte> from) {
-  return pack_group<Word>(to, from);
+template <class Word, class Store>
+[[gnu::always_inline]] inline void pack_groups(std::byte* room, std::span<const std::byte> bytes) {
+  for (std::size_t at = 0; at < bytes.size(); at += group_bytes, room += group_room)
+    pack_group<Word, Store>(room, bytes.subspan(at, std::min(group_bytes, bytes.size() - at)));
 }
+
+struct PlainStore {
+  static void row(std::byte* to, const void* from) { std::memcpy(to, from, row_bytes); }
+};
 
 #if defined(__x86_64__)
+/// A GPU is slow to read what lies in a core's own cache, so the rows bypass it.
+struct StreamingStore {
+  [[gnu::target("avx2")]] static void row(std::byte* to, const void* from) {
+    _mm256_stream_si256(reinterpret_cast<__m256i*>(to),
+                        _mm256_loadu_si256(static_cast<const __m256i*>(from)));
+  }
+};
+
 template <class Word>
-[[gnu::target("avx2,bmi2")]] std::size_t pack_by_avx2(Scratch& to,
-                                                      std::span<const std::byte> from) {
-  return pack_group<Word>(to, from);
+[[gnu::target("avx2,bmi2"), gnu::flatten]] void pack_by_avx2(std::byte* room,
+                                                             std::span<const std::byte> bytes) {
+  if (sluice_knob[2]) return pack_groups<Word, PlainStore>(room, bytes);
+  pack_groups<Word, StreamingStore>(room, bytes);
+  // Streaming stores are not ordered with the store that tells the issuer of them.
+  _mm_sfence();
 }
 #endif
 
@@ -147,15 +160,6 @@ bool has_wide_vectors() {
 #endif
 }
 
-PackGroup packer(std::uint32_t word, [[maybe_unused]] Instructions instructions) {
-  return with_word(word, [&]<class Word>(Word) -> PackGroup {
-#if defined(__x86_64__)
-    if (instructions == Instructions::best && has_wide_vectors()) return pack_by_avx2<Word>;
-#endif
-    return pack_portably<Word>;
-  });
-}
-
 }  // namespace
 
 bool pays(std::span<const std::byte> bytes, std::uint32_t word) {
@@ -164,20 +168,18 @@ bool pays(std::span<const std::byte> bytes, std::uint32_t word) {
   constexpr double most_share = 0.75;
   if (bytes.size() < least_bytes || !has_wide_vectors()) return false;
   const std::uint64_t samples = std::min<std::uint64_t>(bytes.size() / 1_MiB, 64);
-  const std::uint64_t blocks = bytes.size() / largest_block_bytes;
-  const PackGroup pack_sample = packer(word, Instructions::best);
-  Scratch scratch;
-  std::uint64_t packed = 0;
-  for (std::uint64_t i = 1; i <= samples; ++i) {
-    // Steps of the golden ratio spread the samples evenly, and out of step with an image's rows.
-    const double place = std::fmod(static_cast<double>(i) * std::numbers::phi, 1);
-    const auto block = static_cast<std::uint64_t>(place * static_cast<double>(blocks));
-    packed +=
-        pack_sample(scratch, bytes.subspan(block * largest_block_bytes, largest_block_bytes)) -
-        header_bytes;
-  }
-  return static_cast<double>(packed) <=
-         most_share * static_cast<double>(samples * largest_block_bytes);
+  return with_word(word, [&]<class Word>(Word) {
+    const std::uint64_t blocks = bytes.size() / (block_words * sizeof(Word));
+    double share = 0;
+    for (std::uint64_t i = 1; i <= samples; ++i) {
+      // Steps of the golden ratio spread the samples evenly, and out of step with an image's rows.
+      const double place = std::fmod(static_cast<double>(i) * std::numbers::phi, 1);
+      const auto block = static_cast<std::uint64_t>(place * static_cast<double>(blocks));
+      share +=
+          range_of<Word>(&bytes[block * block_words * sizeof(Word)]).second / (8.0 * sizeof(Word));
+    }
+    return share <= most_share * static_cast<double>(samples);
+  });
 }
 
 std::uint64_t room_for(std::uint64_t bytes) {
@@ -190,17 +192,14 @@ std::uint64_t bytes_in(std::uint64_t room) {
 }
 
 void pack(std::byte* room, std::span<const std::byte> bytes, std::uint32_t word,
-          Instructions instructions) {
-  const PackGroup pack_one = packer(word, instructions);
-  Scratch scratch;
-  for (std::size_t at = 0; at < bytes.size(); at += group_bytes, room += group_room) {
-    const std::size_t size =
-        pack_one(scratch, bytes.subspan(at, std::min(group_bytes, bytes.size() - at)));
-    if (sluice_knob[2] == 1)
-      std::memcpy(room, scratch.bytes.data(), size);
-    else if (sluice_knob[2] == 0)
-      stream_copy(room, scratch.bytes.data(), round_up(size, 64));
-  }
+          [[maybe_unused]] Instructions instructions) {
+  with_word(word, [&]<class Word>(Word) {
+#if defined(__x86_64__)
+    if (instructions == Instructions::best && has_wide_vectors())
+      return pack_by_avx2<Word>(room, bytes);
+#endif
+    pack_groups<Word, PlainStore>(room, bytes);
+  });
 }
 
 std::vector<std::span<const std::byte>> written(const std::byte* room, std::uint64_t bytes) {
