@@ -19,6 +19,7 @@ void define(Pipeline& job, const Ports& ports, const Raster& raster, const BoxOp
   job.stage("box", reads(image, {.before = radius, .after = radius, .edge = options.border}),
             writes(means), filter)
       .on_cpu(filter)
+      .allow_cuda_graph()
       .cost({.operations = static_cast<double>(80 + radius) * values,
              .bytes = 2 * sizeof(T) * values});
   job.output(means, ports.outputs[0]);

@@ -33,6 +33,7 @@ void define(Pipeline& job, const Ports& ports, const Array& volume, const HeatOp
       .on_cpu([grid](Chunk&, Rows<const float> in, Rows<float> out) {
         heat_step(in, out, grid).on_cpu();
       })
+      .allow_cuda_graph()
       .steps(options.steps)
       .cost({.operations = 16.0 * static_cast<double>(width),
              .bytes = 2.0 * sizeof(float) * static_cast<double>(width)});

@@ -50,6 +50,7 @@ Steps prepare(Runtime& runtime, const Schedule& schedule, const Ports& ports,
       .stage("assign", reads(round.input(points, {.width = dimensions})), reads(centres),
              accumulates(sums), AssignOnGpu{})
       .on_cpu(AssignOnCpu{})
+      .allow_cuda_graph()
       .cost({.operations = (3.0 * static_cast<double>(options.clusters) + 16) * values});
   round.output(sums, means->sums);
   Plan rounds = runtime.prepare(round, schedule);

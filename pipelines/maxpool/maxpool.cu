@@ -77,6 +77,7 @@ void define(Pipeline& job, const Ports& ports, const Raster& raster) {
   job.stage("maxpool", reads(image, {.after = window - 1, .edge = Edge::clamp}), writes(pooled),
             pool)
       .on_cpu(pool)
+      .allow_cuda_graph()
       .cost({.operations = 100 * values, .bytes = 2 * sizeof(T) * values});
   job.output(pooled, ports.outputs[0]);
 }

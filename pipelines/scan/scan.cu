@@ -81,11 +81,13 @@ void define(Pipeline& job, const Ports& ports, std::uint64_t width, Widen widen)
       .on_cpu([widen](Chunk&, In in, Sums starts) {
         find_starts_on_cpu(Spans(in.size()), in.data(), widen, starts.data());
       })
+      .allow_cuda_graph()
       .cost({.operations = 6.0 * static_cast<double>(width)});
   job.stage("carry", span_starts, updates(carried, std::plus<Sum>{}), chunk_start, carry)
       .on_cpu([width](Chunk& chunk, Sums starts, Sums so_far, Sums before) {
         hand_on(starts[Spans(chunk.items() * width).count], so_far[0], before[0]);
       })
+      .allow_cuda_graph()
       .cost({});
   job.stage("scan", reads(values), span_starts, chunk_start, writes(sums), scan)
       .on_cpu([widen](Chunk&, In in, Sums starts, Sums before, Out out) {
@@ -96,6 +98,7 @@ void define(Pipeline& job, const Ports& ports, std::uint64_t width, Widen widen)
             out[i] = static_cast<ScanResult<T>>(sum += widen(in[i]));
         }
       })
+      .allow_cuda_graph()
       .cost({.operations = 40.0 * static_cast<double>(width)});
   job.output(sums, ports.outputs[0]);
 }

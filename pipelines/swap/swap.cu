@@ -52,6 +52,7 @@ void define(Pipeline& job, const Ports& ports, std::uint64_t width) {
   const auto swapped = job.channel<T>({.width = width, .name = "swapped"});
   job.stage("swap", reads(values), writes(swapped), swap_on_gpu<T>)
       .on_cpu(swap_on_cpu<T>)
+      .allow_cuda_graph()
       .granule(width % 2 == 0 ? 1 : 2)
       .cost({.operations = 8.0 * static_cast<double>(width)});
   job.output(swapped, ports.outputs[0]);

@@ -13,7 +13,7 @@ using namespace sluice;
 
 TEST_CASE("a fixed set of random pipelines, which has every feature") {
   std::multiset<std::string> seen;
-  for (unsigned index = 0; index < 300; ++index) {
+  for (unsigned index = 0; index < 400; ++index) {
     std::mt19937 random(index);
     std::vector<std::uint16_t> numbers(test::numbers_per_case);
     for (auto& number : numbers) number = static_cast<std::uint16_t>(random());
@@ -57,8 +57,15 @@ TEST_CASE("a fixed set of random pipelines, which has every feature") {
                                     "kept result of another plan",
                                     "partly kept",
                                     "kept within the plan's budget",
-                                    "several passes"}) {
+                                    "several passes",
+                                    "packing"}) {
     CHECK_MESSAGE(seen.contains(feature), feature);
+  }
+  for (const std::string feature :
+       {"map", "reduce", "reflect", "whole image", "accumulates", "updates", "steps",
+        "device memory", "pitched input", "pitched output", "output in place", "kept input",
+        "kept output", "partly kept"}) {
+    CHECK_MESSAGE(seen.contains(feature + " in a CUDA Graph"), feature, " in a CUDA Graph");
   }
 }
 

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <sstream>
 
 #include <sluice/device/recording.hpp>
@@ -73,12 +74,23 @@ std::string run_case(Runtime& runtime, RandomJob& job, Schedule& schedule, std::
   const Rise pinned(runtime.device(), Memory::pinned);
   Plan plan = prepare_within(runtime, job.pipeline(), schedule);
 
-  for (const std::string when : {"", "in a second run, "}) {
+  // Only a run that is not recorded batches its copies or launches a graph. It builds the graph at
+  // the earliest in the third run here, and in the fourth has it already.
+  for (int run = 1; run <= (schedule.cuda_graph == true ? 5 : 3); ++run) {
+    const std::string when = "in run " + std::to_string(run) + ", ";
     job.reset();
-    Recording recording(runtime.device());
+    std::optional<Recording> recording;
+    if (run <= 2) recording.emplace(runtime.device());
     const Result result = plan.run();
-    const auto races = find_races(recording.finish());
+    const Trace trace = recording ? recording->finish() : Trace{};
+    const auto races = find_races(trace);
     if (!races.empty()) return (std::ostringstream() << when << races.front()).str();
+    if (result.cuda_graph && run == 5) {
+      for (const std::string& feature : job.features()) seen.insert(feature + " in a CUDA Graph");
+    }
+    if (std::ranges::count(trace.operations, 0U, &Operation::unpacked_bytes) !=
+        std::ssize(trace.operations))
+      seen.insert("packing");
 
     const PlanSummary summary = plan.summary();
     if (summary.passes > 1) seen.insert("several passes");
@@ -90,7 +102,7 @@ std::string run_case(Runtime& runtime, RandomJob& job, Schedule& schedule, std::
     if (on_device.bytes() >
         devices * (within(summary.device_bytes, schedule.device_memory) + job.kept_budgets()))
       return when + "it took " + std::to_string(on_device.bytes()) + " bytes of device memory";
-    if ((when.empty() || !job.fetches()) &&
+    if ((run == 1 || !job.fetches()) &&
         pinned.bytes() > within(summary.pinned_bytes, schedule.pinned_memory))
       return when + "it pinned " + std::to_string(pinned.bytes()) + " bytes, with this plan:\n" +
              (std::ostringstream() << summary).str();
@@ -110,8 +122,11 @@ std::string check_case(std::span<const std::uint16_t> numbers, std::multiset<std
   const int devices = choose.among({1, 1, 1, 2, 3, 4});
   const std::uint64_t seed = choose.below(1000);
   Schedule schedule = random_schedule(choose, items);
+  const bool direct = devices == 1 && choose.one_in(3);
+  if (direct) schedule.cuda_graph = true;
+  if (choose.one_in(2)) schedule.pack = true;
   Runtime runtime = make_runtime(seed, devices);
-  RandomJob job(choose, runtime, items);
+  RandomJob job(choose, runtime, items, direct);
   seen.insert(job.features().begin(), job.features().end());
 
   std::string fault;

@@ -64,16 +64,19 @@ Source in_order(const Values& values) {
           .seekable = false};
 }
 
-RandomJob::RandomJob(Choices& choices, Runtime runtime, std::uint64_t items)
+RandomJob::RandomJob(Choices& choices, Runtime runtime, std::uint64_t items, bool direct)
     : choose_(choices),
       runtime_(std::move(runtime)),
       device_(runtime_.device()),
       items_(items),
-      lead_(choices.among({Lead::length, Lead::length, Lead::length, Lead::live_feed,
-                           Lead::live_feed, Lead::records})) {
+      direct_(direct),
+      lead_(direct ? Lead::length
+                   : choices.among({Lead::length, Lead::length, Lead::length, Lead::live_feed,
+                                    Lead::live_feed, Lead::records})) {
   if (lead_ == Lead::live_feed) add_source(true);
   for (auto n = choose_.between(dense_.empty() ? 1 : 0, 2); n != 0; --n) add_input();
-  if (lead_ == Lead::records || (lead_ == Lead::length && choose_.one_in(4))) add_records();
+  if (lead_ == Lead::records || (lead_ == Lead::length && !direct && choose_.one_in(4)))
+    add_records();
   for (auto n = choose_.below(9); n != 0; --n) add_stage();
   for (const auto& add_last : last_stages_) add_last();
 
@@ -108,7 +111,8 @@ std::filesystem::path RandomJob::new_file() { return folder_ / std::to_string(ra
 
 RandomJob::Memory RandomJob::hold(const Values& values) {
   using enum sluice::Memory;
-  const auto kind = choose_.among({pageable, pinned, device});
+  const auto kind =
+      direct_ ? choose_.among({pinned, pinned, device}) : choose_.among({pageable, pinned, device});
   if (kind == device) features_.insert("device memory");
   auto memory = std::make_shared<Buffer<Value>>(device_, values.size(), BufferOptions{kind});
   resets_.emplace_back([this, memory, values] { copy_now(device_, *memory, values); });
@@ -124,7 +128,7 @@ Values RandomJob::fetch(const Buffer<Value>& memory) const {
 RandomJob::Memory RandomJob::allocate(std::uint64_t size) { return hold(Values(size, padding)); }
 
 void RandomJob::add_input() {
-  const auto kind = choose_.below(11);
+  const auto kind = direct_ ? choose_.among({0U, 1U, 3U, 7U, 8U}) : choose_.below(11);
   if (kind == 6) return add_source(choose_.one_in(2) && lead_ != Lead::length);
   if (kind == 7) return add_indices();
 
@@ -220,7 +224,7 @@ void RandomJob::add_output(Handle from, const Values& values) {
   if constexpr (!std::is_same_v<Handle, Ragged<Value>>) {
     if (choose_.one_in(5)) return add_kept_output(from, values);
   }
-  const auto kind = choose_.below(4);
+  const auto kind = choose_.below(direct_ ? 2 : 4);
   if (kind < 2) {
     const Memory memory = allocate(values.size());
     job_.output(from, *memory);
@@ -247,7 +251,7 @@ void RandomJob::add_output(const Dense& from) {
     job_.output(from.channel, *memory, {.pitch = from.width + 1});
     expect("pitched output", padded(from.values, from.width, from.width + 1),
            [this, memory] { return fetch(*memory); });
-  } else if (kind == 4) {
+  } else if (kind == 4 && !direct_) {
     const auto seen = std::make_shared<Values>();
     job_.sink("sink", reads(from.channel), [seen](Chunk& chunk, auto in) {
       if (chunk.first() * in.width() != seen->size()) throw Error("a chunk out of order");

@@ -26,7 +26,7 @@ KeepOptions RandomJob::keep_options(std::uint64_t size, bool whole) {
 /// An array that the job only reads.
 Kept<Value> RandomJob::keep(const Values& values, bool whole) {
   const KeepOptions options = keep_options(values.size(), whole);
-  const auto kind = choose_.below(4);
+  const auto kind = choose_.below(direct_ ? 2 : 4);
   if (kind < 2) return runtime_.keep(*hold(values), options);
   if (kind == 2) return runtime_.keep<Value>(in_order(values), options);
   features_.insert("kept file");
@@ -69,7 +69,7 @@ void RandomJob::expect_kept(const std::string& kind, const Values& expected,
 template <class Handle>
 void RandomJob::add_kept_output(Handle from, const Values& values) {
   KeepOptions options = keep_options(values.size(), false);
-  if (choose_.one_in(3)) {
+  if (!direct_ && choose_.one_in(3)) {
     const auto path = new_file();
     const Values stale = noise(values.size());
     write_text(path, as_text(stale));

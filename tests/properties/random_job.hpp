@@ -22,7 +22,8 @@ using Values = std::vector<Value>;
 /// arrays gives, and holds the outputs against those.
 class RandomJob {
  public:
-  RandomJob(Choices& choices, Runtime runtime, std::uint64_t items);
+  /// A `direct` job gives the host no work, and so can become a CUDA Graph.
+  RandomJob(Choices& choices, Runtime runtime, std::uint64_t items, bool direct);
 
   const Pipeline& pipeline() const { return job_; }
   /// What it is made of.
@@ -110,6 +111,7 @@ class RandomJob {
   Runtime runtime_;
   Device device_;
   std::uint64_t items_;
+  bool direct_;
   Lead lead_;
   std::minstd_rand random_;
   TempFolder folder_;

@@ -41,7 +41,7 @@ struct Same {
 
 template <class F, class... Views>
 auto RandomJob::add(const std::string& kind, F f, const detail::Use<Views>&... uses) {
-  const bool on_host = choose_.one_in(3);
+  const bool on_host = !direct_ && choose_.one_in(3);
   const std::string name = kind + (on_host ? " on the host" : "");
   features_.insert(name);
   if (!on_host) return job_.for_each(name, uses..., f);
@@ -74,7 +74,7 @@ RandomJob::Dense& RandomJob::derive(const Dense& from, std::uint64_t width) {
 void RandomJob::add_stage() {
   const bool free_ends = lead_ != Lead::records;
   // clang-format off
-  switch (choose_.below(14)) {
+  switch (choose_.below(direct_ ? 12 : 14)) {
     case 0: return add_map();
     case 1: return add_join();
     case 2: case 3: case 4: return free_ends ? add_stencil(false) : add_ragged();

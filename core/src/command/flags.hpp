@@ -63,6 +63,8 @@ inline constexpr Flag all_flags[] = {
     {"--chunk", "ITEMS,...", bit(Verb::sweep), "the rows (default: sizes that make 4 to 1024 chunks)"},
     {"--streams", "N,...", bit(Verb::sweep), "the columns (default 1,2,4,8)"},
     {"--steps-per-pass", "N", job_verbs, "of a job that iterates: the steps that a chunk takes on each visit"},
+    {"--pack", "auto|on|off", job_verbs, "send ordinary memory and files over the link in fewer bytes, losslessly"},
+    {"--cuda-graph", "auto|on|off", job_verbs, "launch a plan that is run again as one CUDA Graph"},
     {"--device-memory", "SIZE", job_verbs, "the budget on each device, for slots and kept arrays together"},
     {"--pinned-memory", "SIZE", job_verbs, "the budget of pinned memory"},
     {"--load-schedule", "FILE", single_verbs, "start from a saved schedule"},

@@ -123,7 +123,10 @@ void run_program(const Entry& entry, const Call& call) {
                                           : create_files(entry, call, job)};
   Steps steps = job.program.prepare(call.runtime, call.schedule, ports);
   if (call.runtime.team()) check_splittable(job.program, steps, prints);
-  run(steps, call.run_options);
+  RunOptions options = call.run_options;
+  // A run that reports its progress cannot be a CUDA Graph.
+  if (call.schedule.cuda_graph == true) options.progress = {};
+  run(steps, options);
   if (prints) entry.print(call, job.program, printout.written);
 }
 

@@ -42,6 +42,13 @@ Schedule schedule_of(const Request& request) {
     schedule.pinned_memory = parse_bytes("--pinned-memory", *text);
   if (const auto text = request.flag("--steps-per-pass"))
     schedule.steps_per_pass = parse_count("--steps-per-pass", *text);
+  for (const auto& [flag, field] :
+       {std::pair("--pack", &schedule.pack), std::pair("--cuda-graph", &schedule.cuda_graph)}) {
+    const auto choice = request.flag(flag);
+    if (!choice) continue;
+    check_choice(flag, *choice, {"auto", "on", "off"});
+    *field = *choice == "auto" ? std::nullopt : std::optional(*choice == "on");
+  }
   // A sweep takes lists of these.
   if (request.verb == Verb::sweep) return schedule;
   if (const auto text = request.flag("--chunk")) {

@@ -6,7 +6,6 @@
 #include "graph/executor.hpp"
 #include "graph/task_errors.hpp"
 
-extern int sluice_knob[16];
 namespace sluice::detail {
 namespace {
 
@@ -22,7 +21,7 @@ void Executor::enqueue(TaskId id, const std::vector<TaskId>& earlier) {
   Node& added = node(id);
   // Chunks use the same buffers in turn. So a task that another stream or thread will wait for has
   // mostly had to follow one itself, unless it is the first to write its buffer.
-  added.internal = added.task.label.chunk && !dependencies_.wrote_new_bytes() && !sluice_knob[4] &&
+  added.internal = added.task.label.chunk && !dependencies_.wrote_new_bytes() &&
                    std::ranges::all_of(
                        earlier, [&](TaskId before) { return node(before).stream == added.stream; });
   Queue& queue = queues_[*added.stream];
@@ -41,12 +40,11 @@ bool Executor::may_join_batch(const Node& task, const std::vector<TaskId>& earli
   const auto suits = [](const Node& one) {
     const auto* const work = std::get_if<CopyWork>(&one.task.work);
     return work != nullptr && work->direct && work->copy.rows == 1 &&
-           work->copy.bytes >= least_batched_bytes &&
-           work->copy.bytes <= most_batched_bytes << sluice_knob[6];
+           work->copy.bytes >= least_batched_bytes && work->copy.bytes <= most_batched_bytes;
   };
   const Queue& queue = queues_[*task.stream];
   // A recording times each copy.
-  if (queue.waiting.empty() || recorder_ != nullptr || !suits(task) || sluice_knob[3]) return false;
+  if (queue.waiting.empty() || recorder_ != nullptr || !suits(task)) return false;
   const Node& before = node(queue.waiting.back());
   return suits(before) && before.task.label.chunk == task.task.label.chunk &&
          (earlier.empty() || earlier.front() < queue.batch_first);

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include <sluice/error.hpp>
 #include <sluice/model/simulate.hpp>
@@ -79,12 +80,14 @@ void trace_and_check(WorkloadRunner& runner, Contender& contender) {
   const Totals totals(row.trace);
   row.upload_bytes = totals.upload_bytes;
   row.download_bytes = totals.download_bytes;
+  row.unpacked_upload_bytes = totals.unpacked_upload_bytes;
+  row.cuda_graph = totals.by_cuda_graph;
 }
 
 /// The row whose bytes count as those that must cross the link: the baseline, unless another row
 /// has found a way with fewer.
 const Row& leanest(const std::vector<Contender>& rows, const Contender& sync) {
-  const auto bytes = [](const Row& row) { return row.upload_bytes + row.download_bytes; };
+  const auto bytes = [](const Row& row) { return row.unpacked_upload_bytes + row.download_bytes; };
   const Row* best = &sync.row;
   for (const Contender& contender : rows) {
     if (contender.row.trace.dropped == 0 && bytes(contender.row) < bytes(*best))
@@ -105,7 +108,8 @@ void simulate_rows(WorkloadRunner& runner, std::vector<Contender>& rows, Contend
   }
   const Load load = heaviest_load(sync.row.trace, runner.profile());
   const Row& lean = leanest(rows, sync);
-  const Load link{static_cast<double>(lean.upload_bytes), static_cast<double>(lean.download_bytes)};
+  const Load link{static_cast<double>(lean.unpacked_upload_bytes),
+                  static_cast<double>(lean.download_bytes)};
   const auto devices = static_cast<double>(runner.runtime().devices().size());
   set_floor(result.floor, summarize({load.compute_ms / devices}),
             summarize({link.link_ms(runner.profile()) / devices}));
@@ -140,19 +144,18 @@ Timing kernels_alone(WorkloadRunner& runner, Contender& sync, std::size_t device
 void measure_rows(WorkloadRunner& runner, std::vector<Contender>& rows, Contender& sync,
                   Comparison& result) {
   const std::vector<Device> devices = distinct_devices(runner.runtime());
-  const Timing kernels = kernels_alone(runner, sync, devices.size(), result);
+  Timing kernels = kernels_alone(runner, sync, devices.size(), result);
 
   for (Contender& contender : rows) trace_and_check(runner, contender);
   std::vector<std::function<double()>> timed;
   timed.reserve(rows.size());
   for (Contender& contender : rows)
     timed.emplace_back([&] { return runner.clock(contender.steps); });
-  std::optional<BareCopies> copies;
+  std::optional<BareLink> link;
   try {
-    for (const std::uint64_t size :
-         copies.emplace(devices, Totals(leanest(rows, sync).trace)).sizes()) {
-      copies->time_ms(size);
-      timed.emplace_back([&copies, size] { return copies->time_ms(size); });
+    for (const auto& way : link.emplace(devices, Totals(leanest(rows, sync).trace)).ways()) {
+      way();
+      timed.push_back(way);
     }
   } catch (const OutOfMemory& error) {
     result.warnings.push_back(fmt::format("the floor counts only the kernels: {}", error.what()));
@@ -162,6 +165,18 @@ void measure_rows(WorkloadRunner& runner, std::vector<Contender>& rows, Contende
   for (std::size_t i = 0; i < rows.size(); ++i) {
     rows[i].row.time = times[i];
     trace_and_check(runner, rows[i]);
+  }
+  // A traced kernel lasts at least as long as its launch, which a CUDA Graph does not pay.
+  const auto by_graph = [](const Contender& one) {
+    return !one.row.cuda_graph ? HUGE_VAL : one.row.time.median_ms;
+  };
+  if (const auto best = std::ranges::min_element(rows, {}, by_graph);
+      by_graph(*best) < kernels.median_ms) {
+    kernels = best->row.time;
+    result.warnings.push_back(
+        fmt::format("the kernels are too short to time one by one, so the floor takes all of {} "
+                    "for them, and may be too high",
+                    best->row.name));
   }
   const auto links = std::span(times).subspan(rows.size());
   set_floor(result.floor, kernels,
@@ -224,7 +239,7 @@ Comparison compare(Runtime& runtime, const Workload& workload, const MeasureOpti
   result.setting = runner.setting(runner.rounds(round_ms, least_rounds));
   (runner.simulated() ? simulate_rows : measure_rows)(runner, rows, sync, result);
 
-  result.upload_bytes = leanest(rows, sync).upload_bytes;
+  result.upload_bytes = leanest(rows, sync).unpacked_upload_bytes;
   result.download_bytes = leanest(rows, sync).download_bytes;
   if (sync.row.trace.dropped != 0)
     result.warnings.emplace_back("the baseline's trace was full, so the floor is too low");

@@ -4,7 +4,9 @@
 #include <utility>
 
 #include <sluice/error.hpp>
+#include <sluice/model/stopwatch.hpp>
 
+#include "device/context.hpp"
 #include "measure/verify.hpp"
 #include "model/costs.hpp"
 #include "model/link_timer.hpp"
@@ -15,7 +17,10 @@ Totals::Totals(const Trace& trace) {
   using enum Operation::Kind;
   for (const Operation& operation : trace.operations) {
     upload_bytes += bytes_up(operation);
+    unpacked_upload_bytes +=
+        operation.unpacked_bytes != 0 ? operation.unpacked_bytes : bytes_up(operation);
     download_bytes += bytes_down(operation);
+    by_cuda_graph = by_cuda_graph || operation.in_cuda_graph;
     if (operation.kind == kernel || operation.kind == device_copy)
       kernels_ms += operation.time.length();
   }
@@ -31,10 +36,11 @@ std::vector<Device> distinct_devices(const Runtime& runtime) {
   return distinct;
 }
 
-BareCopies::BareCopies(const std::vector<Device>& devices, const Totals& job) {
+BareLink::BareLink(const std::vector<Device>& devices, const Totals& job) {
   for (const Device& device : devices) {
     for (const bool upload : {true, false}) {
-      const auto bytes = divide_up(upload ? job.upload_bytes : job.download_bytes, devices.size());
+      const auto bytes =
+          divide_up(upload ? job.unpacked_upload_bytes : job.download_bytes, devices.size());
       if (bytes == 0) continue;
       Direction direction{Stream(device, {.name = "floor"}), upload, bytes};
       for (auto room = std::min(bytes, 1_GiB); direction.host.size() == 0; room /= 4) {
@@ -51,16 +57,43 @@ BareCopies::BareCopies(const std::vector<Device>& devices, const Totals& job) {
   }
 }
 
-std::vector<std::uint64_t> BareCopies::sizes() const {
+std::vector<std::function<double()>> BareLink::ways() const {
   std::uint64_t whole = 0;
   for (const Direction& direction : directions_) whole = std::max(whole, direction.host.size());
-  std::vector<std::uint64_t> sizes{4_MiB, 32_MiB};
-  std::erase_if(sizes, [&](std::uint64_t size) { return size >= whole; });
-  if (whole != 0) sizes.push_back(whole);
-  return sizes;
+  if (whole == 0) return {};
+  std::vector<std::function<double()>> ways{[this] { return by_kernel_ms(); },
+                                            [this, whole] { return by_copies_ms(whole); }};
+  for (const std::uint64_t size : {4_MiB, 32_MiB}) {
+    if (size < whole) ways.emplace_back([this, size] { return by_copies_ms(size); });
+  }
+  return ways;
 }
 
-double BareCopies::time_ms(std::uint64_t copy_bytes) const {
+double BareLink::by_kernel_ms() const {
+  // Where the scratch is smaller than the job, it is used several times.
+  std::uint64_t rounds = 1;
+  for (const Direction& direction : directions_)
+    rounds = std::max(rounds, divide_up(direction.bytes, direction.host.size()));
+  const auto share = [&](const Direction& direction, bool upload) {
+    return direction.host.span(0, direction.upload == upload ? direction.bytes / rounds : 0);
+  };
+  std::vector<std::pair<StreamHandle, Kernel>> kernels;
+  const std::size_t each_device = directions_.front().upload == directions_.back().upload ? 1 : 2;
+  for (std::size_t i = 0; i < directions_.size(); i += each_device) {
+    kernels.emplace_back(handle_of(directions_[i].stream),
+                         traffic_kernel(share(directions_[i], true),
+                                        share(directions_[i + each_device - 1], false)));
+  }
+  BackendInterface& backend = directions_.front().stream.device().context().backend();
+  return wall_ms([&] {
+    for (std::uint64_t round = 0; round < rounds; ++round) {
+      for (const auto& [stream, kernel] : kernels) backend.launch(stream, kernel);
+    }
+    for (const auto& [stream, kernel] : kernels) backend.synchronize(stream);
+  });
+}
+
+double BareLink::by_copies_ms(std::uint64_t copy_bytes) const {
   std::vector<LinkLeg> legs;
   legs.reserve(directions_.size());
   for (const auto& [stream, upload, bytes, host, device] : directions_)

@@ -58,6 +58,17 @@ Page::Table facts_of(const Comparison& comparison) {
   add_gain("gain from overlap", comparison.overlap_speedup, "sync-pinned", "overlap-pinned");
   add_gain("gain with no pinning", comparison.pageable_speedup, "sync-pageable",
            "overlap-pageable");
+  std::vector<std::string_view> graphs;
+  for (const auto& row : comparison.rows) {
+    if (row.packed()) add("packing", report::packing_in_words(row, comparison));
+    if (row.cuda_graph) graphs.push_back(row.name);
+  }
+  if (!graphs.empty()) {
+    add("CUDA Graphs", fmt::format("in {}{}", fmt::join(graphs, " and "),
+                                   comparison.setting.simulated
+                                       ? ""
+                                       : "; a traced run makes every call, and so takes longer"));
+  }
   add("first run, no pinning",
       fmt::format("{} ms overlapped, {} ms synchronous, with planning and allocation",
                   digits(comparison.row("overlap-pageable").first_run_ms.value_or(0)),

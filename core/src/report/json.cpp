@@ -50,6 +50,8 @@ Json json_of(const Comparison& comparison, const Comparison::Row& row) {
   json["gb_s"] = comparison.gb_s(row.time.median_ms);
   json["upload_bytes"] = row.upload_bytes;
   json["download_bytes"] = row.download_bytes;
+  json["unpacked_upload_bytes"] = row.unpacked_upload_bytes;
+  json["cuda_graph"] = row.cuda_graph;
   if (row.first_run_ms) json["first_run_ms"] = *row.first_run_ms;
   json["plans"] = Json::array();
   for (const PlanSummary& plan : row.plans) {

@@ -33,6 +33,8 @@ std::string arguments(const Trace& trace, OperationId id) {
       fmt::format(R"("operation":{},"simulated":{})", id, trace.times == Trace::Times::simulated);
   if (operation.chunk) text += fmt::format(R"(,"chunk":{})", *operation.chunk);
   if (operation.bytes != 0) text += fmt::format(R"(,"bytes":{})", operation.bytes);
+  if (operation.unpacked_bytes != 0)
+    text += fmt::format(R"(,"unpacked_bytes":{})", operation.unpacked_bytes);
   if (const auto memory = memory_of(operation); !memory.empty())
     text += R"(,"memory":)" + json_string(memory);
   if (const auto place = place_of(operation); !place.empty())

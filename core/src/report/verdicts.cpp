@@ -36,6 +36,12 @@ std::string verdict_on_a_good_schedule(const Comparison& comparison) {
   const std::string result = fmt::format("{} takes {}, {:.2f}x the floor", overlap.name,
                                          with_ms(ms), ms / comparison.floor.time.median_ms);
   const Timing& pageable = comparison.row("overlap-pageable").time;
+  if (comparison.row("overlap-pageable").packed() && clearly_beats(pageable, overlap.time)) {
+    return fmt::format(
+        "Leave the data in ordinary memory, from which it is packed: overlap-pageable takes {}, "
+        "and {}.",
+        with_ms(pageable.median_ms), result);
+  }
   if (pageable.median_ms < least_speedup_from_pinning * ms ||
       !clearly_beats(overlap.time, pageable))
     return fmt::format("Nothing needs to change: {}.", result);
@@ -87,6 +93,13 @@ std::string verdict_of(const Sweep& sweep) {
       "schedule {}.",
       text_of(best.schedule), with_ms(best.time->median_ms),
       automatic ? with_ms(automatic->median_ms) : "was refused");
+}
+
+std::string packing_in_words(const Comparison::Row& row, const Comparison& comparison) {
+  const bool beats_link = row.time.median_ms < comparison.floor.link_ms;
+  return fmt::format("{} sent {} for {}{}; its gain is not from overlap alone", row.name,
+                     format_size(row.upload_bytes), format_size(row.unpacked_upload_bytes),
+                     beats_link ? ", and so beats the link" : "");
 }
 
 std::string speedup_in_words(const Ratio& speedup, std::string_view from, std::string_view to) {

@@ -62,6 +62,24 @@ bool says(const T& report, std::string_view part) {
 
 }  // namespace
 
+TEST_CASE_FIXTURE(Doubling,
+                  "only the overlapped row from ordinary memory packs, and never the floor") {
+  std::ranges::fill(in, 3.0F);
+  job.output(doubled, out);
+  Runtime runtime = test::make_runtime(1);
+  const Comparison result =
+      compare(runtime, job, {.schedule = {.chunk = 5000, .pack = true}, .repeat = 2});
+  CHECK(verdicts(result) == "++++");
+  CHECK(result.upload_bytes == 4 * count);
+  for (const auto& row : result.rows) {
+    CHECK(row.unpacked_upload_bytes == 4 * count);
+    CHECK(row.upload_bytes == (row.name == "overlap-pageable" ? 512 : 4 * count));
+    // A graph is no gain from overlap either, so the baseline has one too.
+    CHECK(row.cuda_graph == row.name.ends_with("pinned"));
+  }
+  CHECK(says(result, "overlap-pageable sent 512 B for"));
+}
+
 TEST_CASE_FIXTURE(Doubling, "a pipeline is compared on private copies") {
   job.output(doubled, out);
   Runtime runtime = test::make_runtime(1);

@@ -35,6 +35,18 @@ TEST_CASE("a comparison says what to change, or that nothing needs to be") {
   CHECK(stated_verdict(wrong).ends_with("overlap-pageable gives a wrong result."));
 }
 
+TEST_CASE("packing is named with its bytes, and said to beat the link only where it does") {
+  for (const double ms : {4.0, 9.0}) {
+    Comparison result = comparison_of(ms, 8.8);
+    CHECK(occurrences(printed(result), "packing") == 0);
+    result.rows[2].upload_bytes = 256_MiB;
+    result.rows[2].unpacked_upload_bytes = 1_GiB;
+    CHECK(occurrences(printed(result), "overlap-pageable sent 256 MiB for 1 GiB") == 1);
+    CHECK(occurrences(printed(result), "beats the link") == (ms < 8 ? 1 : 0));
+    CHECK(stated_verdict(result).starts_with(ms < 8 ? "Leave the data in ordinary" : "Nothing"));
+  }
+}
+
 TEST_CASE("overlap that is slower is advised against, unless a cure wins most of that back") {
   CHECK(stated_verdict(comparison_of(30, 30)).starts_with("Run this job without overlap"));
   CHECK(stated_verdict(comparison_of(60, 60, {pageable_finding()})).starts_with("Run this job"));

@@ -45,21 +45,30 @@ struct Comparison {
     /// What crossed the link in the traced run.
     std::uint64_t upload_bytes = 0;
     std::uint64_t download_bytes = 0;
+    /// What was uploaded, as if none of it had been packed.
+    std::uint64_t unpacked_upload_bytes = 0;
+    /// Whether its timed runs were launches of a CUDA Graph. The traced one never is.
+    bool cuda_graph = false;
 
+    bool packed() const {
+      return unpacked_upload_bytes != 0 && unpacked_upload_bytes != upload_bytes;
+    }
     bool verified() const { return mismatch.empty(); }
   };
 
-  /// The least time that the job can take: the larger of `kernels_ms` and `link_ms`. A schedule
-  /// that copies beats it only by noise.
+  /// The least time that the job can take: the larger of `kernels_ms` and `link_ms`. A row
+  /// beats it only by noise, or by packing.
   struct Floor {
     Timing time{};
     double kernels_ms = 0;
-    /// The job's bytes, copied both ways at once. 0 where nothing could be pinned.
+    /// The job's bytes, unpacked, taken both ways at once by copies or by a kernel, whichever is
+    /// quicker. 0 where nothing could be pinned.
     double link_ms = 0;
   };
 
   Setting setting{};
-  /// What must cross the link within the budgets: the bytes of the row that has the fewest.
+  /// What must cross the link within the budgets: the bytes of the row that has the fewest,
+  /// unpacked.
   std::uint64_t upload_bytes = 0;
   std::uint64_t download_bytes = 0;
   /// Where pinning was refused, the pinned rows are left out and a warning says why.
@@ -70,7 +79,8 @@ struct Comparison {
   std::optional<Ratio> pinning_speedup{};
   /// `sync-pinned` over `overlap-pinned`.
   std::optional<Ratio> overlap_speedup{};
-  /// `sync-pageable` over `overlap-pageable`: the gain with no change of memory.
+  /// `sync-pageable` over `overlap-pageable`: the gain with no change of memory, that of packing
+  /// included.
   Ratio pageable_speedup{};
   /// Of the last row's trace.
   Diagnosis diagnosis{};

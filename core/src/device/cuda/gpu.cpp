@@ -13,6 +13,7 @@
 #include "device/backend.hpp"
 #include "logging.hpp"
 
+extern int sluice_knob[16];
 namespace sluice::detail {
 namespace {
 
@@ -36,6 +37,8 @@ struct Driver {
       driver_function<decltype(cuDevicePrimaryCtxRetain)>("cuDevicePrimaryCtxRetain");
   decltype(cuCtxPushCurrent)* push =
       driver_function<decltype(cuCtxPushCurrent)>("cuCtxPushCurrent");
+  decltype(cuCtxGetCurrent)* current =
+      driver_function<decltype(cuCtxGetCurrent)>("cuCtxGetCurrent");
   decltype(cuCtxPopCurrent)* pop = driver_function<decltype(cuCtxPopCurrent)>("cuCtxPopCurrent");
   decltype(cuPointerGetAttribute)* pointer =
       driver_function<decltype(cuPointerGetAttribute)>("cuPointerGetAttribute");
@@ -201,7 +204,11 @@ Gpu::Gpu(std::optional<int> ordinal) {
 }
 
 // If the push fails, so does the call that follows, and that is checked.
-Current::Current(CUcontext context) noexcept : pushed_(driver().push(context) == CUDA_SUCCESS) {}
+Current::Current(CUcontext context) noexcept {
+  CUcontext current = nullptr;
+  if (sluice_knob[7] == 0) driver().current(&current);
+  pushed_ = sluice_knob[7] != 2 && current != context && driver().push(context) == CUDA_SUCCESS;
+}
 
 Current::~Current() {
   CUcontext popped = nullptr;

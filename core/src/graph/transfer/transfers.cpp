@@ -12,6 +12,7 @@
 #include "graph/transfer/packing/packing.hpp"
 #include "graph/transfer/untouched.hpp"
 
+extern int sluice_knob[16];
 namespace sluice::detail {
 namespace {
 
@@ -90,7 +91,11 @@ Transfers::Transfers(ExecutionState& execution, Executor& executor, std::uint32_
       executor_(executor),
       staging_(staging),
       through_cache_(fills_through_cache(Caches::here(), execution.threads(),
-                                         sizes.up.bytes() * devices, sizes.backlog * devices)) {
+                                         sizes.up.bytes() * devices, sizes.backlog * devices)),
+      // Packing leaves half of the ring or more untouched.
+      packs_through_cache_(fills_through_cache(Caches::here(), execution.threads(),
+                                               sizes.up.bytes() * devices / 2,
+                                               sizes.backlog * devices)) {
   for (std::uint32_t device = 0; device < devices; ++device) {
     up_.emplace_back(execution, device, "upload ring", sizes.up, pinned_budget);
     down_.emplace_back(execution, device, "download ring", sizes.down, pinned_budget);
@@ -106,7 +111,7 @@ void Transfers::choose_packing(Endpoint& input, std::uint64_t bytes, std::uint64
                                std::optional<bool> wanted) const {
   if (input.memory != nullptr && !is_staged(input.kind, staging_)) return;
   const std::uint32_t word = packing::word_for(value_bytes);
-  // Reading a file is slower than the link, so packing it gains nothing unless the link is shared.
+  // A reader is not asked for a sample: it may count its bytes, and is seldom as quick as the link.
   if (wanted ? *wanted : input.memory != nullptr && packing::pays({input.memory, bytes}, word))
     input.packed_word = word;
 }
@@ -214,14 +219,16 @@ std::uint64_t Transfers::upload_packed(const Near& to, std::uint64_t position, c
   const std::uint64_t part = part_bytes(from, bytes);
   HostWork work =
       host_copy_work(execution_.on(to.device).workers, true, room, bytes, position, from, region);
-  work.run = [=, &from](std::uint32_t index) {
+  work.run = [=, this, &from](std::uint32_t index) {
     const std::uint64_t start = index * part;
     const std::uint64_t size = std::min(part, bytes - start);
     std::vector<std::byte> gathered(from.memory != nullptr && region.pitch == 0 ? 0 : size);
     move_bytes(true, true, gathered, position + start, from, region);
     const std::byte* const values =
         gathered.empty() ? from.memory + locate(region, position + start) : gathered.data();
-    packing::pack(&room[packing::room_for(start)], {values, size}, from.packed_word);
+    packing::pack(&room[packing::room_for(start)], {values, size}, from.packed_word,
+                  (packs_through_cache_ != (sluice_knob[2] != 0)) ? packing::Method::through_cache
+                                                                  : packing::Method::streaming);
   };
   Task pack{label, std::move(work)};
   Task widen{label, KernelWork{to.stream, packing::widen_kernel(
@@ -229,6 +236,7 @@ std::uint64_t Transfers::upload_packed(const Near& to, std::uint64_t position, c
                                               room.data(), from.packed_word)}};
   if (execution_.context().recorder() != nullptr) {
     pack.amend = [=](Operation& staging) {
+      staging.cost.operations = packing::operations_per_byte * static_cast<double>(bytes);
       staging.cost.bytes =
           static_cast<double>(bytes + total_size(packing::written(room.data(), bytes)));
     };

@@ -64,6 +64,7 @@ class Transfers {
   Executor& executor_;
   bool staging_;
   bool through_cache_;
+  bool packs_through_cache_;
   std::deque<Ring> up_;
   std::deque<Ring> down_;
 };

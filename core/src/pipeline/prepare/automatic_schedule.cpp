@@ -212,7 +212,11 @@ SettledSchedule settle_schedule(const PipelineAnalysis& analysis, const UserMemo
   };
   const auto pageable =
       static_cast<double>(total(costs.pageable_up + costs.pageable_down)) + costs.resident_bytes;
-  settled.pack = schedule.layout == Layout::sync ? schedule.pack.value_or(false) : schedule.pack;
+  // A worker packs no quicker than it copies, so packing gains only where the link is the limit.
+  const bool outrun_link =
+      runtime.threads() * runtime.profile.thread_copy_gb_s > runtime.profile.upload_gb_s;
+  settled.pack = schedule.pack;
+  if (!schedule.pack && (schedule.layout == Layout::sync || !outrun_link)) settled.pack = false;
   settled.staging = schedule.staging.value_or(
       settled.pack == true || (schedule.layout != Layout::sync &&
                                (pageable >= least_staged_bytes || settled.chunk < items)));

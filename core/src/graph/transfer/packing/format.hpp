@@ -2,7 +2,7 @@
 
 // Packed bytes. The bytes are read as words of 2, 4 or 8 bytes. Each *block* of 256 words is stored
 // as a base, and an offset from it for each word, of as many bits as the largest offset needs. A
-// constant block needs none, and one that does not shrink has the bytes that it had.
+// constant block needs none, and one that does not shrink keeps its size.
 //
 // The offsets lie in *rows* of 32 bytes, which the host fills with one vector instruction each:
 // word i of a block goes to lane i of a row, modulo the number of lanes, above the bits of that

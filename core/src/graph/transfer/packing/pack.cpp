@@ -14,13 +14,13 @@
 #include "graph/transfer/packing/format.hpp"
 #include "graph/transfer/packing/packing.hpp"
 
-int sluice_knob[16] = {4096, 0};
+int sluice_knob[16];
 
 namespace sluice::detail::packing {
 namespace {
 
 /// How far ahead of its reading a worker prefetches. One core alone has too few reads in flight.
-#define prefetch_distance sluice_knob[0]
+constexpr std::size_t prefetch_distance = 8192;
 
 // The functions up to `pack_group` are inlined into one caller for each instruction set, and the
 // compiler's vector types then become that set's instructions. `Store::row` writes 32 bytes.
@@ -59,14 +59,14 @@ template <class Word>
 }
 
 /// Writes `bits` rows.
-template <class Word, class Store, class Bits>
+template <class Word, class Store>
 [[gnu::always_inline]] inline void pack_block(std::byte* rows, const std::byte* block, Word base,
-                                              Bits bits) {
+                                              unsigned bits) {
   using Row [[gnu::vector_size(row_bytes)]] = Word;
   constexpr unsigned word_bits = 8 * sizeof(Word);
   Row filling{};
   unsigned used = 0;
-#pragma GCC unroll 32
+#pragma GCC unroll 8
   for (std::size_t at = 0; at < block_words * sizeof(Word); at += row_bytes) {
     Row row;
     std::memcpy(&row, block + at, row_bytes);
@@ -78,15 +78,6 @@ template <class Word, class Store, class Bits>
     used -= word_bits;
     filling = used == 0 ? Row{} : row >> (bits - used);
   }
-}
-template <class Word, class Store, unsigned B>
-[[gnu::target("avx2,bmi2"), gnu::flatten]] void fixed(std::byte* rows, const std::byte* block,
-                                                      Word base) {
-  pack_block<Word, Store>(rows, block, base, std::integral_constant<unsigned, B>{});
-}
-template <class Word, class Store, unsigned... B>
-constexpr auto table(std::integer_sequence<unsigned, B...>) {
-  return std::array{fixed<Word, Store, B + 1>...};
 }
 
 template <class Word, class Store>
@@ -106,13 +97,7 @@ template <class Word, class Store>
         words = last.data();
       }
       const auto [base, bits] = range_of<Word>(words);
-      if constexpr (sizeof(Word) == 4) {
-        if (sluice_knob[1] && bits) {
-          static constexpr auto t = table<Word, Store>(std::make_integer_sequence<unsigned, 32>{});
-          t[bits - 1](room + header_bytes + rows * row_bytes, words, base);
-        }
-      }
-      if (bits != 0 && !(sizeof(Word) == 4 && sluice_knob[1]))
+      if (bits != 0)
         pack_block<Word, Store>(room + header_bytes + rows * row_bytes, words, base, bits);
       header.bases[block] = base;
       rows += bits;
@@ -134,7 +119,6 @@ struct PlainStore {
 };
 
 #if defined(__x86_64__)
-/// A GPU is slow to read what lies in a core's own cache, so the rows bypass it.
 struct StreamingStore {
   [[gnu::target("avx2")]] static void row(std::byte* to, const void* from) {
     _mm256_stream_si256(reinterpret_cast<__m256i*>(to),
@@ -142,11 +126,10 @@ struct StreamingStore {
   }
 };
 
-template <class Word>
+template <class Word, class Store>
 [[gnu::target("avx2,bmi2"), gnu::flatten]] void pack_by_avx2(std::byte* room,
                                                              std::span<const std::byte> bytes) {
-  if (sluice_knob[2]) return pack_groups<Word, PlainStore>(room, bytes);
-  pack_groups<Word, StreamingStore>(room, bytes);
+  pack_groups<Word, Store>(room, bytes);
   // Streaming stores are not ordered with the store that tells the issuer of them.
   _mm_sfence();
 }
@@ -192,11 +175,13 @@ std::uint64_t bytes_in(std::uint64_t room) {
 }
 
 void pack(std::byte* room, std::span<const std::byte> bytes, std::uint32_t word,
-          [[maybe_unused]] Instructions instructions) {
+          [[maybe_unused]] Method method) {
   with_word(word, [&]<class Word>(Word) {
 #if defined(__x86_64__)
-    if (instructions == Instructions::best && has_wide_vectors())
-      return pack_by_avx2<Word>(room, bytes);
+    if (method == Method::through_cache && has_wide_vectors())
+      return pack_by_avx2<Word, PlainStore>(room, bytes);
+    if (method == Method::streaming && has_wide_vectors())
+      return pack_by_avx2<Word, StreamingStore>(room, bytes);
 #endif
     pack_groups<Word, PlainStore>(room, bytes);
   });

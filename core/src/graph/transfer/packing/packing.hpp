@@ -18,6 +18,9 @@ constexpr std::uint32_t word_for(std::uint64_t value_bytes) {
   return value_bytes == 2 || value_bytes == 8 ? static_cast<std::uint32_t>(value_bytes) : 4;
 }
 
+/// A worker's instructions, for the timing model: about 13 for a vector of 32 bytes.
+constexpr double operations_per_byte = 0.4;
+
 /// Whether a sample of the bytes shrinks enough for packing to be quicker than copying.
 bool pays(std::span<const std::byte> bytes, std::uint32_t word);
 
@@ -25,12 +28,13 @@ bool pays(std::span<const std::byte> bytes, std::uint32_t word);
 std::uint64_t room_for(std::uint64_t bytes);
 std::uint64_t bytes_in(std::uint64_t room);
 
-enum class Instructions { portable, best };
+/// The first two use the widest vectors that pay, if the processor has them. `fills_through_cache`
+/// chooses between those.
+enum class Method { through_cache, streaming, portable };
 
 /// `room` is aligned to 256 bytes. Parts that begin on multiples of 32 KiB may be packed apart,
 /// each `room_for` its beginning into the room.
-void pack(std::byte* room, std::span<const std::byte> bytes, std::uint32_t word,
-          Instructions instructions = Instructions::best);
+void pack(std::byte* room, std::span<const std::byte> bytes, std::uint32_t word, Method method);
 
 /// What packing so many bytes has written.
 std::vector<std::span<const std::byte>> written(const std::byte* room, std::uint64_t bytes);
