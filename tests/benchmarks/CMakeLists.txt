@@ -22,7 +22,7 @@ if(TARGET CUDA::cublas AND TARGET CUDA::cufft)
 endif()
 
 if(SLUICE_BUILD_COMMAND)
-  sluice_benchmark(model SOURCES model.cu LINK sluice_add sluice_balanced sluice_box sluice_scale)
+  sluice_benchmark(model SOURCES model.cu LINK sluice_add sluice_balanced sluice_box sluice_scale sluice_sum)
   sluice_benchmark(canny SOURCES canny.cpp LINK sluice_canny)
   if(SLUICE_HAS_CUDA)
     sluice_benchmark(iterating SOURCES iterating.cu LINK sluice_heat sluice_kmeans)

@@ -23,6 +23,7 @@
 #include "balanced/balanced.hpp"
 #include "box/box.hpp"
 #include "scale/scale.hpp"
+#include "sum/sum.hpp"
 
 using namespace sluice;
 
@@ -125,9 +126,10 @@ std::string busy(const Trace& timed, const Profile& profile) {
   return text;
 }
 
-bool predicts(const Job& job, const Profile& profile) {
+bool predicts(const std::string& name, const Job& job, const Profile& profile,
+              const std::vector<std::uint64_t>& chunk_counts = {4, 16, 64, 256}) {
   std::vector<Schedule> schedules{job.in(1, Layout::sync, 1), job.in(16, Layout::sync, 1)};
-  for (const std::uint64_t chunks : {4U, 16U, 64U, 256U}) {
+  for (const std::uint64_t chunks : chunk_counts) {
     for (const Layout layout : {Layout::depth_first, Layout::breadth_first, Layout::engines}) {
       for (const int depth : {2, 4}) schedules.push_back(job.in(chunks, layout, depth));
     }
@@ -139,7 +141,7 @@ bool predicts(const Job& job, const Profile& profile) {
   const auto times = race(works, 9);
 
   std::vector<double> errors;
-  std::cout << '\n' << job.program.name << ", in ms\n";
+  std::cout << '\n' << name << ", in ms\n";
   for (std::size_t i = 0; i < works.size(); ++i) {
     // The model takes only the operations from this trace, never its times.
     const Trace traced = job.trace(works[i]);
@@ -158,8 +160,8 @@ bool predicts(const Job& job, const Profile& profile) {
     }
     std::cout << '\n';
   }
-  std::printf("%s: median error %.1f%%, worst %.1f%%, over %zu schedules\n",
-              job.program.name.c_str(), median(errors), std::ranges::max(errors), errors.size());
+  std::printf("%s: median error %.1f%%, worst %.1f%%, over %zu schedules\n", name.c_str(),
+              median(errors), std::ranges::max(errors), errors.size());
   return median(errors) <= 10;
 }
 
@@ -245,8 +247,15 @@ int main() {
   for (const Program& program :
        {pipelines::add_program(floats), pipelines::balanced_program(words, {steps}),
         pipelines::scale_program(floats, {.by = 3}), pipelines::box_program(image)}) {
-    ok &= predicts({runtime, program}, profile);
+    ok &= predicts(program.name, {runtime, program}, profile);
   }
+  const Array few{.type = Type::f32, .shape = {2_MiB / sizeof(float)}};
+  ok &= predicts("scale as a CUDA Graph", {runtime, pipelines::scale_program(few, {.by = 3})},
+                 profile, {16, 32, 64, 128});
+  const Job packed(runtime, pipelines::sum_program(words), Memory::pageable);
+  std::ranges::generate(values_of<Word>(write_memory(packed.buffers[0])),
+                        [i = Word{0}]() mutable { return ++i * 2654435761U >> 24; });
+  ok &= predicts("sum, packed", packed, profile, {4, 8, 16, 64});
   const Job balanced(runtime, iterate("balanced", steps));
   ok &= traces_cheaply(balanced);
   ok &= traces_cheaply(

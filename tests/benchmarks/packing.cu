@@ -1,7 +1,12 @@
 // What packing gains, and what it costs where it gains nothing.
 //
-//     bench_packing [sum] [maps]
+//     bench_packing [sum] [maps] [files]
+//
+// `files` reads the folder that SLUICE_REAL_DATA names, which real_data.py writes.
 
+#include <cstdlib>
+#include <filesystem>
+#include <fstream>
 #include <numeric>
 #include <string>
 
@@ -104,6 +109,47 @@ void maps(Runtime& runtime) {
   }
 }
 
+/// The sum of a file's values, repeated to 1 GiB.
+template <class T>
+void sum_of_file(Runtime& runtime, const std::filesystem::path& path) {
+  std::vector<T> once(std::filesystem::file_size(path) / sizeof(T));
+  if (once.empty() || !std::ifstream(path, std::ios::binary)
+                           .read(reinterpret_cast<char*>(once.data()),
+                                 static_cast<std::streamsize>(bytes_of(once))))
+    throw Error("cannot read values from " + path.string());
+  const Buffer<T> values(runtime.device(), 1_GiB / sizeof(T), {Memory::pageable});
+  on_all_cores(values.size(), [&](std::size_t i) { values[i] = once[i % once.size()]; });
+  std::uint64_t total = 0;
+  Pipeline job;
+  job.output(job.reduce("sum", total, std::plus<>{}, job.input(values)), total);
+
+  Recording recording(runtime.device());
+  runtime.run(job, {.pack = true});
+  double sent = 0;
+  for (const Operation& operation : recording.finish().operations)
+    sent += operation.kind == Operation::Kind::upload ? static_cast<double>(operation.bytes) : 0;
+  if (total != std::accumulate(values.begin(), values.end(), std::uint64_t{0}))
+    throw Error("the packed sum of " + path.string() + " is wrong");
+  const auto times = race({planned("auto", runtime.prepare(job)),
+                           planned("off", runtime.prepare(job, {.pack = false}))},
+                          pairs);
+  const std::string shrinks = "packs by " + std::to_string(1_GiB / sent).substr(0, 4);
+  print(path.stem().string() + ": off over auto", times[1], times[0], shrinks.c_str());
+}
+
+void files(Runtime& runtime) {
+  const char* const folder = std::getenv("SLUICE_REAL_DATA");
+  if (folder == nullptr) return void(std::puts("skipped: SLUICE_REAL_DATA is not set"));
+  for (const std::filesystem::path& path :
+       std::set<std::filesystem::path>(std::filesystem::directory_iterator(folder), {})) {
+    if (path.extension() == ".1") sum_of_file<std::uint8_t>(runtime, path);
+    if (path.extension() == ".2") sum_of_file<std::uint16_t>(runtime, path);
+    if (path.extension() == ".4") sum_of_file<std::uint32_t>(runtime, path);
+  }
+}
+
 }  // namespace
 
-int main(int argc, char** argv) { return run_parts(argc, argv, {{"sum", sum}, {"maps", maps}}); }
+int main(int argc, char** argv) {
+  return run_parts(argc, argv, {{"sum", sum}, {"maps", maps}, {"files", files}});
+}

@@ -47,6 +47,10 @@ class Samples(Shell):
         saved = self.output("plan add --size 1MiB --load-schedule samples/schedule.json --save-schedule -")
         self.assertEqual(leaves(json.loads(sample("schedule.json"))) - leaves(json.loads(saved)), set())
 
+    def test_a_schedule_with_packing_and_graphs_opens_whole(self) -> None:
+        saved = self.output("plan add --size 1MiB --load-schedule samples/packing.json --save-schedule -")
+        self.assertEqual(leaves(json.loads(sample("packing.json"))) - leaves(json.loads(saved)), set())
+
     def test_the_profile_opens_whole(self) -> None:
         self.output("info --profile samples/profile.json --save again.json")
         saved = (self.folder / "again.json").read_text()

@@ -177,7 +177,9 @@ void Executor::watch_before(TaskId end) {
   for (TaskId id = end; id-- > nodes_.first(); ++looks_) {
     Node& task = node(id);
     if (task.stream && retiring_.covered[*task.stream] > id) continue;
-    if (task.stream)
+    if (task.stream) retiring_.covered[*task.stream] = id + 1;
+    // A trace shows the wait for each stream.
+    if (task.stream && recorder_ == nullptr)
       std::ranges::transform(task.clock, retiring_.covered, retiring_.covered.begin(),
                              std::ranges::max);
     task.watched = true;

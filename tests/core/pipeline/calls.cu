@@ -9,7 +9,9 @@
 #include "core/pipeline/common.hpp"
 #include "support/wrapped_backend.hpp"
 
-namespace sluice::test {
+using namespace sluice;
+using namespace sluice::test;
+
 namespace {
 
 struct Counted {
@@ -33,8 +35,8 @@ TEST_CASE_FIXTURE(Counted,
   runtime.run(job, {.chunk = 100, .streams = 2});
   CHECK(std::ranges::equal(out, series(in.size(), 0, 16)));
   CHECK(calls["copy"] + calls["launch"] == 600);
-  // A slot's first chunk has one more for each of its two buffers.
-  CHECK(calls["record"] == 100 + 2 * 2);
+  // A slot's first chunk has one more for each of its three buffers.
+  CHECK(calls["record"] == 100 + 2 * 3);
 }
 
 TEST_CASE_FIXTURE(Counted, "a chunk's uploads of middling size go in one call") {
@@ -76,5 +78,3 @@ TEST_CASE("an output that has no pages yet gets them ahead of its copies, and on
   }
   ::munmap(mapped, 32_MiB);
 }
-
-}  // namespace sluice::test

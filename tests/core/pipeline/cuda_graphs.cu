@@ -8,7 +8,9 @@
 #include "core/pipeline/common.hpp"
 #include "support/wrapped_backend.hpp"
 
-namespace sluice::test {
+using namespace sluice;
+using namespace sluice::test;
+
 namespace {
 
 using Pinned = PinnedVector<int>;
@@ -100,7 +102,7 @@ TEST_CASE_FIXTURE(Repeated,
 }
 
 TEST_CASE_FIXTURE(Repeated, "a graph keeps to the plan's budgets") {
-  Plan plan = doubling({.device_memory = 2_KiB, .pinned_memory = 1_KiB});
+  Plan plan = doubling({.layout = Layout::engines, .device_memory = 2_KiB, .pinned_memory = 1_KiB});
   for (int run = 0; run < 3; ++run) CHECK(again(plan) == (run > 0));
   CHECK(plan.summary().chunks > 1U);
   CHECK(runtime.device().memory_use(Memory::device).peak_bytes <= 2_KiB);
@@ -275,5 +277,3 @@ TEST_CASE_FIXTURE(Repeated, "a task graph becomes a CUDA Graph, unless a body ha
     for (int run = 0; run < 3; ++run) CHECK(again(plan) == (run > 0 && !replaced));
   }
 }
-
-}  // namespace sluice::test

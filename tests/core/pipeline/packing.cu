@@ -8,7 +8,9 @@
 #include "graph/transfer/packing/packing.hpp"
 #include "support/link_bytes.hpp"
 
-namespace sluice::test {
+using namespace sluice;
+using namespace sluice::test;
+
 namespace {
 
 /// Each item is the one before it, or the first.
@@ -134,5 +136,3 @@ TEST_CASE(
                 [&] { return static_cast<int>(random()); });
   CHECK(uploaded(many, values, {}) == 16_MiB);
 }
-
-}  // namespace sluice::test

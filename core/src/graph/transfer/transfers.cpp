@@ -154,11 +154,11 @@ void Transfers::transfer(bool inward, const Near& near, const Endpoint& endpoint
   if (endpoint.untouched)
     submit_faults({endpoint.memory + region.offset, extent(region)}, near.device, label);
   Ring& ring = (inward ? up_ : down_)[near.device];
+  const bool packs = endpoint.packed_word != 0 && !near.on_other_device;
   for (std::uint64_t position = 0; position < bytes;) {
     if (executor_.stop_token().stop_requested()) throw Cancelled();
-    if (const std::uint64_t packed = endpoint.packed_word != 0
-                                         ? upload_packed(near, position, endpoint, region, label)
-                                         : 0) {
+    if (const std::uint64_t packed =
+            packs ? upload_packed(near, position, endpoint, region, label) : 0) {
       position += packed;
       continue;
     }

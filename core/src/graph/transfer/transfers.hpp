@@ -32,6 +32,8 @@ class Transfers {
     bool on_device;
     std::uint32_t device;
     StreamId stream;
+    /// The buffer is on another device than the stream, so only a copy can reach it.
+    bool on_other_device = false;
   };
 
   Transfers(ExecutionState& execution, Executor& executor, std::uint32_t devices, bool staging,

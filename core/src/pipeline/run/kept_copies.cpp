@@ -56,9 +56,10 @@ std::uint64_t KeptCopies::fill(KeptArray& array, std::uint64_t end, std::uint64_
     // streams.
     const bool elsewhere =
         *part.device != plan_.slots.device_of(chunk) && *part.device < plan_.settled.devices;
-    plan_.transfers.read(plan_.near(kept.claim.on_device(part).data(), Side::device, Role::upload,
-                                    elsewhere ? *part.device : chunk),
-                         kept.from_home, {part.range.first, part.range.size()},
+    Transfers::Near to = plan_.near(kept.claim.on_device(part).data(), Side::device, Role::upload,
+                                    elsewhere ? *part.device : chunk);
+    to.on_other_device = to.device != *part.device;
+    plan_.transfers.read(to, kept.from_home, {part.range.first, part.range.size()},
                          {array.name(), chunk});
     bytes += part.range.size();
   }

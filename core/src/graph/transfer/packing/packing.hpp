@@ -15,7 +15,7 @@ namespace sluice::detail::packing {
 
 /// The size of the words in which values of that size are packed.
 constexpr std::uint32_t word_for(std::uint64_t value_bytes) {
-  return value_bytes == 2 || value_bytes == 8 ? static_cast<std::uint32_t>(value_bytes) : 4;
+  return value_bytes % 8 == 0 ? 8 : value_bytes % 4 == 0 ? 4 : 2;
 }
 
 /// A worker's instructions, for the timing model: about 13 for a vector of 32 bytes.
