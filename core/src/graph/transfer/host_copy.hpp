@@ -24,7 +24,8 @@ struct Caches {
 /// bandwidth, and a ring that stays in the last-level cache uses none. That takes two things. The
 /// cache must have ample room, since the ring shares it with the data that is being read. And the
 /// `backlog`, the bytes by which the workers are ahead of the uploads, must be enough to push the
-/// data out of each core's own cache, from which a GPU is slow to read.
+/// data out of each core's own cache, from which a GPU is slow to read. With less room,
+/// ordinary stores were sometimes a little quicker and sometimes far slower.
 bool fills_through_cache(Caches caches, std::uint32_t threads, std::uint64_t ring_bytes,
                          std::uint64_t backlog);
 

@@ -24,6 +24,7 @@ inline bool is_staged(Memory kind, bool staging) {
 
 /// Turns a transfer between an `Endpoint` and one of Sluice's buffers into tasks: one copy where
 /// CUDA can reach the memory, and otherwise a host task and a copy for each piece of the ring.
+/// It never pins the user's memory in place, which costs more than staging it once.
 class Transfers {
  public:
   /// The near side of a transfer: the buffer, which holds the region's rows end to end.
