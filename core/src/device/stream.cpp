@@ -14,8 +14,8 @@ using detail::Recorder;
 
 /// Makes `call`, and records it as `describe()` if need be.
 template <class Describe, class Call>
-Recorder::Id issue(const Stream& stream, std::source_location where, std::span<const Access> accesses,
-                   Describe describe, Call call) {
+Recorder::Id issue(const Stream& stream, std::source_location where,
+                   std::span<const Access> accesses, Describe describe, Call call) {
   Recorder* const recorder = stream.device().context().recorder();
   if (recorder == nullptr) {
     call();

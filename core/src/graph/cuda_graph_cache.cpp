@@ -18,13 +18,14 @@ constexpr std::uint64_t most_graph_tasks = 16384;
 /// then only loses, since it cannot batch them.
 constexpr std::uint64_t most_graph_copy_bytes = 128_KiB;
 /// A graph cannot be cancelled part of the way through.
-constexpr double most_graph_ms = 100;
+constexpr std::chrono::milliseconds longest_graph(100);
 
 bool is_on_host(const Task& task) { return std::holds_alternative<HostWork>(task.work); }
 
 /// The device's tasks, each after the one before it on its stream and after those whose bytes it
 /// clashes with. None if one of them would have to wait for a host task.
-std::optional<std::vector<CudaGraph::Node>> nodes_of(const std::vector<Task>& tasks) {
+std::optional<std::vector<CudaGraph::Node>> nodes_of(const std::vector<Task>& tasks,
+                                                     Executor& executor) {
   std::vector<CudaGraph::Node> nodes;
   std::vector<std::size_t> node_of(tasks.size());
   /// For two streams: the latest task of the second that the first has followed.
@@ -40,7 +41,9 @@ std::optional<std::vector<CudaGraph::Node>> nodes_of(const std::vector<Task>& ta
     node_of[id] = nodes.size();
     CudaGraph::Node& node = nodes.emplace_back();
     if (const auto* const kernel = std::get_if<KernelWork>(&task.work)) {
-      node = {kernel->kernel, kernel->own};
+      Kernel copy = kernel->kernel;
+      if (copy.on_cpu) copy.on_cpu = executor.guarded(std::move(copy.on_cpu), task.label);
+      node = {std::move(copy), kernel->own};
     } else {
       node = {std::get<CopyWork>(task.work).copy};
     }
@@ -71,19 +74,20 @@ void run_tasks(Executor& executor, std::vector<Task> tasks) {
 
 bool CudaGraphCache::run(Executor& executor, const std::function<bool()>& feed, const Key& key,
                          bool watches) {
-  if (wanted_ == false || watches) {
+  if (wanted_ == false || watches || key == unfit_key_) {
     executor.run(feed);
     return false;
   }
-  if (graph_ && !graph_->is_current()) {
-    graph_.reset();
-    key_.reset();
-  }
-  if (key_ != key) {
-    const auto start = std::chrono::steady_clock::now();
+  if (graph_ && !graph_->is_current()) forget();
+  const auto start = std::chrono::steady_clock::now();
+  const auto was_too_long = [&] {
+    // The cpu backend's own time says nothing about the run that it stands for.
+    return !wanted_ && std::chrono::steady_clock::now() - start > longest_graph &&
+           stream_.device().backend() == Backend::cuda;
+  };
+  if (key != key_) {
     executor.run(feed);
-    const std::chrono::duration<double, std::milli> took = std::chrono::steady_clock::now() - start;
-    if (suits(executor.tally(), took.count())) {
+    if (suits(executor.tally()) && !was_too_long()) {
       graph_.reset();
       key_ = key;
     }
@@ -99,38 +103,42 @@ bool CudaGraphCache::run(Executor& executor, const std::function<bool()>& feed, 
     });
     return on_host;
   });
+  if (was_too_long()) forget();
   return true;
 }
 
-bool CudaGraphCache::suits(const TaskTally& tally, double ms) const {
+bool CudaGraphCache::suits(const TaskTally& tally) const {
   if (!tally.fits_cuda_graph || tally.tasks == 0 || tally.tasks > most_graph_tasks) return false;
-  if (wanted_ == true) return true;
-  // The cpu backend's own time says nothing about the run that it stands for.
-  const bool is_short = ms <= most_graph_ms || stream_.device().backend() == Backend::cpu;
-  return is_short && tally.tasks > 1 && tally.copy_bytes <= tally.tasks * most_graph_copy_bytes;
+  return wanted_ == true ||
+         (tally.tasks > 1 && tally.copy_bytes <= tally.tasks * most_graph_copy_bytes);
+}
+
+void CudaGraphCache::forget() {
+  graph_.reset();
+  key_.reset();
 }
 
 bool CudaGraphCache::build_and_run(Executor& executor, const std::function<bool()>& feed) {
   std::vector<Task> tasks;
   executor.intercept(feed, [&](Task&& task) { tasks.push_back(std::move(task)); });
   const Context& context = stream_.device().context();
-  const auto nodes = nodes_of(tasks);
-  if (nodes && context.recorder() != nullptr) {
+  const auto nodes = nodes_of(tasks, executor);
+  if (!nodes) {
+    unfit_key_ = key_;
+  } else if (context.recorder() != nullptr) {
     // A recording times each task, which takes a call for each.
     executor.trace_as_cuda_graph();
-    run_tasks(executor, std::move(tasks));
-    return false;
+  } else {
+    try {
+      graph_ = context.backend().make_cuda_graph(stream_.device().index(), *nodes);
+    } catch (const std::exception& error) {
+      // An error that is not the graph's, such as a lost device, comes again when the tasks run.
+      log(wanted_ ? LogLevel::warning : LogLevel::debug,
+          std::string("the plan runs without a CUDA Graph: ") + error.what());
+      wanted_ = false;
+    }
   }
-
-  try {
-    if (nodes) graph_ = context.backend().make_cuda_graph(stream_.device().index(), *nodes);
-  } catch (const std::exception& error) {
-    // If it is more than a refusal, the tasks now meet it again and name its place.
-    log(wanted_ ? LogLevel::warning : LogLevel::debug,
-        std::string("the plan runs without a CUDA Graph: ") + error.what());
-  }
-  if (!graph_) {
-    wanted_ = false;
+  if (!graph_ || context.recorder() != nullptr) {
     run_tasks(executor, std::move(tasks));
     return false;
   }
@@ -145,10 +153,11 @@ void CudaGraphCache::launch(Executor& executor,
                             const std::function<std::vector<Task>()>& host_tasks) {
   if (executor.stop_token().stop_requested()) throw Cancelled();
   const StreamHandle stream = handle_of(stream_);
+  const Label label{"CUDA Graph"};
   std::vector<Task> on_host;
   std::exception_ptr error;
   try {
-    graph_->launch(stream);
+    naming_errors(label, [&] { graph_->launch(stream); });
     on_host = host_tasks();
   } catch (...) {
     error = std::current_exception();
@@ -156,12 +165,11 @@ void CudaGraphCache::launch(Executor& executor,
   try {
     stream_.device().context().backend().synchronize(stream);
   } catch (...) {
-    if (!error) error = current_error_in({"CUDA Graph"});
+    if (!error) error = current_error_in(label);
   }
   if (error) {
     // The next run makes its calls one by one, and so can name a stage that fails.
-    key_.reset();
-    graph_.reset();
+    forget();
     std::rethrow_exception(error);
   }
   run_tasks(executor, std::move(on_host));

@@ -31,7 +31,8 @@ class CudaGraphCache {
   bool run(Executor& executor, const std::function<bool()>& feed, const Key& key, bool watches);
 
  private:
-  bool suits(const TaskTally& tally, double ms) const;
+  bool suits(const TaskTally& tally) const;
+  void forget();
   bool build_and_run(Executor& executor, const std::function<bool()>& feed);
   void launch(Executor& executor, const std::function<std::vector<Task>()>& host_tasks);
 
@@ -40,6 +41,8 @@ class CudaGraphCache {
   /// The key of the last run that would suit a graph, and its graph once that is built.
   std::optional<Key> key_;
   std::unique_ptr<CudaGraph> graph_;
+  /// That of a run in which the device turned out to wait for a host task.
+  std::optional<Key> unfit_key_;
 };
 
 }  // namespace sluice::detail

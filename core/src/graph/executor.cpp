@@ -178,7 +178,7 @@ void Executor::watch_before(TaskId end) {
     Node& task = node(id);
     if (task.stream && retiring_.covered[*task.stream] > id) continue;
     if (task.stream) retiring_.covered[*task.stream] = id + 1;
-    // A trace shows the wait for each stream.
+    // A recorded run watches every stream all the same, so that its trace names each.
     if (task.stream && recorder_ == nullptr)
       std::ranges::transform(task.clock, retiring_.covered, retiring_.covered.begin(),
                              std::ranges::max);

@@ -54,6 +54,10 @@ class Executor {
   /// Marks the device's tasks from now on as `Operation::in_cuda_graph`.
   void trace_as_cuda_graph() { as_cuda_graph_ = true; }
 
+  /// A kernel's cpu body runs later, inside whichever call happens to drive the backend. This makes
+  /// it fail the run that is under way, and not that call, and do nothing after a stop.
+  std::function<void()> guarded(std::function<void()> body, Label label);
+
   const TaskTally& tally() const { return tally_; }
   const std::stop_token& stop_token() const { return inbox_.token(); }
 
@@ -85,7 +89,7 @@ class Executor {
     bool ended = false;
   };
 
-  /// A task's state, and what keeps its allocations for a later task.
+  /// A later task uses the node again. `State` is then reset, and the rest keeps its memory.
   struct Node : State {
     Task task;
     Clock clock;

@@ -30,6 +30,12 @@ Accesses touched_by(const Spec::Node& node) {
   return {{transfer.data, transfer.region.bytes * transfer.region.rows, transfer.upload}};
 }
 
+/// Whether it is still as `each` made it.
+bool is_own(const Kernel& kernel) {
+  return kernel.on_cpu.target<OwnBody<>>() != nullptr &&
+         (!kernel.on_gpu || kernel.on_gpu.target<OwnBody<CudaStream>>() != nullptr);
+}
+
 }  // namespace
 
 struct PlacedGraph::Endpoints {
@@ -120,12 +126,11 @@ void PlacedGraph::submit(std::size_t index, const Endpoints& endpoints) {
   const auto label = [&](const std::string& name) { return Label{name, {}, node.where}; };
 
   if (const auto* kernel = std::get_if<Spec::KernelTask>(&node.task)) {
-    const auto& body = kernel->kernel.on_gpu;
-    executor_.submit({label(kernel->kernel.name),
-                      KernelWork{.stream = stream,
-                                 .kernel = kernel->kernel,
-                                 .per_thread_default = kernel->per_thread_default,
-                                 .own = !body || body.target<OwnBody>() != nullptr}});
+    executor_.submit(
+        {label(kernel->kernel.name), KernelWork{.stream = stream,
+                                                .kernel = kernel->kernel,
+                                                .per_thread_default = kernel->per_thread_default,
+                                                .own = is_own(kernel->kernel)}});
   } else if (const auto* host = std::get_if<Spec::HostTask>(&node.task)) {
     executor_.submit({label(host->name), HostWork{.workers = &execution_.on(0).workers,
                                                   .run = [host](std::uint32_t) { host->run(); },
@@ -183,7 +188,8 @@ PlacedGraph::Outcome PlacedGraph::run(
     }
     return true;
   };
-  // A graph is not prepared again when its memory is pinned or unpinned, which changes its tasks.
+  // A task graph is not prepared again when its memory is pinned or unpinned, which changes its
+  // tasks.
   CudaGraphCache::Key key;
   for (const auto* ends : {&endpoints.sources, &endpoints.sinks}) {
     for (const Endpoint& end : *ends) key.push_back(static_cast<std::uint64_t>(end.kind));

@@ -19,8 +19,8 @@ constexpr std::uint64_t most_batched_bytes = 1_MiB;
 
 void Executor::enqueue(TaskId id, const std::vector<TaskId>& earlier) {
   Node& added = node(id);
-  // Chunks use the same buffers in turn. So a task that another stream or thread will wait for has
-  // mostly had to follow one itself, unless it is the first to write its buffer.
+  // A task gets no event if it clashes only with tasks of its own stream, and writes no new bytes.
+  // Chunks use the same buffers in turn, so the next chunks will treat it as it treats the last.
   added.internal = added.task.label.chunk && !dependencies_.wrote_new_bytes() &&
                    std::ranges::all_of(
                        earlier, [&](TaskId before) { return node(before).stream == added.stream; });
@@ -34,8 +34,8 @@ void Executor::enqueue(TaskId id, const std::vector<TaskId>& earlier) {
   queue.waiting.push_back(id);
 }
 
-/// A batch has no order within it, and one event at its end. So it takes only copies of one chunk
-/// that do not clash, and that are too short for anything to gain by starting after the first.
+/// A batch has no order within it, so its copies must not clash. Whatever waits for one of them
+/// waits for all, so they must also be short, and of one chunk.
 bool Executor::may_join_batch(const Node& task, const std::vector<TaskId>& earlier) {
   const auto suits = [](const Node& one) {
     const auto* const work = std::get_if<CopyWork>(&one.task.work);
@@ -143,19 +143,21 @@ TaskId Executor::with_event(TaskId id) {
   return in_flight.back();
 }
 
+std::function<void()> Executor::guarded(std::function<void()> body, Label label) {
+  return [this, body = std::move(body), label = std::move(label)] {
+    try {
+      if (!inbox_.stopped()) body();
+    } catch (...) {
+      inbox_.fail(current_error_in(label));
+    }
+  };
+}
+
 void Executor::launch(Node& task) {
   auto& work = std::get<KernelWork>(task.task.work);
   const Stream& stream = *queues_[work.stream].stream;
-  if (backend_.kind() == Backend::cpu) {
-    // The body runs later, inside whichever call happens to drive the backend.
-    work.kernel.on_cpu = [this, &task, body = std::move(work.kernel.on_cpu)] {
-      try {
-        if (!inbox_.stopped()) body();
-      } catch (...) {
-        inbox_.fail(current_error_in(task.task.label));
-      }
-    };
-  }
+  if (backend_.kind() == Backend::cpu)
+    work.kernel.on_cpu = guarded(std::move(work.kernel.on_cpu), task.task.label);
   // A launch that forgets its stream may go to the per-thread default stream, which is not ordered
   // with blocking streams. Both take turns with the legacy default stream, so a record on that one
   // before and after the launch orders them.

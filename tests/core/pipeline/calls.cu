@@ -42,7 +42,7 @@ TEST_CASE_FIXTURE(Counted,
 TEST_CASE_FIXTURE(Counted, "a chunk's uploads of middling size go in one call") {
   const Ints values = series(1_MiB);
   const PinnedVector<int> a(values.begin(), values.end(), runtime.device());
-  const PinnedVector<int> b = a;
+  const PinnedVector<int> b(values.begin(), values.end(), runtime.device());
   PinnedVector<int> out(a.size(), runtime.device());
   Pipeline job;
   job.output(job.map("add", std::plus<int>{}, job.input(a), job.input(b)), out);

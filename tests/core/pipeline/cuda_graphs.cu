@@ -229,6 +229,26 @@ TEST_CASE_FIXTURE(Repeated, "a graph that fails or is stopped leaves the plan wo
   CHECK(again(plan));
 }
 
+TEST_CASE_FIXTURE(Repeated, "a graph that ends in the middle leaves no work behind" *
+                                doctest::test_suite("cpu")) {
+  std::function<void()> in_third_chunk = [] {};
+  own_stage([&](Chunk& chunk) {
+    if (chunk.index() == 2) in_third_chunk();
+  }).allow_cuda_graph();
+  Plan plan = runtime.prepare(job, {.chunk = 100});
+  again(plan);
+  REQUIRE(again(plan));
+  std::stop_source stop;
+  in_third_chunk = [&] { stop.request_stop(); };
+  CHECK_THROWS_AS(plan.run({.stop = stop.get_token()}), Cancelled);
+  CHECK(again(plan));
+
+  in_third_chunk = [] { throw Error("planted"); };
+  check_error<Error>([&] { plan.run(); }, {"own", "chunk 2", "planted"});
+  in_third_chunk = [] {};
+  CHECK(again(plan));
+}
+
 TEST_CASE_FIXTURE(Repeated, "a run that reports progress or is recorded makes every call") {
   Plan plan = doubling();
   again(plan);

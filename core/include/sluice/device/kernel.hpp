@@ -50,12 +50,13 @@ constexpr unsigned block_size = 256;
 /// While this thread builds a CUDA Graph, adds the launch to it. Otherwise it returns false.
 bool added_to_cuda_graph(const void* kernel, unsigned blocks, void** arguments);
 
-/// A `Kernel::on_gpu` that does nothing but call `launch_own`. Its type says so, and a body that
-/// the user puts in its place has another.
+/// A body that `each` made, which on the GPU does nothing but call `launch_own`. A body that the
+/// user puts in its place has another type.
+template <class... Parameters>
 struct OwnBody {
-  std::function<void(CudaStream)> body;
+  std::function<void(Parameters...)> body;
 
-  void operator()(CudaStream stream) const { body(stream); }
+  void operator()(Parameters... arguments) const { body(arguments...); }
 };
 
 [[noreturn]] void throw_too_many_blocks(std::uint64_t blocks);
@@ -112,7 +113,7 @@ struct NvccFlags {
 template <class... Parameters>
 void launch_own(void (*kernel)(Parameters...), unsigned grid, CudaStream stream,
                 std::type_identity_t<Parameters>... arguments) {
-  void* addresses[] = {std::addressof(arguments)...};
+  void* addresses[] = {static_cast<void*>(std::addressof(arguments))...};
   if (!added_to_cuda_graph(reinterpret_cast<const void*>(kernel), grid, addresses))
     kernel<<<grid, block_size, 0, stream>>>(arguments...);
 }
@@ -141,16 +142,16 @@ Kernel each(std::string name, Count count, F f, Accesses accesses = {}, Cost cos
   static_assert(
       fits, "sluice: the functor of each must have a const operator() that takes (std::uint64_t)");
   if constexpr (fits) {
-    kernel.on_cpu = [=] {
+    kernel.on_cpu = detail::OwnBody<>{[=] {
       stoppable_ranges(count, detail::thread_stop_token(),
                        [&f](std::uint64_t first, std::uint64_t end) {
                          for (std::uint64_t i = first; i < end; ++i) f(i);
                        });
-    };
+    }};
 #ifdef __CUDACC__
     if constexpr (detail::NvccFlags<Compiler>::given)
-      kernel.on_gpu =
-          detail::OwnBody{[=](CudaStream stream) { detail::launch_each(stream, count, f); }};
+      kernel.on_gpu = detail::OwnBody<CudaStream>{
+          [=](CudaStream stream) { detail::launch_each(stream, count, f); }};
 #endif
   }
   return kernel;

@@ -32,8 +32,8 @@ std::uint64_t bytes_in(std::uint64_t room);
 /// chooses between those.
 enum class Method { through_cache, streaming, portable };
 
-/// `room` is aligned to 256 bytes. Parts that begin on multiples of 32 KiB may be packed apart,
-/// each `room_for` its beginning into the room.
+/// `room` is aligned to 256 bytes. Parts that begin on multiples of 32 KiB may be packed apart:
+/// the part from byte n on goes to `room + room_for(n)`.
 void pack(std::byte* room, std::span<const std::byte> bytes, std::uint32_t word, Method method);
 
 /// What packing so many bytes has written.
