@@ -252,10 +252,11 @@ int main() {
   const Array few{.type = Type::f32, .shape = {2_MiB / sizeof(float)}};
   ok &= predicts("scale as a CUDA Graph", {runtime, pipelines::scale_program(few, {.by = 3})},
                  profile, {16, 32, 64, 128});
-  const Job packed(runtime, pipelines::sum_program(words), Memory::pageable);
+  const Job packed(runtime, pipelines::sum_program({Type::u32, {1_GiB / sizeof(Word)}}),
+                   Memory::pageable);
   std::ranges::generate(values_of<Word>(write_memory(packed.buffers[0])),
                         [i = Word{0}]() mutable { return ++i * 2654435761U >> 24; });
-  ok &= predicts("sum, packed", packed, profile, {4, 8, 16, 64});
+  ok &= predicts("sum, packed", packed, profile, {8, 16, 64, 128});
   const Job balanced(runtime, iterate("balanced", steps));
   ok &= traces_cheaply(balanced);
   ok &= traces_cheaply(

@@ -8,6 +8,7 @@
 #include "graph/task_errors.hpp"
 #include "graph/task_trace.hpp"
 
+extern int sluice_knob[16];
 namespace sluice::detail {
 
 namespace {
@@ -241,7 +242,17 @@ bool Executor::collect() {
     try {
       polling_ = true;
       last = with_event(last);
-      if (!backend_.done(handle_of(*node(last).event))) continue;
+      // Where the issuer is the slower, later tasks have ended too. A query that succeeds costs as
+      // much as the call of a copy, so one that looks ahead saves several.
+      const auto ahead =
+          std::find_if(watched + (queue.in_flight.end() - watched) / 2, queue.in_flight.end(),
+                       [&](TaskId id) { return id > last && node(id).recorded; });
+      if (!sluice_knob[7] && ahead != queue.in_flight.end() && backend_.kind() == Backend::cuda &&
+          backend_.done(handle_of(*node(*ahead).event))) {
+        last = *ahead;
+      } else if (!backend_.done(handle_of(*node(last).event))) {
+        continue;
+      }
     } catch (...) {
       std::rethrow_exception(current_error_in(node(queue.in_flight.front()).task.label));
     }

@@ -12,19 +12,6 @@
 #include "device/cuda/graph.hpp"
 #include "device/host_memory.hpp"
 
-#include <x86intrin.h>
-extern int sluice_knob[16];
-unsigned long long sluice_ticks[8], sluice_counts[8];
-struct Tick {
-  int i;
-  unsigned long long t = sluice_knob[9] ? __rdtsc() : 0;
-  ~Tick() {
-    if (t) {
-      sluice_ticks[i] += __rdtsc() - t;
-      ++sluice_counts[i];
-    }
-  }
-};
 namespace sluice::detail {
 namespace {
 
@@ -207,7 +194,6 @@ class CudaBackend final : public BackendInterface {
   }
 
   void copy(StreamHandle stream, const Copy& copy) override {
-    Tick tick{0};
     const Current current(gpus_[stream.device]);
     const std::uint64_t to_pitch = copy.to_pitch != 0 ? copy.to_pitch : copy.bytes;
     const std::uint64_t from_pitch = copy.from_pitch != 0 ? copy.from_pitch : copy.bytes;
@@ -249,7 +235,6 @@ class CudaBackend final : public BackendInterface {
   }
 
   void launch(StreamHandle stream, const Kernel& kernel) override {
-    Tick tick{1};
     const Current current(gpus_[stream.device]);
     take_callers_error();
     kernel.on_gpu(stream.native);
@@ -257,13 +242,11 @@ class CudaBackend final : public BackendInterface {
   }
 
   void record(StreamHandle stream, EventHandle event) override {
-    Tick tick{2};
     const Current current(gpus_[stream.device]);
     check(cudaEventRecord(native(event), stream.native), "cudaEventRecord");
   }
 
   void wait(StreamHandle stream, EventHandle event) override {
-    Tick tick{3};
     const Current current(gpus_[stream.device]);
     check(cudaStreamWaitEvent(stream.native, native(event)), "cudaStreamWaitEvent");
   }
@@ -274,7 +257,6 @@ class CudaBackend final : public BackendInterface {
   }
 
   bool done(EventHandle event) override {
-    Tick tick{4};
     const Current current(gpus_[event.device]);
     const cudaError_t status = cudaEventQuery(native(event));
     if (status == cudaErrorNotReady) return false;

@@ -13,7 +13,6 @@
 #include "device/backend.hpp"
 #include "logging.hpp"
 
-extern int sluice_knob[16];
 namespace sluice::detail {
 namespace {
 
@@ -206,8 +205,8 @@ Gpu::Gpu(std::optional<int> ordinal) {
 // If the push fails, so does the call that follows, and that is checked.
 Current::Current(CUcontext context) noexcept {
   CUcontext current = nullptr;
-  if (sluice_knob[7] == 0) driver().current(&current);
-  pushed_ = sluice_knob[7] != 2 && current != context && driver().push(context) == CUDA_SUCCESS;
+  driver().current(&current);
+  pushed_ = current != context && driver().push(context) == CUDA_SUCCESS;
 }
 
 Current::~Current() {

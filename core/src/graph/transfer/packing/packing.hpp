@@ -18,9 +18,6 @@ constexpr std::uint32_t word_for(std::uint64_t value_bytes) {
   return value_bytes % 8 == 0 ? 8 : value_bytes % 4 == 0 ? 4 : 2;
 }
 
-/// A worker's instructions, for the timing model: about 13 for a vector of 32 bytes.
-constexpr double operations_per_byte = 0.4;
-
 /// Whether a sample of the bytes shrinks enough for packing to be quicker than copying.
 bool pays(std::span<const std::byte> bytes, std::uint32_t word);
 

@@ -65,7 +65,6 @@ std::uint64_t Transfers::upload_packed(const Near& to, std::uint64_t position, c
                                               room.data(), from.packed_word)}};
   if (execution_.context().recorder() != nullptr) {
     pack.amend = [=](Operation& staging) {
-      staging.cost.operations = packing::operations_per_byte * static_cast<double>(bytes);
       staging.cost.bytes =
           static_cast<double>(bytes + total_size(packing::written(room.data(), bytes)));
     };
