@@ -8,7 +8,6 @@
 #include "graph/task_errors.hpp"
 #include "graph/task_trace.hpp"
 
-extern int sluice_knob[16];
 namespace sluice::detail {
 
 namespace {
@@ -235,29 +234,10 @@ bool Executor::collect() {
   bool any = !mail.empty();
   polling_ = false;
   for (Queue& queue : queues_) {
-    const auto watched =
-        std::ranges::find_if(queue.in_flight, [&](TaskId id) { return node(id).watched; });
-    if (watched == queue.in_flight.end()) continue;
-    TaskId last = *watched;
-    try {
-      polling_ = true;
-      last = with_event(last);
-      // Where the issuer is the slower, later tasks have ended too. A query that succeeds costs as
-      // much as the call of a copy, so one that looks ahead saves several.
-      const auto ahead =
-          std::find_if(watched + (queue.in_flight.end() - watched) / 2, queue.in_flight.end(),
-                       [&](TaskId id) { return id > last && node(id).recorded; });
-      if (!sluice_knob[7] && ahead != queue.in_flight.end() && backend_.kind() == Backend::cuda &&
-          backend_.done(handle_of(*node(*ahead).event))) {
-        last = *ahead;
-      } else if (!backend_.done(handle_of(*node(last).event))) {
-        continue;
-      }
-    } catch (...) {
-      std::rethrow_exception(current_error_in(node(queue.in_flight.front()).task.label));
-    }
+    const std::optional<TaskId> last = poll(queue);
+    if (!last) continue;
     // It has ended, and so has all that it follows, on any stream.
-    const Clock& clock = node(last).clock;
+    const Clock& clock = node(*last).clock;
     for (std::size_t stream = 0; stream < queues_.size(); ++stream) {
       for (auto& tasks = queues_[stream].in_flight; !tasks.empty() && tasks.front() < clock[stream];
            tasks.pop_front())

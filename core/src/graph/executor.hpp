@@ -138,6 +138,7 @@ class Executor {
   void give_back_event(Node& task);
   void record(Node& task);
   TaskId with_event(TaskId id);
+  std::optional<TaskId> poll(Queue& queue);
 
   void start(TaskId id);
   void end(TaskId id);

@@ -143,6 +143,24 @@ TaskId Executor::with_event(TaskId id) {
   return in_flight.back();
 }
 
+/// If the stream's first watched task has ended, gives that task or a later one that has ended too.
+std::optional<TaskId> Executor::poll(Queue& queue) {
+  const std::deque<TaskId>& tasks = queue.in_flight;
+  const auto watched = std::ranges::find_if(tasks, [&](TaskId id) { return node(id).watched; });
+  if (watched == tasks.end()) return {};
+  polling_ = true;
+  const auto done = [&](TaskId id) { return backend_.done(handle_of(*node(id).event)); };
+  return naming_errors(node(tasks.front()).task.label, [&]() -> std::optional<TaskId> {
+    const TaskId first = with_event(*watched);
+    // A query that succeeds costs as much as the call of a copy. Where the issuer is slower than
+    // the device, one that looks ahead saves several. The cpu backend would run the work to answer.
+    const auto ahead = std::find_if(watched + (tasks.end() - watched) / 2, tasks.end(),
+                                    [&](TaskId id) { return id > first && node(id).recorded; });
+    if (ahead != tasks.end() && backend_.kind() == Backend::cuda && done(*ahead)) return *ahead;
+    return done(first) ? std::optional(first) : std::nullopt;
+  });
+}
+
 std::function<void()> Executor::guarded(std::function<void()> body, Label label) {
   return [this, body = std::move(body), label = std::move(label)] {
     try {

@@ -14,8 +14,6 @@
 #include "graph/transfer/packing/format.hpp"
 #include "graph/transfer/packing/packing.hpp"
 
-int sluice_knob[16];
-
 namespace sluice::detail::packing {
 namespace {
 

@@ -9,7 +9,6 @@
 #include "graph/transfer/packing/packing.hpp"
 #include "graph/transfer/transfers.hpp"
 
-extern int sluice_knob[16];
 namespace sluice::detail {
 namespace {
 
@@ -55,18 +54,20 @@ std::uint64_t Transfers::upload_packed(const Near& to, std::uint64_t position, c
     move_bytes(true, true, gathered, position + start, from, region);
     const std::byte* const values =
         gathered.empty() ? from.memory + locate(region, position + start) : gathered.data();
-    packing::pack(&room[packing::room_for(start)], {values, size}, from.packed_word,
-                  (packs_through_cache_ != (sluice_knob[2] != 0)) ? packing::Method::through_cache
-                                                                  : packing::Method::streaming);
+    packing::pack(
+        &room[packing::room_for(start)], {values, size}, from.packed_word,
+        packs_through_cache_ ? packing::Method::through_cache : packing::Method::streaming);
   };
   Task pack{label, std::move(work)};
   Task widen{label, KernelWork{to.stream, packing::widen_kernel(
                                               {static_cast<std::byte*>(to.data) + position, bytes},
                                               room.data(), from.packed_word)}};
   if (execution_.context().recorder() != nullptr) {
-    pack.amend = [=](Operation& staging) {
-      staging.cost.bytes =
-          static_cast<double>(bytes + total_size(packing::written(room.data(), bytes)));
+    pack.amend = [=, streams = !packs_through_cache_](Operation& staging) {
+      // What stays in the cache takes none of the memory's bandwidth.
+      const std::uint64_t to_memory =
+          streams ? total_size(packing::written(room.data(), bytes)) : 0;
+      staging.cost.bytes = static_cast<double>(bytes + to_memory);
     };
     // To the link, the kernel is an upload.
     widen.amend = [=, offset = label.input_offset,
