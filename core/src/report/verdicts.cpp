@@ -96,10 +96,13 @@ std::string verdict_of(const Sweep& sweep) {
 }
 
 std::string packing_in_words(const Comparison::Row& row, const Comparison& comparison) {
-  const bool beats_link = row.time.median_ms < comparison.floor.link_ms;
-  return fmt::format("{} sent {} for {}{}; its gain is not from overlap alone", row.name,
-                     format_size(row.upload_bytes), format_size(row.unpacked_upload_bytes),
-                     beats_link ? ", and so beats the link" : "");
+  const char* const outcome = row.upload_bytes > row.unpacked_upload_bytes
+                                  ? "the data does not shrink, so leave packing off"
+                              : row.time.median_ms < comparison.floor.link_ms
+                                  ? "it beats the link by that, and not by overlap"
+                                  : "what that gains is no gain from overlap";
+  return fmt::format("{} sent {} for {}; {}", row.name, format_size(row.upload_bytes),
+                     format_size(row.unpacked_upload_bytes), outcome);
 }
 
 std::string speedup_in_words(const Ratio& speedup, std::string_view from, std::string_view to) {

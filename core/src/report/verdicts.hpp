@@ -16,7 +16,7 @@ std::string verdict_of(const Sweep& sweep);
 /// of `to`. A slowdown is called one.
 std::string speedup_in_words(const Ratio& speedup, std::string_view from, std::string_view to);
 
-/// For a row that was packed: "overlap-pageable sent 258 MiB for 1 GiB, and so beats the link...".
+/// For a row that was packed: "overlap-pageable sent 258 MiB for 1 GiB; it beats the link...".
 std::string packing_in_words(const Comparison::Row& row, const Comparison& comparison);
 
 }  // namespace sluice::report

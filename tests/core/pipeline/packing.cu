@@ -125,7 +125,9 @@ TEST_CASE(
     return;
   }
   CHECK(uploaded(many, values, {}) < 1_MiB);
-  CHECK(uploaded(many, values, {.layout = Layout::sync, .staging = true}) == 16_MiB);
+  CHECK(uploaded(many, values, {.layout = Layout::sync}) == 16_MiB);
+  // That is how a summary describes an automatic plan of one chunk.
+  CHECK(uploaded(many, values, {.layout = Layout::sync, .staging = true}) < 1_MiB);
   CHECK(uploaded(many, std::span(values).first(4_MiB / sizeof(int)), {}) == 4_MiB);
   Runtime two = open(2);
   CHECK(uploaded(two, values, {}) == 16_MiB);

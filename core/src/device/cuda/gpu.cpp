@@ -202,7 +202,8 @@ Gpu::Gpu(std::optional<int> ordinal) {
   }
 }
 
-// If the push fails, so does the call that follows, and that is checked.
+// Mostly it is current already. If the push fails, so does the call that follows, and that is
+// checked.
 Current::Current(CUcontext context) noexcept {
   CUcontext current = nullptr;
   driver().current(&current);

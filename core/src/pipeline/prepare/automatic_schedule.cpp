@@ -216,7 +216,8 @@ SettledSchedule settle_schedule(const PipelineAnalysis& analysis, const UserMemo
   const bool outrun_link =
       runtime.threads() * runtime.profile.thread_copy_gb_s > runtime.profile.upload_gb_s;
   settled.pack = schedule.pack;
-  if (!schedule.pack && (schedule.layout == Layout::sync || !outrun_link)) settled.pack = false;
+  const bool is_baseline = schedule.layout == Layout::sync && schedule.staging != true;
+  if (!schedule.pack && (is_baseline || !outrun_link)) settled.pack = false;
   settled.staging = schedule.staging.value_or(
       settled.pack == true || (schedule.layout != Layout::sync &&
                                (pageable >= least_staged_bytes || settled.chunk < items)));
