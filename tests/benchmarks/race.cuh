@@ -54,14 +54,14 @@ inline void print(const std::string& what, const Timing& over, const Timing& und
   std::fflush(stdout);
 }
 
-/// Three arrays for c = f(a, b), in one kind of memory.
+/// Three arrays for c = f(a, b), in one kind of memory. The inputs do not pack.
 template <class T>
 struct Arrays {
   Arrays(const Device& device, std::size_t n, Memory memory)
       : a(device, n, {memory}), b(device, n, {memory}), c(device, n, {memory}) {
     on_all_cores(n, [&](std::size_t i) {
       a[i] = static_cast<T>(i * 2654435761U >> 8 & 0xFFFFF);
-      b[i] = static_cast<T>(i % 9973);
+      b[i] = static_cast<T>(i * 2246822519U >> 8 & 0xFFFFF);
       c[i] = 0;
     });
   }
