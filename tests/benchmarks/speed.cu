@@ -43,7 +43,7 @@ void against_pinned_peers(const std::string& name, const Plan& plan, Peer& peer,
   verify({finalists[0], finalists[1]});
   const auto times = race(finalists, pairs);
   print(name + ": pinned over " + finalists[1].name, times[0], times[1], "<= 1.02");
-  print(name + ": pinned over the floor", times[0],
+  print(name + ": pinned over its copies or its kernel alone", times[0],
         times[times[2].median_ms > times[3].median_ms ? 2 : 3], "<= 1.08");
 }
 

@@ -64,7 +64,7 @@ Page::Table facts_of(const Comparison& comparison) {
     if (row.cuda_graph) graphs.push_back(row.name);
   }
   if (!graphs.empty()) {
-    add("CUDA Graphs", fmt::format("in {}{}", fmt::join(graphs, " and "),
+    add("CUDA Graphs", fmt::format("in {}{}", fmt::join(graphs, ", "),
                                    comparison.setting.simulated
                                        ? ""
                                        : "; a traced run makes every call, and so takes longer"));
