@@ -54,7 +54,6 @@ HostWork host_copy_work(Workers& workers, bool inward, std::span<std::byte> buff
                         : endpoint.writer ? Operation::Kind::sink
                                           : Operation::Kind::staging,
                 .accesses = {{buffer.data(), buffer.size(), inward}},
-                .parts = static_cast<std::uint32_t>(divide_up(bytes, part_bytes(endpoint, bytes))),
                 .bytes = bytes,
                 .brief = endpoint.memory != nullptr && bytes <= most_brief_bytes};
   if (const std::byte* const base =

@@ -3,6 +3,7 @@
 // The host's side of a transfer: between an endpoint and a buffer that holds a region's rows end to
 // end. A `position` counts bytes of those rows.
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <span>
@@ -25,9 +26,21 @@ void move_bytes(bool inward, bool through_cache, std::span<std::byte> buffer,
 /// 32 KiB, as packing needs.
 std::uint64_t part_bytes(const Endpoint& endpoint, std::uint64_t bytes);
 
-/// All but the `run` of a task between `buffer` and so many bytes from `position` on.
+/// All but the `parts` and `run` of a task between `buffer` and so many bytes from `position` on.
 HostWork host_copy_work(Workers& workers, bool inward, std::span<std::byte> buffer,
                         std::uint64_t bytes, std::uint64_t position, const Endpoint& endpoint,
                         const Region& region);
+
+/// Has the workers share that task, by a call of `do_part(start, size)` for each part of its bytes.
+template <class F>
+void cut_into_parts(HostWork& work, const Endpoint& endpoint, F do_part) {
+  const std::uint64_t bytes = work.bytes;
+  const std::uint64_t part = part_bytes(endpoint, bytes);
+  work.parts = static_cast<std::uint32_t>(divide_up(bytes, part));
+  work.run = [=](std::uint32_t index) {
+    const std::uint64_t start = index * part;
+    do_part(start, std::min(part, bytes - start));
+  };
+}
 
 }  // namespace sluice::detail

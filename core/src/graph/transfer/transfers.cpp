@@ -63,8 +63,10 @@ void Transfers::transfer(bool inward, const Near& near, const Endpoint& endpoint
 
   if (endpoint.kind == Memory::device ||
       (near.on_device && endpoint.memory != nullptr && !is_staged(endpoint.kind, staging_))) {
-    return submit_copy(near.stream, copy_of(data, endpoint.memory + region.offset, region),
-                       near.on_device ? endpoint.kind : Memory::pageable, 0, label);
+    const bool direct =
+        near.on_device && (endpoint.kind == Memory::pinned || endpoint.kind == Memory::device);
+    return submit_copy(
+        {near.stream, copy_of(data, endpoint.memory + region.offset, region), direct}, 0, label);
   }
   if (!near.on_device)
     return submit_host_copy(inward, {data, bytes}, 0, near.device, endpoint, region, label);
@@ -82,8 +84,8 @@ void Transfers::transfer(bool inward, const Near& near, const Endpoint& endpoint
     }
     const std::span<std::byte> piece = ring.take(bytes - position);
     if (inward) submit_host_copy(true, piece, position, near.device, endpoint, region, label);
-    submit_copy(near.stream, copy_of(data + position, piece.data(), {.bytes = piece.size()}),
-                Memory::pinned, position, label);
+    submit_copy({near.stream, copy_of(data + position, piece.data(), {.bytes = piece.size()})},
+                position, label);
     if (!inward) submit_host_copy(false, piece, position, near.device, endpoint, region, label);
     position += piece.size();
   }
@@ -105,13 +107,11 @@ void Transfers::submit_faults(std::span<std::byte> memory, std::uint32_t device,
                 .bytes = pages.size()}});
 }
 
-/// `far` is the kind of memory on the side that is not Sluice's buffer, and `position` is how far
-/// into its transfer the copy begins.
-void Transfers::submit_copy(StreamId stream, const Copy& copy, Memory far, std::uint64_t position,
-                            const Label& label) {
-  Task task{label, CopyWork{stream, copy, far == Memory::pinned || far == Memory::device}};
+/// `position` is how far into its transfer the copy begins.
+void Transfers::submit_copy(const CopyWork& work, std::uint64_t position, const Label& label) {
+  Task task{label, work};
   if (label.input_offset && execution_.context().recorder() != nullptr) {
-    task.amend = [copy, offset = *label.input_offset + position,
+    task.amend = [copy = work.copy, offset = *label.input_offset + position,
                   backend = execution_.backend().kind()](Operation& upload) {
       upload.sent = {{upload.name, upload.bytes, fingerprint(copy, offset, backend)}};
     };
@@ -122,14 +122,12 @@ void Transfers::submit_copy(StreamId stream, const Copy& copy, Memory far, std::
 void Transfers::submit_host_copy(bool inward, std::span<std::byte> buffer, std::uint64_t position,
                                  std::uint32_t device, const Endpoint& endpoint,
                                  const Region& region, const Label& label) {
-  const std::uint64_t part = part_bytes(endpoint, buffer.size());
   HostWork work = host_copy_work(execution_.on(device).workers, inward, buffer, buffer.size(),
                                  position, endpoint, region);
-  work.run = [=, this, &endpoint](std::uint32_t index) {
-    const std::uint64_t start = index * part;
-    move_bytes(inward, through_cache_, buffer.subspan(start, std::min(part, buffer.size() - start)),
-               position + start, endpoint, region);
-  };
+  cut_into_parts(work, endpoint, [=, this, &endpoint](std::uint64_t start, std::uint64_t size) {
+    move_bytes(inward, through_cache_, buffer.subspan(start, size), position + start, endpoint,
+               region);
+  });
   executor_.submit({label, std::move(work)});
 }
 

@@ -57,8 +57,7 @@ class Transfers {
   std::uint64_t upload_packed(const Near& to, std::uint64_t position, const Endpoint& from,
                               const Region& region, const Label& label);
   void submit_faults(std::span<std::byte> memory, std::uint32_t device, const Label& label);
-  void submit_copy(StreamId stream, const Copy& copy, Memory far, std::uint64_t position,
-                   const Label& label);
+  void submit_copy(const CopyWork& work, std::uint64_t position, const Label& label);
   void submit_host_copy(bool inward, std::span<std::byte> buffer, std::uint64_t position,
                         std::uint32_t device, const Endpoint& endpoint, const Region& region,
                         const Label& label);

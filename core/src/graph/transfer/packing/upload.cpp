@@ -44,12 +44,9 @@ std::uint64_t Transfers::upload_packed(const Near& to, std::uint64_t position, c
   const std::uint64_t bytes = std::min(share, packing::bytes_in(room.size()));
   if (bytes == 0) return 0;
 
-  const std::uint64_t part = part_bytes(from, bytes);
   HostWork work =
       host_copy_work(execution_.on(to.device).workers, true, room, bytes, position, from, region);
-  work.run = [=, this, &from](std::uint32_t index) {
-    const std::uint64_t start = index * part;
-    const std::uint64_t size = std::min(part, bytes - start);
+  cut_into_parts(work, from, [=, this, &from](std::uint64_t start, std::uint64_t size) {
     std::vector<std::byte> gathered(from.memory != nullptr && region.pitch == 0 ? 0 : size);
     move_bytes(true, true, gathered, position + start, from, region);
     const std::byte* const values =
@@ -57,7 +54,7 @@ std::uint64_t Transfers::upload_packed(const Near& to, std::uint64_t position, c
     packing::pack(
         &room[packing::room_for(start)], {values, size}, from.packed_word,
         packs_through_cache_ ? packing::Method::through_cache : packing::Method::streaming);
-  };
+  });
   Task pack{label, std::move(work)};
   Task widen{label, KernelWork{to.stream, packing::widen_kernel(
                                               {static_cast<std::byte*>(to.data) + position, bytes},
