@@ -15,7 +15,7 @@ namespace sluice::detail {
 class KeptCopies {
  public:
   /// Claims the arrays.
-  KeptCopies(PreparedPipeline& plan);
+  explicit KeptCopies(PreparedPipeline& plan);
 
   /// Where those bytes lie on the chunk's device. Null unless all of them do, in one piece.
   std::byte* find(KeptArray& array, ByteRange range, std::uint64_t chunk) const;

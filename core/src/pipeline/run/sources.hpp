@@ -13,7 +13,7 @@ namespace sluice::detail {
 /// halo are carried from one slot to the next.
 class Sources {
  public:
-  Sources(PreparedPipeline& plan);
+  explicit Sources(PreparedPipeline& plan);
 
   void read(std::size_t stage, OpenChunk& chunk);
 
