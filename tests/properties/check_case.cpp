@@ -6,6 +6,7 @@
 
 #include "properties/random_job.hpp"
 #include "support/backends.hpp"
+#include "support/link_bytes.hpp"
 
 namespace sluice::test {
 namespace {
@@ -88,9 +89,7 @@ std::string run_case(Runtime& runtime, RandomJob& job, Schedule& schedule, std::
     if (result.cuda_graph && run == 5) {
       for (const std::string& feature : job.features()) seen.insert(feature + " in a CUDA Graph");
     }
-    if (std::ranges::count(trace.operations, 0U, &Operation::unpacked_bytes) !=
-        std::ssize(trace.operations))
-      seen.insert("packing");
+    if (was_packed(trace)) seen.insert("packing");
 
     const PlanSummary summary = plan.summary();
     if (summary.passes > 1) seen.insert("several passes");

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <functional>
 #include <ostream>
@@ -31,6 +32,11 @@ inline LinkBytes link_bytes(const Trace& trace) {
         operation.kind == Operation::Kind::download ? operation.bytes : operation.link_down;
   }
   return bytes;
+}
+
+inline bool was_packed(const Trace& trace) {
+  return std::ranges::any_of(trace.operations,
+                             [](const Operation& one) { return one.unpacked_bytes != 0; });
 }
 
 /// What crosses the link during `action`, which must have no race.

@@ -41,11 +41,6 @@ std::vector<T> stretches(std::size_t size, std::mt19937_64& random) {
   return values;
 }
 
-bool was_packed(const Trace& trace) {
-  return std::ranges::any_of(trace.operations,
-                             [](const Operation& one) { return one.unpacked_bytes != 0; });
-}
-
 /// What a sum of the values uploads, once its result has been checked.
 std::uint64_t uploaded(Runtime& runtime, std::span<const int> values, const Schedule& schedule) {
   std::int64_t total = 0;
