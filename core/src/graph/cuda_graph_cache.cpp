@@ -14,6 +14,8 @@ namespace {
 
 /// A graph holds all of a run's tasks at once, and takes a few microseconds for each to build.
 constexpr std::uint64_t most_graph_tasks = 16384;
+/// Launching a graph and waiting for it takes about as long as this many calls do.
+constexpr std::uint64_t least_graph_tasks = 8;
 /// In a run that copies more than this for each task, the calls hide behind the copies. A graph
 /// then only loses, since it cannot batch them.
 constexpr std::uint64_t most_graph_copy_bytes = 128_KiB;
@@ -109,8 +111,8 @@ bool CudaGraphCache::run(Executor& executor, const std::function<bool()>& feed, 
 
 bool CudaGraphCache::suits(const TaskTally& tally) const {
   if (!tally.fits_cuda_graph || tally.tasks == 0 || tally.tasks > most_graph_tasks) return false;
-  return wanted_ == true ||
-         (tally.tasks > 1 && tally.copy_bytes <= tally.tasks * most_graph_copy_bytes);
+  return wanted_ == true || (tally.tasks >= least_graph_tasks &&
+                             tally.copy_bytes <= tally.tasks * most_graph_copy_bytes);
 }
 
 void CudaGraphCache::forget() {

@@ -270,6 +270,15 @@ TEST_CASE_FIXTURE(Repeated, "a run that reports progress or is recorded makes ev
   CHECK(as_graph < extent(simulate(trace, Profile::named("h200"))).length());
 }
 
+TEST_CASE_FIXTURE(Repeated, "a plan of a few calls gets a graph only on request") {
+  doubling();
+  for (const std::optional<bool> wanted : {std::optional<bool>(), std::optional(true)}) {
+    Plan plan = runtime.prepare(job, {.layout = Layout::sync, .cuda_graph = wanted});
+    again(plan);
+    CHECK(again(plan) == wanted.has_value());
+  }
+}
+
 TEST_CASE_FIXTURE(Repeated, "large copies get a graph only on request") {
   const Pinned large(1_MiB, 1, runtime.device());
   Pinned doubled(1_MiB, runtime.device());
@@ -293,7 +302,7 @@ TEST_CASE_FIXTURE(Repeated, "a task graph becomes a CUDA Graph, unless a body ha
     graph.copy(before, in);
     graph.kernel(kernel);
     graph.copy(out, after);
-    Plan plan = runtime.prepare(graph);
+    Plan plan = runtime.prepare(graph, {.cuda_graph = true});
     for (int run = 0; run < 3; ++run) CHECK(again(plan) == (run > 0 && !replaced));
   }
 }
