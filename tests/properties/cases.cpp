@@ -13,7 +13,7 @@ using namespace sluice;
 
 TEST_CASE("a fixed set of random pipelines, which has every feature") {
   std::multiset<std::string> seen;
-  for (unsigned index = 0; index < 400; ++index) {
+  for (unsigned index = 0; index < 600; ++index) {
     std::mt19937 random(index);
     std::vector<std::uint16_t> numbers(test::numbers_per_case);
     for (auto& number : numbers) number = static_cast<std::uint16_t>(random());
@@ -24,7 +24,8 @@ TEST_CASE("a fixed set of random pipelines, which has every feature") {
   for (const std::string stage :
        {"join", "clamp", "reflect", "constant", "whole image", "granule", "accumulates", "updates",
         "reads state", "writes state", "dense to ragged", "ragged to ragged", "ragged to dense",
-        "steps", "steps of a whole image"}) {
+        "steps", "steps of a whole image", "resampling", "resampling of a whole image",
+        "join of rates", "steps beside another rate"}) {
     CHECK_MESSAGE(seen.contains(stage), stage);
     CHECK_MESSAGE(seen.contains(stage + " on the host"), stage, " on the host");
   }
@@ -58,13 +59,17 @@ TEST_CASE("a fixed set of random pipelines, which has every feature") {
                                     "partly kept",
                                     "kept within the plan's budget",
                                     "several passes",
-                                    "packing"}) {
+                                    "packing",
+                                    "dropped tail",
+                                    "padded tail",
+                                    "input with a rate",
+                                    "source of two rates"}) {
     CHECK_MESSAGE(seen.contains(feature), feature);
   }
   for (const std::string feature :
        {"map", "reduce", "reflect", "whole image", "accumulates", "updates", "steps",
         "device memory", "pitched input", "pitched output", "output in place", "kept input",
-        "kept output", "partly kept"}) {
+        "kept output", "partly kept", "resampling", "padded tail"}) {
     CHECK_MESSAGE(seen.contains(feature + " in a CUDA Graph"), feature, " in a CUDA Graph");
   }
 }

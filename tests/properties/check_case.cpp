@@ -69,7 +69,7 @@ class Rise {
   MemoryUse before_;
 };
 
-std::string run_case(Runtime& runtime, RandomJob& job, Schedule& schedule, std::uint64_t items,
+std::string run_case(Runtime& runtime, RandomJob& job, Schedule& schedule,
                      std::multiset<std::string>& seen) {
   const Rise on_device(runtime.device(), Memory::device);
   const Rise pinned(runtime.device(), Memory::pinned);
@@ -107,7 +107,7 @@ std::string run_case(Runtime& runtime, RandomJob& job, Schedule& schedule, std::
              (std::ostringstream() << summary).str();
 
     if (const std::string fault = job.fault(); !fault.empty()) return when + fault;
-    if (result.items != items)
+    if (result.items != job.items())
       return "the result counts " + std::to_string(result.items) + " items";
   }
   return {};
@@ -130,13 +130,13 @@ std::string check_case(std::span<const std::uint16_t> numbers, std::multiset<std
 
   std::string fault;
   try {
-    fault = run_case(runtime, job, schedule, items, seen);
+    fault = run_case(runtime, job, schedule, seen);
   } catch (const Error& error) {
     fault = error.what();
   }
   if (fault.empty()) return {};
   std::ostringstream text;
-  text << fault << '\n' << items << " items, " << devices << " devices, seed " << seed;
+  text << fault << '\n' << job.items() << " items, " << devices << " devices, seed " << seed;
   for (const std::string& feature : job.features()) text << ", " << feature;
   text << '\n';
   write_json(text, schedule);

@@ -73,12 +73,15 @@ RandomJob::RandomJob(Choices& choices, Runtime runtime, std::uint64_t items, boo
       lead_(direct ? Lead::length
                    : choices.among({Lead::length, Lead::length, Lead::length, Lead::live_feed,
                                     Lead::live_feed, Lead::records})) {
+  choose_rates();
+  if (tail_ == Tail::pad && choose_.one_in(3)) add_indices();
   if (lead_ == Lead::live_feed) add_source(true);
   for (auto n = choose_.between(dense_.empty() ? 1 : 0, 2); n != 0; --n) add_input();
   if (lead_ == Lead::records || (lead_ == Lead::length && !direct && choose_.one_in(4)))
     add_records();
   for (auto n = choose_.below(9); n != 0; --n) add_stage();
   for (const auto& add_last : last_stages_) add_last();
+  declare_period();
 
   add_output(dense_.back());
   for (const Dense& dense : dense_) {
@@ -133,56 +136,71 @@ void RandomJob::add_input() {
   if (kind == 7) return add_indices();
 
   const std::uint64_t width = choose_.among({1U, 1U, 3U, 8U});
-  Dense input{{}, width, noise(items_ * width)};
-  if (kind > 7) return add_kept_input(input);
+  const std::uint64_t every = input_rate();
+  length_is_exact_ = length_is_exact_ || every == 1;
+  const Values all = noise(items_with_tail(every) * width);
+  Dense input{{}, width, all, true, every};
+  input.values.resize(items_at(every) * width);
+  if (kind > 7) return add_kept_input(input, all);
+  ChannelOptions options = input_options(input);
   Memory plain;
   if (kind < 3) {
-    plain = hold(input.values);
-    input.channel = job_.input(*plain, {.width = width});
+    plain = hold(all);
+    input.channel = job_.input(*plain, options);
   } else if (kind == 3) {
     features_.insert("pitched input");
-    input.channel = job_.input(*hold(padded(input.values, width, width + 2)),
-                               {.width = width, .pitch = width + 2});
+    options.pitch = width + 2;
+    input.channel = job_.input(*hold(padded(all, width, width + 2)), options);
   } else if (kind == 4) {
     features_.insert("file input");
     const auto path = new_file();
-    write_text(path, as_text(input.values));
-    input.channel = job_.input<Value>(read_file(path), {.width = width});
+    write_text(path, as_text(all));
+    input.channel = job_.input<Value>(read_file(path), options);
   } else {
     features_.insert("ordered input");
-    input.channel = job_.input<Value>(in_order(input.values), {.width = width});
+    input.channel = job_.input<Value>(in_order(all), options);
   }
   dense_.push_back(input);
-  if (plain) plain_.push_back({input, plain});
+  if (plain && all == input.values) plain_.push_back({input, plain});
 }
 
 /// Fills two channels in step, in batches of any size.
 void RandomJob::add_source(bool live) {
   features_.insert(live ? "live source" : "source");
-  const Dense narrow{job_.channel<Value>(), 1, noise(items_)};
-  const Dense wide{job_.channel<Value>({.width = 2}), 2, noise(2 * items_)};
+  Dense narrow{.channel = {}, .width = 1, .values = {}, .every = input_rate()};
+  Dense wide{.channel = {}, .width = 2, .values = {}, .every = any_rate()};
+  if (wide.every != narrow.every) features_.insert("source of two rates");
+  length_is_exact_ = length_is_exact_ || (!live && narrow.every == 1);
+  const std::uint64_t items = items_with_tail(narrow.every);
+  narrow.values = noise(items);
+  wide.values = noise(2 * divide_up(items * narrow.every, wide.every));
+  for (Dense* const one : {&narrow, &wide}) one->channel = job_.channel<Value>(input_options(*one));
   const std::uint64_t batch = choose_.among({1'000'000U, 1U, 5U, 23U});
   SourceStage feed = job_.source(
       "feed", writes(narrow.channel), writes(wide.channel),
       [=, next = std::uint64_t{0}, random = random_](Chunk& chunk, auto a, auto b) mutable {
         if (chunk.first() != next) throw Error("a read out of order");
-        const auto count =
-            std::min({chunk.items(), narrow.values.size() - next, 1 + random() % batch});
+        const auto count = std::min({chunk.items(), items - next, 1 + random() % batch});
         std::copy_n(narrow.values.data() + next, count, a.data());
-        std::copy_n(wide.values.data() + 2 * next, 2 * count, b.data());
         next += count;
+        const std::uint64_t beside = divide_up(next * narrow.every, wide.every) - b.first();
+        std::copy_n(wide.values.data() + 2 * b.first(), 2 * std::min(beside, b.items()), b.data());
         return count;
       });
-  if (!live) feed.items(items_);
+  if (!live) feed.items(items);
+  for (Dense* const one : {&narrow, &wide}) one->values.resize(items_at(one->every) * one->width);
   if (!choose_.one_in(3)) feed.replayable();
   dense_.insert(dense_.end(), {narrow, wide});
 }
 
 void RandomJob::add_records() {
   const std::uint64_t most = choose_.among({1U, 6U, 50U});
-  std::vector<Values> records(items_);
+  const std::uint64_t every = input_rate();
+  std::vector<Values> records(items_with_tail(every));
   // Lengths are skewed, so that chunks end early.
   for (Values& record : records) record = noise(random_() % (random_() % 8 == 0 ? most + 1 : 2));
+  std::vector<Values> used = records;
+  used.resize(items_at(every));
 
   if (lead_ == Lead::length) {
     features_.insert("ragged input");
@@ -191,21 +209,23 @@ void RandomJob::add_records() {
     resets_.emplace_back([offsets] {});
     const bool kept = choose_.one_in(3);
     if (kept) features_.insert("kept records");
-    jagged_.push_back({kept ? job_.ragged_input(keep(joined(records), false), *offsets)
-                            : job_.ragged_input(*hold(joined(records)), *offsets),
-                       records});
+    jagged_.push_back(
+        {kept ? job_.ragged_input(keep(joined(records), false), *offsets, {.every = every})
+              : job_.ragged_input(*hold(joined(records)), *offsets, {.every = every}),
+         used, every});
     return;
   }
   features_.insert("ragged source");
-  const auto channel = job_.ragged<Value>({.most = most, .typical = choose_.between(1, 4)});
+  const auto channel =
+      job_.ragged<Value>({.most = most, .typical = choose_.between(1, 4), .every = every});
   SourceStage feed = job_.source("records", writes(channel), [records](Chunk& chunk, auto out) {
     std::uint64_t count = 0;
     const auto left = std::min(chunk.items(), records.size() - chunk.first());
     while (count < left && out.set(count, records[chunk.first() + count])) ++count;
     return count;
   });
-  if (choose_.one_in(3)) feed.items(items_);
-  jagged_.push_back({channel, records});
+  if (choose_.one_in(3)) feed.items(records.size());
+  jagged_.push_back({channel, used, every});
 }
 
 void RandomJob::expect(const std::string& kind, Values expected, std::function<Values()> got) {
@@ -222,7 +242,9 @@ void RandomJob::expect(const std::string& kind, Values expected, std::function<V
 template <class Handle>
 void RandomJob::add_output(Handle from, const Values& values) {
   if constexpr (!std::is_same_v<Handle, Ragged<Value>>) {
-    if (choose_.one_in(5)) return add_kept_output(from, values);
+    // With only live sources, a kept output sets the job's length.
+    if (choose_.one_in(5) && (tail_ != Tail::pad || length_is_exact_))
+      return add_kept_output(from, values);
   }
   const auto kind = choose_.below(direct_ ? 2 : 4);
   if (kind < 2) {
@@ -244,10 +266,11 @@ void RandomJob::add_output(Handle from, const Values& values) {
 
 void RandomJob::add_output(const Dense& from) {
   const auto kind = choose_.below(7);
-  const auto spare = std::ranges::find_if(
-      plain_, [&](const PlainInput& plain) { return plain.input.width == from.width; });
+  const auto spare = std::ranges::find_if(plain_, [&](const PlainInput& plain) {
+    return plain.input.width == from.width && plain.input.every == from.every;
+  });
   if (kind == 3) {
-    const Memory memory = allocate(items_ * (from.width + 1));
+    const Memory memory = allocate(items_at(from.every) * (from.width + 1));
     job_.output(from.channel, *memory, {.pitch = from.width + 1});
     expect("pitched output", padded(from.values, from.width, from.width + 1),
            [this, memory] { return fetch(*memory); });

@@ -20,12 +20,30 @@ struct Narrow {
   SLUICE_FN Value operator()(std::uint64_t index) const { return static_cast<Value>(index); }
 };
 
+/// The rates of a channel that a stage reads, and of the one that it writes.
+struct Rates {
+  std::uint64_t in = 1;
+  std::uint64_t out = 1;
+
+  /// The input's items in which the output's item `at` begins and ends, all counted from one place.
+  SLUICE_FN std::int64_t first(std::int64_t at) const {
+    return static_cast<std::int64_t>(static_cast<std::uint64_t>(at) * out / in);
+  }
+  SLUICE_FN std::int64_t last(std::int64_t at) const {
+    return static_cast<std::int64_t>((static_cast<std::uint64_t>(at + 1) * out - 1) / in);
+  }
+};
+
 struct Join {
+  Rates of_b;
+
   SLUICE_FN void operator()(Position at, In a, In b, std::span<const Value> table, Out out) const {
     const auto column = static_cast<std::uint64_t>(at.column);
-    const Value mixed = Mix{}(a(at.item, column % a.width()), b(at.item, column % b.width()));
-    out(at.item, column) =
-        table[mixed % table.size()] + static_cast<Value>(out.first()) + static_cast<Value>(at.item);
+    const Value mixed =
+        Mix{}(a(at.item, column % a.width()), b(of_b.first(at.item), column % b.width()));
+    out(at.item, column) = table[mixed % table.size()] +
+                           static_cast<Value>(out.first() + b.first()) +
+                           static_cast<Value>(at.item + of_b.first(at.item));
   }
 };
 
@@ -34,11 +52,13 @@ struct Stencil {
   std::int64_t after;
   /// As a kernel for whole images does.
   bool clamps;
+  Rates rates{};
 
   SLUICE_FN void operator()(Position at, In in, Out out) const {
     const auto last = static_cast<std::int64_t>(in.items()) - 1;
     Value mixed = 0;
-    for (std::int64_t item = at.item - before; item <= at.item + after; ++item) {
+    for (std::int64_t item = rates.first(at.item) - before; item <= rates.last(at.item) + after;
+         ++item) {
       const std::int64_t clamped = item < 0 ? 0 : std::min(item, last);
       mixed = Mix{}(mixed, in(clamps ? clamped : item, at.column));
     }
@@ -50,11 +70,12 @@ struct Stencil {
 struct TimeStep {
   Stencil stencil;
   std::int64_t side_halo;
+  Rates of_side;
 
   SLUICE_FN void operator()(StepPosition at, In in, In side, std::span<const Value> table,
                             Out out) const {
     stencil(at, in, out);
-    const std::int64_t item = stencil.clamps ? at.item : at.item + side_halo;
+    const std::int64_t item = of_side.first(at.item) + (stencil.clamps ? 0 : side_halo);
     out(at.item, at.column) += side(item, 0) + table[at.step % table.size()];
   }
 };

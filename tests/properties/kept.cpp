@@ -35,24 +35,24 @@ Kept<Value> RandomJob::keep(const Values& values, bool whole) {
   return runtime_.keep<Value>(read_file(path), options);
 }
 
-void RandomJob::add_kept_input(Dense input) {
+void RandomJob::add_kept_input(Dense input, const Values& with_tail) {
   features_.insert("kept input");
   const auto kind = choose_.below(4);
   if (kind == 0) {
-    input.channel = job_.input(keep(input.values, false), {.width = input.width});
+    input.channel = job_.input(keep(with_tail, false), input_options(input));
   } else if (kind == 1) {
     features_.insert("kept result of another plan");
-    const auto home = std::make_shared<Values>(input.values.size());
+    const auto home = std::make_shared<Values>(with_tail.size());
     const std::uint64_t budget = bytes_of(*home) * choose_.between(1, 4) / 4;
     const Kept<Value> array = runtime_.keep(*home, {.device_memory = budget});
     resets_.emplace_back([home] {});
-    write_by_another_plan(array, input.values, input.width);
-    input.channel = job_.input(array, {.width = input.width});
+    write_by_another_plan(array, with_tail, input.width);
+    input.channel = job_.input(array, input_options(input));
   } else {
-    const Memory home = hold(input.values);
+    const Memory home = hold(with_tail);
     const Kept<Value> array = runtime_.keep(*home, keep_options(home->size(), false));
-    input.channel = job_.input(array, {.width = input.width});
-    plain_.push_back({input, home, array});
+    input.channel = job_.input(array, input_options(input));
+    if (with_tail == input.values) plain_.push_back({input, home, array});
   }
   dense_.push_back(input);
 }

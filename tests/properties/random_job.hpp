@@ -26,6 +26,8 @@ class RandomJob {
   RandomJob(Choices& choices, Runtime runtime, std::uint64_t items, bool direct);
 
   const Pipeline& pipeline() const { return job_; }
+  /// Its length, which its rates may have made less than was asked.
+  std::uint64_t items() const { return items_; }
   /// What it is made of.
   const std::multiset<std::string>& features() const { return features_; }
 
@@ -49,10 +51,12 @@ class RandomJob {
     Values values;
     /// It is computed by no stateful or ragged stage.
     bool takes_halo = true;
+    std::uint64_t every = 1;
   };
   struct Jagged {
     Ragged<Value> channel;
     std::vector<Values> records;
+    std::uint64_t every = 1;
   };
   struct Total {
     Resident<Value> resident;
@@ -65,6 +69,15 @@ class RandomJob {
     /// Set if the memory is the home of a kept array.
     std::optional<Kept<Value>> kept{};
   };
+
+  // rates.cpp
+  void choose_rates();
+  std::uint64_t any_rate();
+  std::uint64_t input_rate();
+  std::uint64_t items_at(std::uint64_t every) const { return divide_up(items_, every); }
+  std::uint64_t items_with_tail(std::uint64_t every);
+  ChannelOptions input_options(const Dense& input);
+  void declare_period();
 
   // ends.cpp
   Values fetch(const Buffer<Value>& memory) const;
@@ -84,7 +97,7 @@ class RandomJob {
   // kept.cpp
   KeepOptions keep_options(std::uint64_t size, bool whole);
   Kept<Value> keep(const Values& values, bool whole);
-  void add_kept_input(Dense input);
+  void add_kept_input(Dense input, const Values& with_tail);
   template <class Handle>
   void add_kept_output(Handle from, const Values& values);
   void expect_kept(const std::string& kind, const Values& expected, const Kept<Value>& array,
@@ -96,12 +109,13 @@ class RandomJob {
   template <class F, class... Views>
   auto add(const std::string& kind, F f, const detail::Use<Views>&... uses);
   Dense pick(bool for_halo = false);
-  Dense& derive(const Dense& from, std::uint64_t width);
+  Dense& derive(const Dense& from, std::uint64_t width, std::uint64_t every);
   void add_stage();
   void add_indices();
   void add_map();
   void add_join();
   void add_stencil(bool whole_image);
+  void add_resampling();
   void add_blocks();
   void add_totals();
   void add_running_sum();
@@ -113,6 +127,12 @@ class RandomJob {
   std::uint64_t items_;
   bool direct_;
   Lead lead_;
+  /// All rates divide it.
+  std::uint64_t period_ = 1;
+  Tail tail_ = Tail::refuse;
+  /// Whether an input has been given the tail, and whether one of known length has the job's rate.
+  bool tail_is_given_ = false;
+  bool length_is_exact_ = false;
   std::minstd_rand random_;
   TempFolder folder_;
   Pipeline job_;
@@ -140,6 +160,6 @@ Source in_order(const Values& values);
 std::string check_case(std::span<const std::uint16_t> numbers, std::multiset<std::string>& seen);
 
 /// As many numbers as any case takes.
-constexpr std::size_t numbers_per_case = 260;
+constexpr std::size_t numbers_per_case = 320;
 
 }  // namespace sluice::test

@@ -31,6 +31,7 @@
 #include <sluice/model/simulate.hpp>
 #include <sluice/note.hpp>
 #include <sluice/pipeline/appearance.hpp>
+#include <sluice/pipeline/chain.hpp>
 #include <sluice/pipeline/kept.hpp>
 #include <sluice/pipeline/pipeline.hpp>
 #include <sluice/pipeline/program.hpp>

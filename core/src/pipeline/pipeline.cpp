@@ -31,6 +31,10 @@ Id add(PipelineSpec& spec, ChannelSpec channel) {
     throw InputError(
         fmt::format("\"{}\" has no values in an item; make that at least 1", channel.name));
   }
+  if (channel.every == 0) {
+    throw InputError(fmt::format(
+        "\"{}\" has one item for every 0 of the job's; make .every at least 1", channel.name));
+  }
   checked_product(channel.width, channel.value.bytes, channel.name);
   spec.channels.push_back(std::move(channel));
   return {spec.serial, spec.channels.size() - 1};
@@ -75,25 +79,35 @@ Id Pipeline::add_channel(ValueType value, const ChannelOptions& options) {
   if (options.pitch)
     throw InputError(
         "a channel's rows always lie end to end; give the pitch to an input or an output");
-  return add(*spec_, {.name = options.name, .value = value, .width = options.width});
+  return add(*spec_, {.name = options.name,
+                      .value = value,
+                      .width = options.width,
+                      .every = options.every,
+                      .tail = options.tail});
 }
 
 Id Pipeline::add_ragged(ValueType value, const RaggedOptions& options,
                         std::optional<Id> per_value_of) {
+  const auto other = per_value_of ? std::optional(index_in(*spec_, *per_value_of)) : std::nullopt;
   return add(*spec_, {.name = options.name,
                       .value = value,
                       .width = options.most,
                       .ragged = true,
                       .typical = std::max<std::uint64_t>(options.typical, 1),
-                      .per_value_of = per_value_of ? std::optional(index_in(*spec_, *per_value_of))
-                                                   : std::nullopt,
-                      .total_only = options.total_only});
+                      .per_value_of = other,
+                      .total_only = options.total_only,
+                      .every = options.every.value_or(other ? spec_->channels[*other].every : 1),
+                      .tail = options.tail});
 }
 
 Id Pipeline::add_input(ValueType value, Origin from, const ChannelOptions& options) {
   std::string name = !options.name.empty() ? options.name : from.source.name;
   if (name.empty()) name = fmt::format("input {}", spec_->inputs.size());
-  const ChannelSpec channel{.name = name, .value = value, .width = options.width};
+  const ChannelSpec channel{.name = name,
+                            .value = value,
+                            .width = options.width,
+                            .every = options.every,
+                            .tail = options.tail};
   const std::uint64_t pitch = pitch_bytes(channel, options.pitch);
   const Id id = add(*spec_, channel);
   spec_->inputs.push_back({.channel = id.index,
@@ -103,9 +117,11 @@ Id Pipeline::add_input(ValueType value, Origin from, const ChannelOptions& optio
   return id;
 }
 
-Id Pipeline::add_ragged_input(ValueType value, Origin from,
-                              std::span<const std::uint64_t> offsets) {
-  const Id id = add_input(value, std::move(from), {});
+Id Pipeline::add_ragged_input(ValueType value, Origin from, std::span<const std::uint64_t> offsets,
+                              const RaggedOptions& options) {
+  const Id id =
+      add_input(value, std::move(from),
+                {.name = options.name, .every = options.every.value_or(1), .tail = options.tail});
   spec_->channels.back().ragged = true;
   spec_->inputs.back().offsets = offsets;
   return id;
@@ -139,8 +155,8 @@ StageRef Pipeline::add_stage(StageSpec stage) {
   return {spec_.get(), spec_->stages.size() - 1};
 }
 
-std::uint64_t Pipeline::common_width(const std::string& map,
-                                     const std::vector<UseSpec>& inputs) const {
+ChannelOptions Pipeline::options_for_map(const std::string& map,
+                                         const std::vector<UseSpec>& inputs) const {
   if (inputs.empty())
     throw InputError(
         fmt::format("map \"{}\" has no input; give it indices() to make values from nothing", map));
@@ -153,8 +169,14 @@ std::uint64_t Pipeline::common_width(const std::string& map,
                       "where widths differ",
                       map, first.name, first.width, other.name, other.width));
     }
+    if (other.every != first.every) {
+      throw InputError(fmt::format(
+          "map \"{}\" joins \"{}\", with an item for every {} of the job's, and \"{}\", with one "
+          "for every {}; use for_each where rates differ",
+          map, first.name, first.every, other.name, other.every));
+    }
   }
-  return first.width;
+  return {.width = first.width, .name = map, .every = first.every};
 }
 
 std::uint64_t Pipeline::width_for_each(const std::vector<UseSpec>& uses) const {

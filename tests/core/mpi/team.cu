@@ -128,6 +128,31 @@ TEST_CASE_FIXTURE(Ranks, "each rank computes its own items, and all get the tota
   }
 }
 
+TEST_CASE_FIXTURE(Ranks, "ranks share out a job whose rate changes, whatever its tail") {
+  for (const Tail tail : {Tail::drop, Tail::pad}) {
+    for (const std::uint64_t items : {3U, 40U, 203U}) {
+      const std::uint64_t length = tail == Tail::drop ? items / 5 * 5 : items;
+      Numbers expected(divide_up(length, 5));
+      for (std::uint64_t k = 0; k < expected.size(); ++k) {
+        expected[k] = (k == 0 ? 0 : expected[k - 1] + 5 * k - 2) + std::min(5 * k + 4, length - 1);
+      }
+
+      Pipeline job;
+      const auto slow = job.channel<Number>({.every = 5, .tail = tail});
+      job.host_stage("add", reads(job.indices(items), {.before = 2}),
+                     updates(job.resident<Number>(1), std::plus<Number>{}), writes(slow),
+                     [](Chunk&, Rows<const Number> in, std::span<Number> sum, Rows<Number> out) {
+                       for (std::int64_t k = 0; k < std::ssize(out); ++k)
+                         out[k] = sum[0] += in[5 * k - 2] + in[5 * k + 4];
+                     });
+      job.output(slow, write_file(shared / "slow"));
+      runtime.run(job, {.chunk = 12});
+      CHECK(read_text(shared / "slow") == as_text(expected));
+      team->together([] {});
+    }
+  }
+}
+
 TEST_CASE_FIXTURE(Ranks,
                   "a rank keeps its own items, and several ranks take all steps in one pass") {
   Numbers values(96, 1);

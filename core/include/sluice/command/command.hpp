@@ -15,7 +15,7 @@
 #include <sluice/device/info.hpp>
 #include <sluice/model/profile.hpp>
 #include <sluice/note.hpp>
-#include <sluice/pipeline/program.hpp>
+#include <sluice/pipeline/chain.hpp>
 
 namespace sluice::command {
 
@@ -66,6 +66,9 @@ struct Call {
                       std::uint64_t most = UINT64_MAX) const;
 };
 
+/// Where an entry may stand in a chain such as `box:window=5,canny`.
+enum class Chaining { nowhere, anywhere, first, last };
+
 /// One named program on the command line. Only `name` and `program` must be set.
 struct Entry {
   std::string name{};
@@ -96,6 +99,8 @@ struct Entry {
   std::function<Appearance(const Call&, const std::vector<Input>&)> appearance{};
   /// False if its inputs are not arrays, so that `--dtype` and `--shape` mean nothing to it.
   bool takes_arrays = true;
+  /// Any but the first link reads one array, and any but the last writes one. See `sluice::chain`.
+  Chaining chains = Chaining::nowhere;
 };
 
 // For `Entry::appearance`.

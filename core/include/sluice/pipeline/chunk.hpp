@@ -8,7 +8,8 @@
 
 namespace sluice {
 
-/// The items that one call of a stage, source or sink is for.
+/// The items that one call of a stage, source or sink is for. They are those of the first channel
+/// that it writes, or else of the first that it reads.
 class Chunk {
  public:
   /// Sluice makes them; a test of your own callable can too.

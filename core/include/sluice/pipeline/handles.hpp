@@ -25,12 +25,25 @@ struct Id {
 template <class T>
 struct Channel {
   detail::Id id{};
+
+  /// The same bytes as values of another type, so that one kernel can serve both.
+  template <class U>
+  Channel<U> as() const {
+    static_assert(sizeof(U) == sizeof(T), "sluice: as<U>() needs a type of the same size");
+    return {id};
+  }
 };
 
 /// Values that exist chunk by chunk, any number for each item.
 template <class T>
 struct Ragged {
   detail::Id id{};
+
+  /// As `Channel::as`.
+  template <class U>
+  Ragged<U> as() const {
+    return {Channel<T>{id}.template as<U>().id};
+  }
 };
 
 /// Values that stay on the device for a whole run: a table, carried state, a total.
@@ -54,12 +67,27 @@ struct Output {
   detail::Id id{};
 };
 
+/// What happens where the job's length is no multiple of a channel's `every`.
+enum class Tail {
+  /// It is an `InputError`.
+  refuse,
+  /// All inputs end at the last common multiple of the job's rates. This wins over `pad`.
+  drop,
+  /// The last item stands for fewer of the job's, and stages find the missing ones filled by their
+  /// edge rule. On an input or a source's channel it holds for all rates; elsewhere for that
+  /// channel's own.
+  pad,
+};
+
 struct ChannelOptions {
   /// Values per item.
   Count width = 1;
   /// For an input: the values from the start of one item to the next, if that is not `width`.
   std::optional<Count> pitch{};
   std::string name{};
+  /// Its rate: it has one item for this many of the job's.
+  Count every = 1;
+  Tail tail = Tail::refuse;
 };
 
 struct OutputOptions {
@@ -77,6 +105,9 @@ struct RaggedOptions {
   /// For a stage's output whose readers need not know which item gave which values, as after a
   /// filter. A view then shows each chunk as one record, which saves 8 bytes of offsets an item.
   bool total_only = false;
+  /// As for a dense channel. Unset it is 1, or that of the ragged channel which gives it its room.
+  std::optional<Count> every{};
+  Tail tail = Tail::refuse;
 };
 
 /// What a resource is made for.

@@ -29,7 +29,7 @@ class Pipeline {
  public:
   Pipeline();
 
-  // Inputs. All have the same number of items.
+  // Inputs. All have the same number of items, or else their rates make up the difference.
 
   /// Borrows memory of any kind until the last run has ended, and so takes no temporary.
   template <Borrowed R>
@@ -58,18 +58,19 @@ class Pipeline {
   /// Records of different lengths: record i is `values[offsets[i]]` up to `values[offsets[i + 1]]`.
   /// Both are borrowed; the offsets are in host memory and stay as they are once prepared.
   template <Borrowed R, Borrowed Offsets>
-  Ragged<Value<R>> ragged_input(R&& values, Offsets&& offsets) {
-    return ragged_input<Value<R>>(read_memory(values), offsets);
+  Ragged<Value<R>> ragged_input(R&& values, Offsets&& offsets, const RaggedOptions& options = {}) {
+    return ragged_input<Value<R>>(read_memory(values), offsets, options);
   }
 
   template <class T, Borrowed Offsets>
-  Ragged<T> ragged_input(Source values, Offsets&& offsets) {
-    return {add_ragged_input(detail::value_type<T>, std::move(values), offsets)};
+  Ragged<T> ragged_input(Source values, Offsets&& offsets, const RaggedOptions& options = {}) {
+    return {add_ragged_input(detail::value_type<T>, std::move(values), offsets, options)};
   }
 
   template <class T, Borrowed Offsets>
-  Ragged<T> ragged_input(const Kept<T>& values, Offsets&& offsets) {
-    return {add_ragged_input(detail::value_type<T>, values, offsets)};
+  Ragged<T> ragged_input(const Kept<T>& values, Offsets&& offsets,
+                         const RaggedOptions& options = {}) {
+    return {add_ragged_input(detail::value_type<T>, values, offsets, options)};
   }
 
   /// 0, 1, 2 and so on, made on the device.
@@ -97,7 +98,23 @@ class Pipeline {
     return {add_channel(detail::value_type<T>, options)};
   }
 
-  /// The same for records of different lengths.
+  /// A dense channel with the width and the rate of `other`.
+  template <class T, class U>
+  Channel<T> channel_like(Channel<U> other, std::string name = {}) {
+    return channel<T>({.width = width(other), .name = std::move(name), .every = every(other)});
+  }
+
+  /// What a channel was made with, for code that adds stages to a pipeline which is not its own.
+  template <class T>
+  std::uint64_t width(Channel<T> of) const {
+    return spec_->channels[detail::index_in(*spec_, of.id)].width;
+  }
+  template <class T>
+  std::uint64_t every(Channel<T> of) const {
+    return spec_->channels[detail::index_in(*spec_, of.id)].every;
+  }
+
+  /// A channel of records of different lengths.
   template <class T>
   Ragged<T> ragged(const RaggedOptions& options = {}) {
     return {add_ragged(detail::value_type<T>, options, {})};
@@ -161,13 +178,12 @@ class Pipeline {
   // Stages that run on both backends. Their functors are marked SLUICE_FN, and have GPU code only
   // where nvcc compiles the call.
 
-  /// `f(a, b, ...)` for each value of channels of one width.
+  /// `f(a, b, ...)` for each value of channels of one width and rate.
   template <class F, class... In, class Compiler = detail::Compiler>
   Channel<detail::MapResult<F, In...>> map(std::string name, F f, Channel<In>... in) {
     using Out = detail::MapResult<F, In...>;
     using Signature = detail::Signature<Rows<const In>..., Rows<Out>>;
-    const Channel<Out> out =
-        channel<Out>({.width = common_width(name, detail::specs_of(reads(in)...)), .name = name});
+    const Channel<Out> out = channel<Out>(options_for_map(name, detail::specs_of(reads(in)...)));
     const auto stage = add_stage({.name = std::move(name),
                                   .uses = detail::specs_of(reads(in)..., writes(out)),
                                   .trusted = true,
@@ -297,8 +313,7 @@ class Pipeline {
   template <class T, class... Arguments, class Compiler = detail::Compiler>
   Channel<T> iterate(std::string name, Count steps, Channel<T> from,
                      const std::type_identity_t<Halo<T>>& halo, Arguments&&... arguments) {
-    const Channel<T> result =
-        channel<T>({.width = common_width(name, detail::specs_of(reads(from))), .name = name});
+    const Channel<T> result = channel_like<T>(from, name);
     using Parts = decltype(detail::split(reads(from), writes(result), arguments...));
     if constexpr (detail::launches_steps<
                       std::tuple_element_t<2, Parts>,
@@ -379,13 +394,13 @@ class Pipeline {
                         std::optional<detail::Id> per_value_of);
   detail::Id add_input(detail::ValueType value, detail::Origin from, const ChannelOptions& options);
   detail::Id add_ragged_input(detail::ValueType value, detail::Origin from,
-                              std::span<const std::uint64_t> offsets);
+                              std::span<const std::uint64_t> offsets, const RaggedOptions& options);
   detail::Id add_resident(detail::ValueType value, detail::Bytes initial);
   detail::Id add_output(detail::On on, detail::Id from, detail::Target to,
                         const OutputOptions& options);
   detail::StageRef add_stage(detail::StageSpec stage);
-  std::uint64_t common_width(const std::string& map,
-                             const std::vector<detail::UseSpec>& inputs) const;
+  ChannelOptions options_for_map(const std::string& map,
+                                 const std::vector<detail::UseSpec>& inputs) const;
   std::uint64_t width_for_each(const std::vector<detail::UseSpec>& uses) const;
   void set_cost(detail::On on, detail::Id result, const Cost& per_item);
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -30,6 +31,9 @@ class Step {
   /// Throws as `Plan::run` does, or what the host work throws.
   void run(const RunOptions& options = {});
 
+  /// Holds on to something that the step borrows, such as a buffer.
+  void keep_alive(std::shared_ptr<const void> owner) { owners_.push_back(std::move(owner)); }
+
   /// Unset for host work.
   const std::optional<Plan>& plan() const { return plan_; }
   /// How often the plan runs.
@@ -38,6 +42,7 @@ class Step {
   const std::string& name() const { return name_; }
 
  private:
+  std::vector<std::shared_ptr<const void>> owners_;
   std::optional<Plan> plan_;
   std::uint64_t rounds_ = 1;
   std::function<void(Plan&)> after_each_;
@@ -50,6 +55,19 @@ using Steps = std::vector<Step>;
 
 /// Runs each in turn, up to the first that throws.
 void run(Steps& steps, const RunOptions& options = {});
+
+class Chain;
+
+/// How a program joins the pipeline of the programs before and after it, in a `chain`.
+struct Link {
+  /// Takes its inputs from the chain, adds its stages, and gives the chain its result.
+  std::function<void(Chain&)> add{};
+  /// Whether a row's result depends on the rows around it. If not, its channels may have any width.
+  bool has_halo = false;
+  /// Whether it carries state from chunk to chunk. It then cannot compute a later link's halo, so
+  /// that link begins a new pass.
+  bool stateful = false;
+};
 
 /// A job that is handed its data, its runtime and its schedule, so that `compare` can choose the
 /// kind of memory and the command can choose files.
@@ -68,6 +86,8 @@ struct Program {
   /// Says that its steps share only residents, of which every rank of a `Team` gets the whole.
   /// Without this, the command splits only a program of one plan among ranks.
   bool shares_only_residents = false;
+  /// Without this, it has passes of its own in a chain.
+  Link link{};
 };
 
 /// `Program::prepare` for a program that is one pipeline, which `define` builds.

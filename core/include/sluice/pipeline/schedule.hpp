@@ -11,7 +11,7 @@ namespace sluice {
 /// How a job is run. It changes no result, but for the rounding of floating-point sums. What is
 /// left unset is chosen from the job's bytes, its declared costs, the device and the budgets.
 struct Schedule {
-  /// Items in a chunk, rounded up to the stages' granule.
+  /// The job's items in a chunk, rounded up to a multiple of all granules and rates.
   std::optional<Count> chunk{};
   /// Slots on each device: the chunks that can be in flight.
   std::optional<Count> depth{};

@@ -35,7 +35,7 @@ auto merge_each(Merge merge) {
 
 }  // namespace detail
 
-/// The neighbours that a stage reads, in items.
+/// The neighbours that a stage reads, in the channel's own items.
 template <class T>
 struct Halo {
   Count before = 0;

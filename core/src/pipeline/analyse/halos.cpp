@@ -25,16 +25,16 @@ void check_repeatable(const PipelineAnalysis& analysis, const StageSpec& stage) 
   }
 }
 
-/// The stage reads the channel for all items within `reach`, with the halo of `use`.
-void add_reader(PipelineAnalysis& analysis, std::size_t index, const StageSpec& stage,
+/// The stage reads the channel for all of the job's items within `reach`, with the halo of `use`.
+void add_reader(PipelineAnalysis& analysis, std::size_t index, std::size_t stage,
                 const UseSpec& use, Reach reach) {
+  const ChannelSpec& spec = analysis.spec.channels[index];
   ChannelAnalysis& channel = analysis.channels[index];
-  if (!stage.whole_image) {
-    reach = sum(reach, halo_of(use));
-    channel.beyond = widest(channel.beyond, use.halo);
-  }
-  channel.room = channel.need = widest(channel.need, reach);
-  analysis.halo = widest(analysis.halo, channel.room);
+  Reach own{spec.items_in(reach.before), spec.items_in(reach.after)};
+  if (!analysis.spec.stages[stage].whole_image) own = sum(own, analysis.neighbours(stage, use));
+  channel.beyond = widest(channel.beyond, analysis.filled(stage, use));
+  channel.room = channel.need = widest(channel.need, own);
+  analysis.halo = widest(analysis.halo, in_job_items(channel.room, spec));
 }
 
 }  // namespace
@@ -43,14 +43,13 @@ void add_up_halos(PipelineAnalysis& analysis) {
   for (std::size_t i = analysis.spec.stages.size(); i-- > 0;) {
     const StageSpec& stage = analysis.spec.stages[i];
     Reach reach;
-    Reach own;
     for (const UseSpec& use : stage.uses) {
-      if (use.on == On::channel && use.writes)
-        reach = widest(reach, analysis.channels[use.id.index].need);
-      own = widest(own, use.halo);
+      if (use.on != On::channel || !use.writes) continue;
+      reach = widest(reach, in_job_items(analysis.channels[use.id.index].need,
+                                         analysis.spec.channels[use.id.index]));
     }
-    if (stage.whole_image) reach = sum(reach, own);
-    reach = {round_up(reach.before, stage.granule), round_up(reach.after, stage.granule)};
+    if (stage.whole_image) reach = sum(reach, analysis.widest_halo(i));
+    reach = rounded_up(reach, analysis.stage_rates[i].granule);
     if (reach.any()) check_repeatable(analysis, stage);
     analysis.reach[i] = reach;
 
@@ -62,15 +61,17 @@ void add_up_halos(PipelineAnalysis& analysis) {
     for (const UseSpec& use : stage.uses) {
       if (use.on != On::channel) continue;
       if (use.writes) {
-        analysis.channels[use.id.index].room = reach;
+        const ChannelSpec& spec = analysis.spec.channels[use.id.index];
+        analysis.channels[use.id.index].room = {spec.items_in(reach.before),
+                                                spec.items_in(reach.after)};
         analysis.halo = widest(analysis.halo, reach);
       } else {
-        add_reader(analysis, use.id.index, stage, use, first_reach);
+        add_reader(analysis, use.id.index, i, use, first_reach);
       }
     }
     if (!steps) continue;
     for (const std::size_t between : steps->between)
-      add_reader(analysis, between, stage, stage.uses[steps->fed], first_reach);
+      add_reader(analysis, between, i, stage.uses[steps->fed], first_reach);
   }
 }
 

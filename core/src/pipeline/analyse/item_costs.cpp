@@ -14,12 +14,13 @@ namespace {
 constexpr double chunk_overhead_ms = 0.006;
 constexpr double step_overhead_ms = 0.004;
 
+/// For each of the job's items.
 double values_per_item(const PipelineAnalysis& analysis, std::size_t index) {
   const ChannelSpec& spec = analysis.spec.channels[index];
-  if (analysis.channels[index].typical != 0)
-    return static_cast<double>(analysis.channels[index].typical);
-  return static_cast<double>(spec.width) *
-         (spec.per_value_of ? values_per_item(analysis, *spec.per_value_of) : 1);
+  if (spec.per_value_of)
+    return static_cast<double>(spec.width) * values_per_item(analysis, *spec.per_value_of);
+  const std::uint64_t typical = analysis.channels[index].typical;
+  return static_cast<double>(typical != 0 ? typical : spec.width) / static_cast<double>(spec.every);
 }
 
 double item_bytes(const PipelineAnalysis& analysis, std::size_t index) {
@@ -59,7 +60,8 @@ ItemCosts::ItemCosts(const PipelineAnalysis& analysis, const UserMemory& memory,
   for (std::size_t i = 0; i < analysis.channels.size(); ++i) {
     const ChannelAnalysis& channel = analysis.channels[i];
     const bool has_offsets = spec.channels[i].ragged && !spec.channels[i].total_only;
-    const double offsets = has_offsets ? sizeof(std::uint64_t) : 0;
+    const double offsets =
+        has_offsets ? sizeof(std::uint64_t) / static_cast<double>(spec.channels[i].every) : 0;
     widest = std::max(widest, item_bytes(analysis, i) + offsets);
     if (channel.input && channel.on.device) {
       cross(true, i, item_bytes(analysis, i), memory.inputs[*channel.input]);
@@ -87,8 +89,9 @@ ItemCosts::ItemCosts(const PipelineAnalysis& analysis, const UserMemory& memory,
   down_ms = ms_at(down, duplex ? profile.duplex_download_gb_s : profile.download_gb_s);
   bool device_before = false;
   bool host_after_device = false;
-  for (const StageSpec& stage : spec.stages) {
-    Cost cost = stage.cost.value_or(Cost{});
+  for (std::size_t i = 0; i < spec.stages.size(); ++i) {
+    const StageSpec& stage = spec.stages[i];
+    Cost cost = cost_of(stage, 1 / static_cast<double>(analysis.stage_rates[i].every));
     const bool bytes_declared = cost.bytes != 0;
     const auto steps = static_cast<double>(std::max<std::uint64_t>(stage.steps, 1));
     tasks += steps;

@@ -8,7 +8,8 @@
 
 namespace sluice::detail {
 
-/// What one item of a job costs, in bytes and in time. The automatic schedule is chosen from these.
+/// What one of the job's items costs, in bytes and in time. The automatic schedule is chosen from
+/// these.
 struct ItemCosts {
   ItemCosts(const PipelineAnalysis& analysis, const UserMemory& memory, const Profile& profile);
 

@@ -22,9 +22,11 @@ void add_read(KeptArray::Use& use, BySide<bool> on, ByteRange range) {
 
 ByteRange bytes_of_run(const PipelineAnalysis& analysis, std::size_t channel, Reach halo) {
   if (analysis.items == 0U) return {};
-  const std::uint64_t item = analysis.spec.channels[channel].item_bytes();
-  return {(analysis.first - std::min(analysis.first, halo.before)) * item,
-          std::min(analysis.first + *analysis.items + halo.after, *analysis.length) * item};
+  const ChannelSpec& spec = analysis.spec.channels[channel];
+  const std::uint64_t first = spec.items_in(analysis.first);
+  const std::uint64_t end = spec.items_in(analysis.first + *analysis.items);
+  return {(first - std::min(first, halo.before)) * spec.item_bytes(),
+          std::min(end + halo.after, spec.items_in(*analysis.length)) * spec.item_bytes()};
 }
 
 std::vector<KeptUse> kept_uses(const PipelineAnalysis& analysis,

@@ -21,7 +21,7 @@ std::optional<std::uint64_t> whole_rows(std::uint64_t bytes, std::uint64_t row,
 }
 
 void check_size(const PipelineSpec& spec, const OutputSpec& output,
-                std::optional<std::uint64_t> items) {
+                std::optional<std::uint64_t> length) {
   const std::uint64_t room = output.sink.bytes;
   if (output.pitch != 0 && !output.sink.seekable) {
     throw InputError(fmt::format("{} is written in order and cannot have a pitch; leave that out",
@@ -48,11 +48,44 @@ void check_size(const PipelineSpec& spec, const OutputSpec& output,
                     resident.bytes() / resident.value.bytes));
   }
   const ChannelSpec& channel = spec.channels[output.index];
-  if (channel.ragged || !items || whole_rows(room, channel.item_bytes(), output.pitch) == items)
-    return;
+  if (channel.ragged || !length) return;
+  const std::uint64_t items = channel.items_in(*length);
+  if (whole_rows(room, channel.item_bytes(), output.pitch) == items) return;
   throw InputError(
       fmt::format("{} has room for {} values, but the job has {} items of {}; give it that size",
-                  name_of(spec, output), room / channel.value.bytes, *items, channel.width));
+                  name_of(spec, output), room / channel.value.bytes, items, channel.width));
+}
+
+/// The length that one input or source has.
+struct KnownLength {
+  std::string name;
+  std::uint64_t items;
+  std::uint64_t every;
+
+  std::uint64_t job_items() const { return checked_product(items, every, name); }
+  std::string rate() const {
+    return every == 1 ? "" : fmt::format(" (one for every {} of the job's)", every);
+  }
+};
+
+std::vector<KnownLength> known_lengths(const PipelineSpec& spec, const JobRates& rates) {
+  std::vector<KnownLength> known;
+  for (const InputSpec& input : spec.inputs) {
+    const ChannelSpec& channel = spec.channels[input.channel];
+    known.push_back({channel.name, items_of(spec, rates, input), channel.every});
+  }
+  for (const std::uint64_t length : spec.lengths) known.push_back({"indices", length, 1});
+  for (const StageSpec& stage : spec.stages) {
+    if (stage.items) known.push_back({stage.name, *stage.items, StageRates(spec, stage).every});
+  }
+  if (!known.empty()) return known;
+  // A kept array has a fixed length, which a live source must then have too.
+  for (const OutputSpec& output : spec.outputs) {
+    if (!output.kept || output.on != On::channel) continue;
+    const ChannelSpec& channel = spec.channels[output.index];
+    known.push_back({output.sink.name, output.sink.bytes / channel.item_bytes(), channel.every});
+  }
+  return known;
 }
 
 }  // namespace
@@ -63,7 +96,7 @@ std::string name_of(const PipelineSpec& spec, const OutputSpec& output) {
   return "output of " + spec.channels[output.index].name;
 }
 
-std::uint64_t items_of(const PipelineSpec& spec, const InputSpec& input) {
+std::uint64_t items_of(const PipelineSpec& spec, const JobRates& rates, const InputSpec& input) {
   const ChannelSpec& channel = spec.channels[input.channel];
   const std::uint64_t values = input.source.bytes / channel.value.bytes;
   if (channel.ragged) {
@@ -88,36 +121,37 @@ std::uint64_t items_of(const PipelineSpec& spec, const InputSpec& input) {
   }
   if (const auto rows = whole_rows(input.source.bytes, channel.item_bytes(), input.pitch))
     return *rows;
+  if (rates.drops) return input.source.bytes / std::max(input.pitch, channel.item_bytes());
   throw InputError(fmt::format(
       "\"{}\" has {} bytes, which are not whole items of {}; check its width and its type",
       channel.name, input.source.bytes, channel.item_bytes()));
 }
 
-std::optional<std::uint64_t> common_length(const PipelineSpec& spec) {
-  std::optional<std::uint64_t> items;
-  std::string first;
-  const auto agree = [&](const std::string& name, std::uint64_t length) {
-    if (items && *items != length) {
-      throw InputError(fmt::format(
-          "\"{}\" has {} items, but \"{}\" has {}; a job's inputs must have the same length", first,
-          *items, name, length));
-    }
-    items = checked_product(length, 1, name);
-    first = name;
-  };
-  for (const InputSpec& input : spec.inputs)
-    agree(spec.channels[input.channel].name, items_of(spec, input));
-  for (const std::uint64_t length : spec.lengths) agree("indices", length);
-  for (const StageSpec& stage : spec.stages) {
-    if (stage.items) agree(stage.name, *stage.items);
+std::optional<std::uint64_t> common_length(const PipelineSpec& spec, const JobRates& rates) {
+  const std::vector<KnownLength> known = known_lengths(spec, rates);
+  std::optional<std::uint64_t> length;
+  // The last item of any other may be padded.
+  const auto shortest = std::ranges::min_element(known, {}, &KnownLength::job_items);
+  for (auto one = known.begin(); one != known.end(); ++one) {
+    length = rates.less_tail(shortest->job_items());
+    if (rates.less_tail(one->job_items()) == round_up(*length, one->every)) continue;
+    const auto [a, b] = std::minmax(one, shortest);
+    throw InputError(fmt::format(
+        "\"{}\" has {} items{}, but \"{}\" has {}{}; a job's inputs must have the same length",
+        a->name, a->items, a->rate(), b->name, b->items, b->rate()));
   }
-  for (const OutputSpec& output : spec.outputs) {
-    // A kept array has a fixed length, which a live source must then have too.
-    if (items || !output.kept || output.on != On::channel) continue;
-    agree(output.sink.name, output.sink.bytes / spec.channels[output.index].item_bytes());
+  if (length) rates.check_length(spec, *length);
+  for (const OutputSpec& output : spec.outputs) check_size(spec, output, length);
+  return length;
+}
+
+void cut_inputs(PipelineSpec& spec, std::uint64_t length) {
+  for (InputSpec& input : spec.inputs) {
+    const ChannelSpec& channel = spec.channels[input.channel];
+    if (channel.ragged) continue;
+    const std::uint64_t row = std::max(input.pitch, channel.item_bytes());
+    input.source.bytes = std::min(input.source.bytes, channel.items_in(length) * row);
   }
-  for (const OutputSpec& output : spec.outputs) check_size(spec, output, items);
-  return items;
 }
 
 std::vector<std::uint64_t> present_bytes(const PipelineSpec& spec) {

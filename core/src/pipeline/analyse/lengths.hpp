@@ -4,16 +4,19 @@
 #include <string>
 #include <vector>
 
-#include <sluice/pipeline/detail/spec.hpp>
+#include "pipeline/analyse/rates.hpp"
 
 namespace sluice::detail {
 
-/// Throws `InputError` unless the input holds whole items.
-std::uint64_t items_of(const PipelineSpec& spec, const InputSpec& input);
+/// Throws `InputError` unless the input holds whole items, or the job drops its tail.
+std::uint64_t items_of(const PipelineSpec& spec, const JobRates& rates, const InputSpec& input);
 
-/// The length that all inputs agree on, if any knows it. Throws `InputError` where they differ, or
-/// where an output has another size.
-std::optional<std::uint64_t> common_length(const PipelineSpec& spec);
+/// The job's length, which all inputs agree on, if any knows it. Throws `InputError` where they
+/// differ, where the rates do not fit it, or where an output has another size.
+std::optional<std::uint64_t> common_length(const PipelineSpec& spec, const JobRates& rates);
+
+/// Ends each dense input where a job of `length` items does.
+void cut_inputs(PipelineSpec& spec, std::uint64_t length);
 
 /// The output's own name, or else one from what it holds.
 std::string name_of(const PipelineSpec& spec, const OutputSpec& output);

@@ -22,10 +22,11 @@ using Kind = StageSpec::Kind;
 
 /// Keeps sums of halos far from overflow.
 constexpr std::uint64_t most_halo = std::uint64_t{1} << 32;
+constexpr std::uint64_t most_job_halo = std::uint64_t{1} << 48;
 
 /// An input that cannot seek is treated as a source: it is read once, in order, on a thread of its
 /// own, and each chunk takes its halo from the slot of the chunk before.
-void turn_ordered_inputs_into_sources(PipelineSpec& spec) {
+void turn_ordered_inputs_into_sources(PipelineSpec& spec, const JobRates& rates) {
   const auto ordered = [](const InputSpec& input) {
     return input.source.open && !input.source.seekable;
   };
@@ -50,12 +51,12 @@ void turn_ordered_inputs_into_sources(PipelineSpec& spec) {
                         .name = channel.name,
                         .uses = {{.id = {spec.serial, input.channel}, .writes = true}},
                         .open = open,
-                        .items = items_of(spec, input)});
+                        .items = items_of(spec, rates, input)});
   }
   std::erase_if(spec.inputs, ordered);
 }
 
-void check_use(const StageSpec& stage, const UseSpec& use) {
+void check_use(const PipelineSpec& spec, const StageSpec& stage, const UseSpec& use) {
   if (stage.kind == Kind::source && !(use.on == On::channel && use.writes))
     refuse(stage, "may only write channels; do the rest in a stage");
   if (stage.kind == Kind::sink && !(use.on == On::channel && !use.writes && !use.halo.any())) {
@@ -63,8 +64,11 @@ void check_use(const StageSpec& stage, const UseSpec& use) {
   }
   if (stage.kind == Kind::host && use.on == On::resource)
     refuse(stage, "uses a resource, which belongs to a stream; make it a device stage");
-  if (std::max(use.halo.before, use.halo.after) > most_halo)
+  const std::uint64_t halo = std::max(use.halo.before, use.halo.after);
+  if (halo > most_halo)
     refuse(stage, "has a halo of more than 2^32 items; make that data a resident");
+  if (halo != 0 && spec.channels[use.id.index].every > most_job_halo / halo)
+    refuse(stage, "has a halo of more than 2^48 of the job's items; make that data a resident");
   if ((is_slot_copy(use.on) || use.edge == Edge::constant) &&
       use.value.size() > most_pattern_bytes) {
     refuse(stage,
@@ -89,12 +93,13 @@ void follow_channel(PipelineAnalysis& analysis, std::size_t index, const UseSpec
   // reads the channel twice gets that one buffer twice, so both reads must want the same values
   // there.
   const auto clashes = [&](const UseSpec& other) {
-    return other.on == On::channel && other.id.index == use.id.index &&
-           (std::min(use.halo.before, other.halo.before) != 0 ||
-            std::min(use.halo.after, other.halo.after) != 0) &&
+    if (other.on != On::channel || other.id.index != use.id.index) return false;
+    const Reach one = analysis.filled(index, use);
+    const Reach two = analysis.filled(index, other);
+    return (std::min(one.before, two.before) != 0 || std::min(one.after, two.after) != 0) &&
            (other.edge != use.edge || (use.edge == Edge::constant && other.value != use.value));
   };
-  if (!stage.whole_image && std::ranges::any_of(stage.uses, clashes))
+  if (std::ranges::any_of(stage.uses, clashes))
     refuse(stage, "reads \"{}\" under two edge rules; make that two stages", name);
   if (use.writes) {
     channel.producer = index;
@@ -146,10 +151,11 @@ void follow_data(PipelineAnalysis& analysis, Backend backend) {
     const StageSpec& stage = spec.stages[i];
     if (stage.granule == 0 || stage.granule > most_halo)
       refuse(stage, "has a granule of {}; it must be 1 to 2^32", stage.granule);
-    checked_product(analysis.granule, stage.granule, "the granule");
-    analysis.granule = std::lcm(analysis.granule, stage.granule);
+    const std::uint64_t granule = analysis.stage_rates.emplace_back(spec, stage).granule;
+    analysis.granule = checked_product(
+        analysis.granule, granule / std::gcd(analysis.granule, granule), "the granule");
     for (const UseSpec& use : stage.uses) {
-      check_use(stage, use);
+      check_use(spec, stage, use);
       if (use.on == On::channel) follow_channel(analysis, i, use);
       if (use.on == On::resident || is_slot_copy(use.on)) follow_resident(analysis, stage, use);
     }
@@ -187,12 +193,13 @@ void choose_lead(PipelineAnalysis& analysis) {
       refuse(stage,
              "is a second source of records, but only one can decide where chunks end; fill all "
              "ragged channels from one source");
-    if (ragged && (analysis.halo.any() || analysis.granule > 1)) {
-      refuse(stage,
-             "is ragged, so the job can have neither a halo nor a granule; split it into two "
-             "pipelines");
-    }
-    if (ragged || (!stage.items && !analysis.lead)) analysis.lead = i;
+    if (ragged && analysis.halo.any())
+      refuse(stage, "is ragged, so the job can have no halo; split it into two pipelines");
+    // The source with the most items tells the job's length best.
+    const bool finer = !analysis.lead ||
+                       (!ragged_lead &&
+                        analysis.stage_rates[i].every < analysis.stage_rates[*analysis.lead].every);
+    if (ragged || (!stage.items && finer)) analysis.lead = i;
     ragged_lead = ragged_lead || ragged;
   }
   if (!analysis.lead && !analysis.items)
@@ -210,10 +217,13 @@ void choose_lead(PipelineAnalysis& analysis) {
   }
   // The lead reads ahead by the widest halo. Otherwise a stage could not know whether the items
   // after a chunk are still to come, or lie beyond the job's end, where the stage's edge rule
-  // supplies them.
-  analysis.reach[*analysis.lead].after = analysis.halo.after;
+  // supplies them. Where the tail is dropped, only a whole period shows that its items stay.
+  const std::uint64_t ahead = round_up(
+      analysis.halo.after,
+      analysis.rates.drops ? analysis.rates.period : analysis.stage_rates[*analysis.lead].period);
+  analysis.reach[*analysis.lead].after = ahead;
   for (const UseSpec& use : spec.stages[*analysis.lead].uses)
-    analysis.channels[use.id.index].room.after = analysis.halo.after;
+    analysis.channels[use.id.index].room.after = spec.channels[use.id.index].items_in(ahead);
 }
 
 void measure_records(PipelineAnalysis& analysis) {
@@ -222,7 +232,7 @@ void measure_records(PipelineAnalysis& analysis) {
     ChannelAnalysis& channel = analysis.channels[i];
     if (spec.ragged && channel.input && *analysis.items != 0) {
       const auto offsets = analysis.spec.inputs[*channel.input].offsets;
-      channel.typical = divide_up(offsets.back() - offsets.front(), *analysis.items);
+      channel.typical = divide_up(offsets.back() - offsets.front(), offsets.size() - 1);
       for (std::size_t k = 1; k < offsets.size(); ++k)
         channel.longest = std::max(channel.longest, offsets[k] - offsets[k - 1]);
     } else if (spec.ragged && channel.producer && channel.producer == analysis.lead) {
@@ -263,9 +273,14 @@ std::string title(const StageSpec& stage) {
 }
 
 PipelineAnalysis::PipelineAnalysis(PipelineSpec pipeline, Backend backend, bool in_order)
-    : spec(std::move(pipeline)), items(common_length(spec)), length(items) {
+    : spec(std::move(pipeline)),
+      rates(spec),
+      granule(std::lcm(rates.period, spec.granule)),
+      items(common_length(spec, rates)),
+      length(items) {
   check_distinct_outputs(spec);
-  turn_ordered_inputs_into_sources(spec);
+  if (rates.drops && length) cut_inputs(spec, *length);
+  turn_ordered_inputs_into_sources(spec, rates);
   channels.resize(spec.channels.size());
   residents.resize(spec.residents.size());
   reach.resize(spec.stages.size());
@@ -281,6 +296,28 @@ PipelineAnalysis::PipelineAnalysis(PipelineSpec pipeline, Backend backend, bool 
 Side PipelineAnalysis::output_side(const OutputSpec& output) const {
   const BySide<bool>& on = channels[output.index].on;
   return on.host && !(output.kept && on.device) ? Side::host : Side::device;
+}
+
+Reach PipelineAnalysis::filled(std::size_t stage, const UseSpec& use) const {
+  const StageSpec& of = spec.stages[stage];
+  const ChannelSpec& channel = spec.channels[use.id.index];
+  if (use.writes || channel.ragged || of.whole_image || of.kind == Kind::sink) return {};
+  const std::uint64_t padding = rates.pads() ? channel.items_in(stage_rates[stage].period) - 1 : 0;
+  return {use.halo.before, use.halo.after + padding};
+}
+
+Reach PipelineAnalysis::neighbours(std::size_t stage, const UseSpec& use) const {
+  const Reach ends = filled(stage, use);
+  return use.edge == Edge::reflect ? widest(use.halo, {ends.after, ends.before}) : use.halo;
+}
+
+Reach PipelineAnalysis::widest_halo(std::size_t stage) const {
+  Reach most;
+  for (const UseSpec& use : spec.stages[stage].uses) {
+    if (use.on == On::channel)
+      most = widest(most, in_job_items(use.halo, spec.channels[use.id.index]));
+  }
+  return most;
 }
 
 bool PipelineAnalysis::resumes() const {

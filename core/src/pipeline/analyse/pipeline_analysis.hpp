@@ -11,6 +11,8 @@
 #include <sluice/device/device.hpp>
 #include <sluice/pipeline/detail/spec.hpp>
 
+#include "pipeline/analyse/rates.hpp"
+
 namespace sluice::detail {
 
 enum class Side { device, host };
@@ -35,10 +37,10 @@ inline Reach widest(Reach a, Reach b) {
   return {std::max(a.before, b.before), std::max(a.after, b.after)};
 }
 
-/// The neighbours that a use needs. At the job's ends `reflect` fills the halo on one side with
-/// items from the other side, so both sides need the wider of the two halos.
-inline Reach halo_of(const UseSpec& use) {
-  return use.edge == Edge::reflect ? widest(use.halo, {use.halo.after, use.halo.before}) : use.halo;
+/// What a stage has declared for that many of its items.
+inline Cost cost_of(const StageSpec& stage, double items) {
+  const Cost one = stage.cost.value_or(Cost{});
+  return {one.operations * items, one.bytes * items, one.ms * items};
 }
 
 /// `stage "blur"`, `source "feed"`.
@@ -53,7 +55,7 @@ struct ChannelAnalysis {
   BySide<bool> on;
   /// Where a stage, source or sink touches it, and not just an output.
   BySide<bool> viewed;
-  /// The halo that its readers need, and the one that its buffers have room for.
+  /// In its own items: the halo that its readers need, and the one that its buffers have room for.
   Reach need;
   Reach room;
   /// How far beyond the job's ends an edge rule fills it.
@@ -115,12 +117,24 @@ struct PipelineAnalysis {
   /// Whether some stage has `TimeSteps::resumes` set.
   bool resumes() const;
 
+  /// How far beyond the job's ends a stage's edge rule fills a channel, in that channel's items:
+  /// the halo of `use`, and what pads the stage's last period.
+  Reach filled(std::size_t stage, const UseSpec& use) const;
+  /// The neighbours that `use` needs, likewise. At the job's ends `reflect` fills one side with
+  /// items from the other, so each side needs what is filled on the other too.
+  Reach neighbours(std::size_t stage, const UseSpec& use) const;
+  /// The widest halo of a stage's own uses, in the job's items.
+  Reach widest_halo(std::size_t stage) const;
+
   /// Inputs that must be read in order have become sources, and the channels between steps have
   /// been added.
   PipelineSpec spec;
+  JobRates rates;
+  std::vector<StageRates> stage_rates;
   std::vector<ChannelAnalysis> channels;
   std::vector<ResidentAnalysis> residents;
-  /// For each stage, what it computes beyond a chunk's own items.
+  /// For each stage, what it computes beyond a chunk's own items. This and all below count the
+  /// job's items.
   std::vector<Reach> reach;
   /// For each stage that iterates.
   std::vector<std::optional<TimeSteps>> steps;

@@ -45,10 +45,11 @@ std::vector<Holder> holders_of(const PipelineAnalysis& analysis, const UserMemor
 bool suits_every_chunk(const PipelineAnalysis& analysis, std::size_t index, std::uintptr_t address,
                        const Chunking& chunking) {
   const ChannelAnalysis& channel = analysis.channels[index];
-  const std::uint64_t item_bytes = analysis.spec.channels[index].item_bytes();
+  const ChannelSpec& spec = analysis.spec.channels[index];
+  const auto bytes = [&](std::uint64_t items) { return spec.items_in(items) * spec.item_bytes(); };
   // A library may work on a whole granule where the job ends within one. A slot has room for that.
-  const bool aligned = (address + analysis.first * item_bytes) % buffer_alignment == 0 &&
-                       chunking.multiple * item_bytes % buffer_alignment == 0 &&
+  const bool aligned = (address + bytes(analysis.first)) % buffer_alignment == 0 &&
+                       bytes(chunking.multiple) % buffer_alignment == 0 &&
                        *analysis.length % analysis.granule == 0;
   return !channel.beyond.any() && (channel.trusted || aligned);
 }
@@ -91,7 +92,8 @@ Place place_in(const Holder& holder, const PipelineAnalysis& analysis, const Use
     return place;
   }
   // Host memory serves only where each value is touched once.
-  if (channel.room.any() || (!channel.input && channel.readers != 1)) return {};
+  if (channel.room.any() || channel.beyond.any() || (!channel.input && channel.readers != 1))
+    return {};
   const bool reached = side == Side::host
                            ? holder.kind == Memory::pageable || holder.kind == Memory::pinned
                            : holder.kind == Memory::pinned && channel.elementwise &&
@@ -123,8 +125,9 @@ std::uint64_t aligned_multiple(const PipelineAnalysis& analysis, const UserMemor
     if (analysis.channels[i].trusted) continue;
     const Place::Kind kind = place_of(analysis, memory, i, Side::device, {}).kind;
     if (kind != Place::Kind::user_memory && kind != Place::Kind::kept) continue;
-    const std::uint64_t item_bytes = analysis.spec.channels[i].item_bytes();
-    multiple = std::lcm(multiple, buffer_alignment / std::gcd(buffer_alignment, item_bytes));
+    const ChannelSpec& spec = analysis.spec.channels[i];
+    const std::uint64_t items = buffer_alignment / std::gcd(buffer_alignment, spec.item_bytes());
+    multiple = std::lcm(multiple, items * spec.every);
   }
   return multiple;
 }

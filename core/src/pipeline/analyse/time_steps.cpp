@@ -10,13 +10,6 @@ namespace {
 /// Keeps the places of items far from overflow.
 constexpr std::uint64_t most_reach = std::uint64_t{1} << 48;
 
-std::size_t first_channel(const StageSpec& stage, bool written) {
-  const auto found = std::ranges::find_if(stage.uses, [&](const UseSpec& use) {
-    return use.on == On::channel && use.writes == written;
-  });
-  return static_cast<std::size_t>(found - stage.uses.begin());
-}
-
 void check_can_iterate(const PipelineAnalysis& analysis, const StageSpec& stage) {
   const std::size_t fed = first_read(stage);
   const std::size_t result = first_written(stage);
@@ -34,34 +27,30 @@ void check_can_iterate(const PipelineAnalysis& analysis, const StageSpec& stage)
   }
   const ChannelSpec& from = analysis.spec.channels[stage.uses[fed].id.index];
   const ChannelSpec& to = analysis.spec.channels[stage.uses[result].id.index];
-  if (from.width != to.width || from.value.bytes != to.value.bytes ||
+  if (from.width != to.width || from.every != to.every || from.value.bytes != to.value.bytes ||
       from.value.type != to.value.type) {
     refuse(
         stage,
-        "iterates, so its next step reads \"{}\" in place of \"{}\"; give both one type and width",
+        "iterates, so its next step reads \"{}\" in place of \"{}\"; give both one type and width, "
+        "and one rate",
         to.name, from.name);
   }
 }
 
 /// How much further than the step after it each step must reach.
-Reach growth_of(const StageSpec& stage, bool resumes) {
+Reach growth_of(const PipelineAnalysis& analysis, std::size_t index, bool resumes) {
+  const StageSpec& stage = analysis.spec.stages[index];
   const UseSpec& fed = stage.uses[first_read(stage)];
-  Reach halo = halo_of(fed);
-  if (stage.whole_image) {
-    for (const UseSpec& use : stage.uses) halo = widest(halo, use.halo);
-  }
+  Reach halo = in_job_items(analysis.neighbours(index, fed), analysis.spec.channels[fed.id.index]);
+  if (stage.whole_image) halo = widest(halo, analysis.widest_halo(index));
   // A step that resumes needs the lead of the halo before as well as of the halo after: the step
   // two later overwrites its values, and must stay behind all that the step between has yet to
   // read.
   if (resumes) halo = {0, std::max(halo.before, halo.after)};
-  return {round_up(halo.before, stage.granule), round_up(halo.after, stage.granule)};
+  return rounded_up(halo, analysis.stage_rates[index].granule);
 }
 
 }  // namespace
-
-std::size_t first_read(const StageSpec& stage) { return first_channel(stage, false); }
-
-std::size_t first_written(const StageSpec& stage) { return first_channel(stage, true); }
 
 void analyse_time_steps(PipelineAnalysis& analysis, bool in_order) {
   PipelineSpec& spec = analysis.spec;
@@ -78,7 +67,7 @@ void analyse_time_steps(PipelineAnalysis& analysis, bool in_order) {
     // chunk has left there. And a rank's first chunk has no earlier one.
     steps.resumes =
         in_order && spec.share.of == 1 && !stage.whole_image && stage.uses[steps.fed].halo.any();
-    steps.growth = growth_of(stage, steps.resumes);
+    steps.growth = growth_of(analysis, i, steps.resumes);
     if (std::max(steps.growth.before, steps.growth.after) > most_reach / stage.steps) {
       refuse(stage,
              "takes so many steps that its halos add up to more than 2^48 items; take fewer in "

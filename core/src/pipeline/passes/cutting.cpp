@@ -5,7 +5,6 @@
 
 #include <sluice/graph/memory.hpp>
 
-#include "pipeline/analyse/time_steps.hpp"
 #include "pipeline/analyse/user_memory.hpp"
 
 namespace sluice::detail {
@@ -112,7 +111,8 @@ class WaitingRoom {
   /// An array for the channel that `rest` does not read for any other purpose.
   std::shared_ptr<KeptArray> array_for(const ChannelSpec& channel, const PipelineSpec& rest,
                                        const PipelineSpec& job) {
-    const std::uint64_t bytes = checked_product(items_, channel.item_bytes(), channel.name);
+    const std::uint64_t bytes =
+        checked_product(channel.items_in(items_), channel.item_bytes(), channel.name);
     const std::string name = channel.name + " between passes";
     for (const auto& array : cut_.waiting) {
       const OutputSpec output{
@@ -180,6 +180,10 @@ std::optional<Cut> cut_into_passes(const PipelineSpec& job, const PipelineAnalys
   WaitingRoom room(*analysis.length, device_memory, runtime, cut);
   PipelineSpec rest = job;
   rest.lengths.push_back(*analysis.length);
+  // A pass may lack the input that asks for padding.
+  for (ChannelSpec& channel : rest.channels) {
+    if (analysis.rates.pads()) channel.tail = Tail::pad;
+  }
   for (const InputSpec& input : job.inputs) {
     if (input.kept) rest.among_passes.kept.push_back(input.kept);
   }

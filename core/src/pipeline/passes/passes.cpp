@@ -5,7 +5,6 @@
 #include <utility>
 
 #include "pipeline/analyse/item_costs.hpp"
-#include "pipeline/analyse/time_steps.hpp"
 #include "pipeline/prepare/budget.hpp"
 #include "pipeline/prepare/chunk_bounds.hpp"
 
@@ -139,13 +138,13 @@ class PassChooser {
   /// What each device needs for all of a stage's result to wait there. Chunks may not share out
   /// evenly among several.
   std::uint64_t waiting_bytes() const {
-    std::uint64_t item = 0;
+    std::uint64_t bytes = 0;
     for (const StageSpec& stage : job_.stages) {
-      if (stage.iterates)
-        item =
-            std::max(item, job_.channels[stage.uses[first_written(stage)].id.index].item_bytes());
+      if (!stage.iterates) continue;
+      const ChannelSpec& result = job_.channels[stage.uses[first_written(stage)].id.index];
+      bytes = std::max(bytes, checked_product(result.items_in(analysis_.length.value_or(0)),
+                                              result.item_bytes(), "the job"));
     }
-    const std::uint64_t bytes = checked_product(analysis_.length.value_or(0), item, "the job");
     return takes_one_device(schedule_, *runtime_)
                ? bytes
                : std::min(bytes, divide_up(2 * bytes, runtime_->devices().size()));

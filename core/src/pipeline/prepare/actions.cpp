@@ -184,7 +184,8 @@ std::vector<std::string> describe(const std::vector<Action>& actions,
       lines.push_back(
           fmt::format("{} {}", on_device ? "upload" : "download", spec.channels[index].name));
     } else if (kind == Action::Kind::read || kind == Action::Kind::apply) {
-      const Reach reach = analysis.reach[index];
+      const std::uint64_t every = analysis.stage_rates[index].every;
+      const Reach reach{analysis.reach[index].before / every, analysis.reach[index].after / every};
       lines.push_back(fmt::format("run {} on the {}{}{}", title(spec.stages[index]),
                                   on_device ? "device" : "host", steps_of(analysis, index),
                                   reach.any() ? fmt::format(", with {} items before and {} after",

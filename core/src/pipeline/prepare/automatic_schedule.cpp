@@ -80,8 +80,9 @@ Reasoned<std::uint64_t> best_chunk(const PipelineAnalysis& analysis, const ItemC
   const std::uint64_t chunk = whole(std::min(balanced, largest));
   const char* const reason =
       std::min(balanced, largest) < static_cast<double>(analysis.granule)
-          ? analysis.granule > 1 ? "a chunk cannot be smaller than the stages' granule"
-                                 : "a chunk cannot be smaller than one item"
+          ? analysis.rates.period > 1 ? "a chunk must hold whole items at every rate"
+            : analysis.granule > 1    ? "a chunk cannot be smaller than the stages' granule"
+                                      : "a chunk cannot be smaller than one item"
       : 8 * halo > most    ? "smaller chunks would spend much of their work on the halo"
       : balanced > largest ? "larger chunks would take more memory and gain nothing"
                            : "this chunk size balances the fill and the drain against the cost of "

@@ -21,10 +21,13 @@ std::uint64_t chunk_end(const PipelineAnalysis& analysis, const SettledSchedule&
   // The records of a ragged input may fill the slot before the chunk has all its items.
   for (const InputSpec& input : analysis.spec.inputs) {
     if (input.offsets.empty()) continue;
-    const auto offsets = input.offsets.first(end + 1);
+    const ChannelSpec& channel = analysis.spec.channels[input.channel];
+    const auto offsets =
+        input.offsets.first(channel.items_in(end) + 1).subspan(channel.items_in(first));
     const auto past = std::ranges::upper_bound(
-        offsets.subspan(first), offsets[first] + footprint.channels[input.channel].capacity);
-    const auto fits = static_cast<std::uint64_t>(past - offsets.begin()) - 1;
+        offsets, offsets.front() + footprint.channels[input.channel].capacity);
+    const auto fits =
+        first + static_cast<std::uint64_t>(past - offsets.begin() - 1) * channel.every;
     if (fits < end) end = fits - fits % analysis.granule;
   }
   return end;

@@ -35,14 +35,33 @@ Chunking chunking_of(const PipelineAnalysis& analysis, const SettledSchedule& se
 
 /// The items that a buffer needs before a chunk's first own item, and from that one on. A halo
 /// takes no more room than the job and its edge rules fill.
-Reach room_for(const PipelineAnalysis& analysis, const ChannelAnalysis& channel,
-               std::uint64_t chunk, bool one_chunk) {
+Reach room_for(const PipelineAnalysis& analysis, std::size_t index, std::uint64_t job_items,
+               bool one_chunk) {
+  const ChannelSpec& spec = analysis.spec.channels[index];
+  const ChannelAnalysis& channel = analysis.channels[index];
+  const std::uint64_t chunk = spec.items_in(job_items);
   const Reach room{channel.room.before, chunk + channel.room.after};
   if (analysis.lead) return room;
   const std::uint64_t last_first = analysis.first + (one_chunk ? 0 : *analysis.items);
   const std::uint64_t rest = round_up(*analysis.length, analysis.granule) - analysis.first;
-  return {std::min(room.before, last_first + channel.beyond.before),
-          std::max(chunk, std::min(room.after, rest + channel.beyond.after))};
+  return {std::min(room.before, spec.items_in(last_first) + channel.beyond.before),
+          std::max(chunk, std::min(room.after, spec.items_in(rest) + channel.beyond.after))};
+}
+
+/// The most items, halo included, that a stage which uses the resource gets in one call.
+std::uint64_t most_items_for(std::size_t resource, const PipelineAnalysis& analysis,
+                             const SettledSchedule& settled) {
+  std::uint64_t items =
+      std::max(settled.chunk, settled.kept_chunk) + analysis.halo.before + analysis.halo.after;
+  if (analysis.length) items = std::clamp<std::uint64_t>(*analysis.length, 1, items);
+  std::uint64_t every = analysis.rates.period;
+  for (std::size_t i = 0; i < analysis.spec.stages.size(); ++i) {
+    for (const UseSpec& use : analysis.spec.stages[i].uses) {
+      if (use.on == On::resource && use.id.index == resource)
+        every = std::min(every, analysis.stage_rates[i].every);
+    }
+  }
+  return divide_up(items, every);
 }
 
 }  // namespace
@@ -53,13 +72,14 @@ Footprint::Footprint(const PipelineAnalysis& analysis, const UserMemory& memory,
   for (std::size_t i = 0; i < channels.size(); ++i) {
     const ChannelSpec& spec = analysis.spec.channels[i];
     const ChannelAnalysis& channel = analysis.channels[i];
+    const std::uint64_t chunk = spec.items_in(settled.chunk);
     OfChannel& laid = channels[i];
     if (spec.ragged && (channel.input || (analysis.lead && channel.producer == analysis.lead))) {
-      laid.capacity =
-          std::max(times(settled.chunk, channel.typical), times(channel.longest, analysis.granule));
+      laid.capacity = std::max(times(chunk, channel.typical),
+                               times(channel.longest, spec.items_in(analysis.granule)));
     } else if (spec.ragged) {
-      laid.capacity = times(
-          spec.width, spec.per_value_of ? channels[*spec.per_value_of].capacity : settled.chunk);
+      laid.capacity =
+          times(spec.width, spec.per_value_of ? channels[*spec.per_value_of].capacity : chunk);
       if (channel.home == Side::device)
         laid.total = reserve(slot_bytes.host, sizeof(std::uint64_t));
     }
@@ -67,12 +87,11 @@ Footprint::Footprint(const PipelineAnalysis& analysis, const UserMemory& memory,
   for (const Side side : both_sides) lay_out_channels(analysis, memory, settled, side);
   lay_out_residents(analysis);
 
-  most_items =
-      std::max(settled.chunk, settled.kept_chunk) + analysis.halo.before + analysis.halo.after;
-  if (analysis.length) most_items = std::clamp<std::uint64_t>(*analysis.length, 1, most_items);
   if (memory.backend.kind() == Backend::cuda) {
     for (const ResourceSpec& resource : analysis.spec.resources) {
-      workspaces.push_back(reserve(shared_bytes.device, times(1, resource.bytes(most_items))));
+      most_items.push_back(most_items_for(most_items.size(), analysis, settled));
+      workspaces.push_back(
+          reserve(shared_bytes.device, times(1, resource.bytes(most_items.back()))));
       const std::uint64_t others = settled.streams - 1;
       reserve(shared_bytes.device,
               times(others, round_up(workspaces.back().bytes, buffer_alignment)));
@@ -97,13 +116,14 @@ void Footprint::lay_out_channels(const PipelineAnalysis& analysis, const UserMem
     if (spec.ragged) {
       site.values.bytes = times(channels[i].capacity, spec.value.bytes);
       if (channel.viewed[side] || channel.input)
-        site.offsets = reserve(slot_bytes[side],
-                               times(spec.records(settled.chunk) + 1, sizeof(std::uint64_t)));
+        site.offsets =
+            reserve(slot_bytes[side],
+                    times(spec.records(spec.items_in(settled.chunk)) + 1, sizeof(std::uint64_t)));
       continue;
     }
     const bool takes_kept_chunks = site.place.buffered == Place::Buffered::any;
     const std::uint64_t chunk = std::max(settled.chunk, takes_kept_chunks ? settled.kept_chunk : 0);
-    const Reach room = room_for(analysis, channel, chunk, chunking.multiple == 0);
+    const Reach room = room_for(analysis, i, chunk, chunking.multiple == 0);
     site.first_item_offset = round_up(times(room.before, spec.item_bytes()), buffer_alignment);
     site.values.bytes = times(1, site.first_item_offset + times(room.after, spec.item_bytes()));
     // Chunks take their steps one after another, so one buffer serves them all.

@@ -51,8 +51,8 @@ struct Footprint {
   std::vector<OfResident> residents;
   /// For each resource, the first stream's workspace. The other streams' workspaces follow it.
   std::vector<BlockRange> workspaces;
-  /// The most items, halo included, that one call of a stage gets.
-  std::uint64_t most_items = 0;
+  /// For each resource, its `ResourceSetup::items`.
+  std::vector<std::uint64_t> most_items;
 
   BySide<std::uint64_t> shared_bytes;
   BySide<std::uint64_t> slot_bytes;

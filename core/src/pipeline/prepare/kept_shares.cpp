@@ -61,19 +61,19 @@ void check_kept(const KeptUse& kept, const RuntimeState& runtime) {
 KeptLayout layout_for(std::size_t index, const PipelineAnalysis& analysis,
                       const SettledSchedule& settled, std::uint64_t room) {
   const ChannelSpec& channel = analysis.spec.channels[index];
-  const std::uint64_t first = analysis.first;
-  const std::uint64_t end = first + *analysis.items;
+  const std::uint64_t first = channel.items_in(analysis.first);
+  const std::uint64_t end = channel.items_in(analysis.first + *analysis.items);
+  const std::uint64_t chunk = channel.items_in(settled.chunk);
   if (first == end) return {};
   if (!channel.ragged) {
     const std::uint64_t item = channel.item_bytes();
-    return KeptLayout::dealt({first * item, end * item}, settled.chunk * item, settled.devices,
-                             room);
+    return KeptLayout::dealt({first * item, end * item}, chunk * item, settled.devices, room);
   }
   const auto offsets = analysis.spec.inputs[*analysis.channels[index].input].offsets;
   const std::uint64_t value = channel.value.bytes;
   const std::uint64_t typical = std::max<std::uint64_t>(analysis.channels[index].typical, 1);
-  return KeptLayout::dealt({offsets[first] * value, offsets[end] * value},
-                           settled.chunk * typical * value, settled.devices, room);
+  return KeptLayout::dealt({offsets[first] * value, offsets[end] * value}, chunk * typical * value,
+                           settled.devices, room);
 }
 
 }  // namespace
@@ -106,8 +106,9 @@ std::optional<std::uint64_t> stripe_items(const PipelineAnalysis& analysis,
     const auto layout = kept.array->layout();
     if (!kept.channel || !layout || layout->stripe() == 0) continue;
     const ChannelSpec& channel = analysis.spec.channels[*kept.channel];
-    if (!channel.ragged && layout->stripe() % (channel.item_bytes() * analysis.granule) == 0)
-      return layout->stripe() / channel.item_bytes();
+    if (!channel.ragged &&
+        layout->stripe() % (channel.item_bytes() * channel.items_in(analysis.granule)) == 0)
+      return layout->stripe() / channel.item_bytes() * channel.every;
   }
   return {};
 }
@@ -126,7 +127,8 @@ std::uint64_t best_kept_chunk(const PipelineAnalysis& analysis, const UserMemory
   } else {
     limit = std::min(limit, device_bytes() + most_kept_chunk_memory);
     for (const ChannelSpec& channel : analysis.spec.channels)
-      chunks = std::min(chunks, most_kept_chunk_bytes / channel.item_bytes() / settled.chunk);
+      chunks = std::min(
+          chunks, most_kept_chunk_bytes / channel.item_bytes() / channel.items_in(settled.chunk));
   }
   for (; chunks > 1; chunks /= 2) {
     settled.kept_chunk = chunks * settled.chunk;

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <iterator>
 
 #include "graph/task_errors.hpp"
 
@@ -21,12 +22,9 @@ Slots::Slots(const PipelineAnalysis& analysis, const SettledSchedule& settled,
   pinned_ = runtime.on(0).pinned_pool.take(pinned, std::min(2 * pinned, pinned_budget - rings),
                                            pinned_budget);
 
-  on_devices_.made_for = {on_device,
-                          footprint.shared_bytes.device,
-                          footprint.most_items,
-                          settled_.devices,
-                          settled_.streams,
-                          static_cast<std::uint64_t>(settled_.layout)};
+  on_devices_.made_for = {on_device, footprint.shared_bytes.device, settled_.devices,
+                          settled_.streams, static_cast<std::uint64_t>(settled_.layout)};
+  std::ranges::copy(footprint.most_items, std::back_inserter(on_devices_.made_for));
   if (old && old->made_for == on_devices_.made_for) {
     on_devices_ = std::move(*old);
     return;
@@ -52,7 +50,7 @@ void Slots::make_resources(const Placement& placement, BackendInterface& backend
         workspace.offset += turn * round_up(workspace.bytes, buffer_alignment);
         const auto make = [&](CudaStream stream) {
           on_devices_.resources.push_back(analysis_.spec.resources[i].make(
-              {stream, footprint_.most_items, shared(Side::device, device, workspace)}));
+              {stream, footprint_.most_items[i], shared(Side::device, device, workspace)}));
         };
         // The resource is made inside a launch, so that the stream's device is current.
         const auto stream = handle_of(placement[placement.stream(Role::compute, device, turn)]);
@@ -79,11 +77,12 @@ std::span<std::byte> Slots::in_slot(Side side, std::uint64_t chunk, BlockRange r
 std::byte* Slots::item(std::size_t channel, Side side, std::uint64_t chunk, std::uint64_t first,
                        std::int64_t item) const {
   const Footprint::Site& site = footprint_.channels[channel].site[side];
-  const auto item_bytes = static_cast<std::int64_t>(analysis_.spec.channels[channel].item_bytes());
+  const ChannelSpec& spec = analysis_.spec.channels[channel];
+  const auto item_bytes = static_cast<std::int64_t>(spec.item_bytes());
   if (side == Side::host && site.place.kind == Place::Kind::user_memory)
     return site.place.memory + item * item_bytes;
   return values(channel, side, chunk).data() + site.first_item_offset +
-         (item - static_cast<std::int64_t>(first)) * item_bytes;
+         (item - static_cast<std::int64_t>(spec.items_in(first))) * item_bytes;
 }
 
 std::span<std::byte> Slots::values(std::size_t channel, Side side, std::uint64_t chunk) const {

@@ -44,8 +44,8 @@ class Slots {
   std::span<std::byte> in_slot(Side side, std::uint64_t chunk, BlockRange range) const;
   std::span<std::byte> shared(Side side, std::uint32_t device, BlockRange range) const;
 
-  /// Where the job's `item` of a dense channel is for a chunk whose own items start at `first`:
-  /// in its buffer, or on the host also in the user's memory.
+  /// Where a dense channel's `item` is for a chunk that starts at the job's item `first`: in its
+  /// buffer, or on the host also in the user's memory.
   std::byte* item(std::size_t channel, Side side, std::uint64_t chunk, std::uint64_t first,
                   std::int64_t item) const;
   std::span<std::byte> values(std::size_t channel, Side side, std::uint64_t chunk) const;

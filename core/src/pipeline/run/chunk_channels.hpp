@@ -9,7 +9,8 @@
 
 namespace sluice::detail {
 
-/// Which items of each dense channel a chunk holds, and where they lie.
+/// Which items of each dense channel a chunk holds, and where they lie. A `Span` counts the
+/// channel's own items here.
 class ChunkChannels {
  public:
   ChunkChannels(PreparedPipeline& plan, const KeptCopies& kept) : plan_(plan), kept_(kept) {}
@@ -23,7 +24,7 @@ class ChunkChannels {
 
   /// The chunk's own items and the halo that the channel's readers need, within the job.
   Span span(std::size_t channel, const OpenChunk& chunk) const {
-    return chunk.with(plan_.analysis.channels[channel].need);
+    return chunk.with(plan_.analysis.channels[channel].need, plan_.analysis.spec.channels[channel]);
   }
 
   std::span<std::byte> bytes(std::size_t channel, Side side, const OpenChunk& chunk,

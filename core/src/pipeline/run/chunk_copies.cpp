@@ -84,9 +84,10 @@ void ChunkCopies::load(std::size_t index, Side side, OpenChunk& chunk) {
   const std::size_t channel = input.channel;
   const ChannelSpec& spec = plan_.analysis.spec.channels[channel];
   if (spec.ragged) {
-    const std::uint64_t first = input.offsets[chunk.first];
-    const std::uint64_t values = chunk.totals[channel].values = input.offsets[chunk.end] - first;
-    const Region offsets = rows_of(chunk.own().widened({0, 1}), sizeof(std::uint64_t), 0);
+    const std::uint64_t first = input.offsets[spec.items_in(chunk.first)];
+    const std::uint64_t values = chunk.totals[channel].values =
+        input.offsets[spec.items_in(chunk.end)] - first;
+    const Region offsets = rows_of(chunk.own(spec).widened({0, 1}), sizeof(std::uint64_t), 0);
     plan_.transfers.read(plan_.near(plan_.slots.offsets(channel, side, chunk.index), side,
                                     Role::upload, chunk.index),
                          inputs_[index].offsets, offsets, {spec.name, chunk.index});
@@ -99,9 +100,9 @@ void ChunkCopies::load(std::size_t index, Side side, OpenChunk& chunk) {
   const bool in_waves = chunk.index == 0 && plan_.analysis.resumes();
   for (Span rest = channels_.carry(channel, side, chunk, Role::upload); rest.size() != 0;) {
     const Span items{
-        rest.first, in_waves
-                        ? std::min(rest.first + std::max(chunk.own().end, rest.first / 4), rest.end)
-                        : rest.end};
+        rest.first,
+        in_waves ? std::min(rest.first + std::max(chunk.own(spec).end, rest.first / 4), rest.end)
+                 : rest.end};
     read(channels_.bytes(channel, side, chunk, items).data(), index,
          rows_of(items, spec.item_bytes(), input.pitch), side, chunk);
     rest.first = items.end;
@@ -125,7 +126,7 @@ void ChunkCopies::move(std::size_t channel, Side to, OpenChunk& chunk) {
     // values, and the offsets can be larger than those.
     if (plan_.analysis.channels[channel].viewed[to]) {
       copy([&](Side side) { return slots.offsets(channel, side, chunk.index); },
-           (spec.records(chunk.own().size()) + 1) * sizeof(std::uint64_t));
+           (spec.records(chunk.own(spec).size()) + 1) * sizeof(std::uint64_t));
     }
     copy([&](Side side) { return slots.values(channel, side, chunk.index).data(); },
          chunk.totals[channel].values * spec.value.bytes);
@@ -144,9 +145,10 @@ void ChunkCopies::store(std::size_t index, Side side, OpenChunk& chunk) {
   Output& state = outputs_[index];
   const Region region = spec.ragged
                             ? Region{state.bytes, chunk.totals[channel].values * spec.value.bytes}
-                            : rows_of(chunk.own(), spec.item_bytes(), output.pitch);
-  std::byte* const from = spec.ragged ? plan_.slots.values(channel, side, chunk.index).data()
-                                      : channels_.bytes(channel, side, chunk, chunk.own()).data();
+                            : rows_of(chunk.own(spec), spec.item_bytes(), output.pitch);
+  std::byte* const from = spec.ragged
+                              ? plan_.slots.values(channel, side, chunk.index).data()
+                              : channels_.bytes(channel, side, chunk, chunk.own(spec)).data();
   const std::span bytes(from, region.bytes * region.rows);
   state.bytes = region.offset + extent(region);
   if (state.bytes > output.sink.bytes) {
@@ -212,8 +214,10 @@ std::vector<std::uint64_t> ChunkCopies::finish(std::uint64_t items) {
   std::vector<std::uint64_t> bytes;
   for (std::size_t i = 0; i < outputs_.size(); ++i) {
     const OutputSpec& output = spec.outputs[i];
-    const bool dense = output.on == On::channel && !spec.channels[output.index].ragged;
-    bytes.push_back(dense ? items * spec.channels[output.index].item_bytes() : outputs_[i].bytes);
+    const ChannelSpec* const channel =
+        output.on == On::channel ? &spec.channels[output.index] : nullptr;
+    const bool dense = channel != nullptr && !channel->ragged;
+    bytes.push_back(dense ? channel->items_in(items) * channel->item_bytes() : outputs_[i].bytes);
   }
   FinishedSinks finished;
   for (std::size_t i = 0; i < outputs_.size(); ++i)

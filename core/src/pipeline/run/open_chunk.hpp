@@ -11,7 +11,8 @@
 
 namespace sluice::detail {
 
-/// A chunk while its tasks are being submitted.
+/// A chunk while its tasks are being submitted. It counts the job's items, except where it is given
+/// a channel.
 struct OpenChunk {
   std::uint64_t index = 0;
   std::uint64_t first = 0;
@@ -39,9 +40,13 @@ struct OpenChunk {
   /// Set while the chunk is part of the way through a stage that iterates.
   std::optional<StepOrder> steps{};
 
-  Span own() const { return {static_cast<std::int64_t>(first), static_cast<std::int64_t>(end)}; }
+  Span own() const { return span_of(first, end); }
+  Span own(const ChannelSpec& of) const { return own().at_rate(of.every); }
   /// Its own items and those of a halo, as far as they lie within the job.
   Span with(Reach reach) const { return own().widened(reach).within(known_length); }
+  Span with(Reach reach, const ChannelSpec& of) const {
+    return own(of).widened(reach).within(of.items_in(known_length));
+  }
 };
 
 }  // namespace sluice::detail

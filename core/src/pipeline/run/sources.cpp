@@ -3,11 +3,11 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cstring>
 
 #include <sluice/error.hpp>
 
 #include "graph/task_errors.hpp"
+#include "pipeline/run/source_buffer.hpp"
 
 namespace sluice::detail {
 namespace {
@@ -18,6 +18,15 @@ namespace {
       items));
 }
 
+/// `delivered` and `wanted` count the job's items.
+[[noreturn]] void throw_too_short(const PipelineAnalysis& analysis, std::uint64_t every,
+                                  std::uint64_t delivered, std::uint64_t wanted) {
+  throw InputError(fmt::format(
+      "it ended after {} items, but the job has {} {}; a job's inputs must have the same length",
+      delivered / every, analysis.items ? "all of" : "at least",
+      divide_up(analysis.items.value_or(wanted), every)));
+}
+
 }  // namespace
 
 struct Sources::Request {
@@ -25,9 +34,9 @@ struct Sources::Request {
   std::uint64_t chunk;
   std::uint64_t first;
   std::uint64_t previous_first;
-  /// Positions in the job. The items from `carry` up to `next` were delivered earlier, and are
-  /// copied from the previous chunk's slot. The source then delivers from `next` on: at least up to
-  /// `least`, and at most up to `most`.
+  /// Places among the job's items. The items from `carry` up to `next` were delivered earlier, and
+  /// are copied from the previous chunk's slot. The source then delivers from `next` on: at least
+  /// up to `least`, and at most up to `most`.
   std::uint64_t carry;
   std::uint64_t next;
   std::uint64_t least;
@@ -57,7 +66,7 @@ void Sources::read(std::size_t index, OpenChunk& chunk) {
                   .least = 0,
                   .most = 0};
   if (index == analysis.lead) {
-    const std::uint64_t limit = length_.value_or(stage.items.value_or(Sink::unlimited));
+    const std::uint64_t limit = length_.value_or(stage.items ? *analysis.items : Sink::unlimited);
     request.least = std::min(chunk.first + analysis.granule + reach.after, limit);
     request.most = std::min(chunk.first + plan_.settled.chunk + reach.after, limit);
     lead_task_ = plan_.executor.next_id();
@@ -72,115 +81,126 @@ void Sources::read(std::size_t index, OpenChunk& chunk) {
                 .ordered = true};
   for (const UseSpec& use : stage.uses) {
     const std::size_t channel = use.id.index;
-    const ChannelSpec& spec = analysis.spec.channels[channel];
-    const auto items = [&](std::uint64_t of_chunk, std::uint64_t first, std::uint64_t end) {
-      return std::span(plan_.slots.item(channel, Side::host, of_chunk, first,
-                                        static_cast<std::int64_t>(request.carry)),
-                       (end - request.carry) * spec.item_bytes());
-    };
-    const auto filled = spec.ragged ? plan_.slots.values(channel, Side::host, chunk.index)
-                                    : items(chunk.index, chunk.first, request.most);
-    work.accesses.push_back(writes(filled));
-    work.bytes += filled.size();
-    if (spec.ragged) {
-      work.accesses.push_back(writes(std::span(
-          plan_.slots.offsets(channel, Side::host, chunk.index), request.most - request.next + 1)));
-      chunk.totals[channel].task = plan_.executor.next_id();
-    } else if (request.carry < request.next) {
-      work.accesses.push_back(reads(items(chunk.index - 1, request.previous_first, request.next)));
+    work.bytes += SourceBuffer(plan_, channel, chunk.index, chunk.first)
+                      .add_accesses(span_of(request.carry, request.most), true, work.accesses);
+    if (request.carry < request.next) {
+      SourceBuffer(plan_, channel, chunk.index - 1, chunk.previous_first)
+          .add_accesses(span_of(request.carry, request.next), false, work.accesses);
     }
+    chunk.totals[channel].task = plan_.executor.next_id();
   }
   plan_.executor.submit({{stage.name, chunk.index}, std::move(work)});
 }
 
 void Sources::deliver(const Request& request, State& state) {
   const PipelineAnalysis& analysis = plan_.analysis;
-  const StageSpec& stage = analysis.spec.stages[request.stage];
-  const auto item = [&](std::size_t channel, std::uint64_t chunk, std::uint64_t first,
-                        std::uint64_t at) {
-    return plan_.slots.item(channel, Side::host, chunk, first, static_cast<std::int64_t>(at));
-  };
-  for (const UseSpec& use : stage.uses) {
-    if (request.carry == request.next) break;
-    std::memmove(
-        item(use.id.index, request.chunk, request.first, request.carry),
-        item(use.id.index, request.chunk - 1, request.previous_first, request.carry),
-        (request.next - request.carry) * analysis.spec.channels[use.id.index].item_bytes());
+  std::vector<SourceBuffer> buffers;
+  for (const UseSpec& use : analysis.spec.stages[request.stage].uses) {
+    buffers.emplace_back(plan_, use.id.index, request.chunk, request.first)
+        .take_over(span_of(request.carry, request.next),
+                   {plan_, use.id.index, request.chunk - 1, request.previous_first});
   }
 
+  const std::uint64_t every = analysis.stage_rates[request.stage].every;
+  const std::stop_token& stop = plan_.executor.stop_token();
   std::uint64_t next = request.next;
-  std::vector<Binding> bindings(stage.uses.size());
-  for (std::uint64_t got = 1;
-       next < request.least && got != 0 && !plan_.executor.stop_token().stop_requested();
-       next += got) {
-    Chunk chunk(request.chunk, next, request.most - next, nullptr, plan_.executor.stop_token());
-    for (std::size_t i = 0; i < bindings.size(); ++i) {
-      const std::size_t channel = stage.uses[i].id.index;
-      if (analysis.spec.channels[channel].ragged) {
-        bindings[i] = {plan_.slots.values(channel, Side::host, request.chunk).data(),
-                       plan_.footprint.channels[channel].capacity,
-                       plan_.slots.offsets(channel, Side::host, request.chunk)};
-        bindings[i].offsets[0] = bindings[i].offsets[chunk.items()] = 0;
-      } else {
-        bindings[i] = {item(channel, request.chunk, request.first, next),
-                       analysis.spec.channels[channel].width};
-      }
-    }
-    got = state.opened.call(chunk, bindings.data());
+  std::vector<Binding> bindings(buffers.size());
+  while (next < request.least && !state.ran_out && !stop.stop_requested()) {
+    const Span room = span_of(next, request.most);
+    Chunk chunk(request.chunk, next / every, room.at_rate(every).size(), nullptr, stop);
+    for (std::size_t i = 0; i < buffers.size(); ++i) bindings[i] = buffers[i].open_view(room);
+    const std::uint64_t got = state.opened.call(chunk, bindings.data());
     if (got > chunk.items()) {
       throw InputError(fmt::format(
           "it says that it delivered {} items, but had room for {}; keep to chunk.items()", got,
           chunk.items()));
     }
+    const std::uint64_t end = std::min(next + got * every, request.most);
+    for (const SourceBuffer& buffer : buffers) buffer.close_view(span_of(next, end));
+    state.ran_out = got == 0;
+    next = end;
   }
 
-  const bool is_lead = request.stage == analysis.lead;
-  const bool dry = next < request.least;
-  if (dry && (!is_lead || (analysis.items && next != *analysis.items))) {
-    throw InputError(fmt::format(
-        "it ended after {} items, but the job has {} {}; a job's inputs must have the same length",
-        next, analysis.items ? "all of" : "at least", analysis.items.value_or(request.least)));
+  if (request.stage == analysis.lead) {
+    note_lead(next, next < request.least);
+  } else if (next < request.least) {
+    throw_too_short(analysis, every, next, request.least);
   }
-  if (analysis.items && next > *analysis.items) {
-    throw_too_long(*analysis.items);
-  }
-  if (is_lead) {
-    lead_end_ = next;
-    lead_dry_ = dry || next == stage.items;
+}
+
+void Sources::note_lead(std::uint64_t end, bool dry) {
+  const PipelineAnalysis& analysis = plan_.analysis;
+  const std::uint64_t every = analysis.stage_rates[*analysis.lead].every;
+  const std::uint64_t kept = analysis.rates.less_tail(end);
+  lead_end_ = end;
+  lead_dry_ = dry || (analysis.spec.stages[*analysis.lead].items && end == analysis.items);
+  if (!analysis.items) {
+    // A stop also ends a read early.
+    if (dry && !plan_.executor.stop_token().stop_requested())
+      analysis.rates.check_length(analysis.spec, kept);
+  } else if (kept > round_up(*analysis.items, every)) {
+    throw_too_long(divide_up(*analysis.items, every));
+  } else if (kept > *analysis.items) {
+    // Its last item is one that is padded.
+    lead_end_ = *analysis.items;
+    lead_dry_ = true;
+  } else if (dry && kept < *analysis.items) {
+    throw_too_short(analysis, every, end, *analysis.items);
   }
 }
 
 bool Sources::size(OpenChunk& chunk) {
   if (!plan_.executor.ended(lead_task_)) return false;
   const PipelineAnalysis& analysis = plan_.analysis;
-  states_[*analysis.lead].delivered = chunk.known_length = lead_end_;
-  if (lead_dry_) length_ = lead_end_;
+  chunk.known_length = analysis.rates.less_tail(lead_end_);
+  if (lead_dry_) length_ = chunk.known_length;
+  states_[*analysis.lead].delivered = length_.value_or(lead_end_);
+  const std::uint64_t ahead = analysis.reach[*analysis.lead].after;
   chunk.end = length_ ? std::min(*length_, chunk.first + plan_.settled.chunk)
-                      : (lead_end_ - analysis.halo.after) / analysis.granule * analysis.granule;
+                      : (chunk.known_length - ahead) / analysis.granule * analysis.granule;
   return true;
 }
 
 void Sources::finish() {
   for (auto& [index, state] : states_) {
     const StageSpec& stage = plan_.analysis.spec.stages[index];
-    if (index == plan_.analysis.lead || stage.items) continue;
-    const auto ask_for_more = [this, &stage, &opened = state.opened](std::uint32_t) {
-      std::vector<Bytes> room;
-      std::vector<Binding> bindings;
-      for (const UseSpec& use : stage.uses) {
-        const ChannelSpec& channel = plan_.analysis.spec.channels[use.id.index];
-        bindings.push_back({room.emplace_back(channel.item_bytes()).data(), channel.width});
-      }
-      Chunk chunk(0, *length_, 1, nullptr, plan_.executor.stop_token());
-      if (opened.call(chunk, bindings.data()) != 0) {
-        throw_too_long(*length_);
-      }
-    };
+    const bool ends_padded = *length_ % plan_.analysis.stage_rates[index].every != 0;
+    if (stage.items || (index == plan_.analysis.lead && !ends_padded)) continue;
     plan_.executor.submit({{stage.name},
                            HostWork{.workers = &plan_.thread_of(&stage),
                                     .kind = Operation::Kind::source,
-                                    .run = ask_for_more,
+                                    .run = [this, of = index, &of_state = state](
+                                               std::uint32_t) { check_ended(of, of_state); },
                                     .ordered = true}});
+  }
+}
+
+/// Asks for one item more than a tail that is dropped can have.
+void Sources::check_ended(std::size_t stage, State& state) const {
+  const PipelineAnalysis& analysis = plan_.analysis;
+  const std::uint64_t every = analysis.stage_rates[stage].every;
+  std::uint64_t next = round_up(*length_, every);
+  const std::uint64_t too_long = next + (analysis.rates.drops ? analysis.rates.period : every);
+  while (!state.ran_out) {
+    std::vector<Bytes> room;
+    std::vector<Binding> bindings;
+    for (const UseSpec& use : analysis.spec.stages[stage].uses) {
+      const ChannelSpec& channel = analysis.spec.channels[use.id.index];
+      const Span own = span_of(next, too_long).at_rate(channel.every);
+      // A ragged channel has offsets too.
+      const std::uint64_t offsets = (own.size() + 1) * sizeof(std::uint64_t);
+      bindings.push_back({room.emplace_back(own.size() * channel.item_bytes()).data(),
+                          channel.ragged ? own.size() * channel.width : channel.width, own.size(),
+                          static_cast<std::uint64_t>(own.first),
+                          channel.ragged
+                              ? reinterpret_cast<std::uint64_t*>(room.emplace_back(offsets).data())
+                              : nullptr});
+    }
+    Chunk chunk(0, next / every, (too_long - next) / every, nullptr, plan_.executor.stop_token());
+    const std::uint64_t got = state.opened.call(chunk, bindings.data());
+    if (got >= chunk.items()) throw_too_long(divide_up(*length_, every));
+    state.ran_out = got == 0;
+    next += got * every;
   }
 }
 

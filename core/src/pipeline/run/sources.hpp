@@ -10,7 +10,7 @@
 namespace sluice::detail {
 
 /// The sources of one run. Each is read once, in order, so the items that two chunks share as a
-/// halo are carried from one slot to the next.
+/// halo, and those that were read beyond a chunk's end, are carried from one slot to the next.
 class Sources {
  public:
   explicit Sources(PreparedPipeline& plan);
@@ -29,12 +29,17 @@ class Sources {
  private:
   struct State {
     Opened opened;
-    /// The items delivered, or that will have been once the submitted reads have ended.
+    /// The job's items that it has delivered, or will have once the submitted reads have ended.
     std::uint64_t delivered = 0;
+    /// It has returned 0. Only its own thread uses this.
+    bool ran_out = false;
   };
 
   struct Request;
   void deliver(const Request& request, State& state);
+  /// The lead has delivered up to the job's item `end`, and is `dry` if it was asked for more.
+  void note_lead(std::uint64_t end, bool dry);
+  void check_ended(std::size_t stage, State& state) const;
 
   PreparedPipeline& plan_;
   std::map<std::size_t, State> states_;

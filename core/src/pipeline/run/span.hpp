@@ -17,9 +17,19 @@ struct Span {
     return {first - static_cast<std::int64_t>(reach.before),
             end + static_cast<std::int64_t>(reach.after)};
   }
+  /// For the job's items, none of them negative: those that begin among them at a rate of `every`.
+  Span at_rate(std::uint64_t every) const {
+    if (every == 1) return *this;
+    const auto rate = static_cast<std::int64_t>(every);
+    return {(first + rate - 1) / rate, (end + rate - 1) / rate};
+  }
   Span within(std::uint64_t items) const {
     return {std::max<std::int64_t>(first, 0), std::min(end, static_cast<std::int64_t>(items))};
   }
 };
+
+inline Span span_of(std::uint64_t first, std::uint64_t end) {
+  return {static_cast<std::int64_t>(first), static_cast<std::int64_t>(end)};
+}
 
 }  // namespace sluice::detail

@@ -1,26 +1,30 @@
 #include "pipeline/run/stages.hpp"
 
-#include <fmt/format.h>
-
 #include <sluice/error.hpp>
 
 #include "graph/fingerprint.hpp"
 #include "graph/task_errors.hpp"
+#include "pipeline/run/source_buffer.hpp"
 #include "pipeline/small_kernels.hpp"
 
 namespace sluice::detail {
 
 /// One stage on one chunk.
 struct Stages::Call {
-  Call(const StageSpec& of, Span computed, std::uint64_t at_step = 0)
-      : stage(of), side(side_of(of)), items(computed), step(at_step) {
+  Call(const PipelineAnalysis& analysis, std::size_t of, Span computed, std::uint64_t at_step = 0)
+      : index(of),
+        stage(analysis.spec.stages[of]),
+        side(side_of(stage)),
+        items(computed),
+        step(at_step) {
     bindings.reserve(stage.uses.size());
     accesses.reserve(stage.uses.size());
   }
 
+  std::size_t index;
   const StageSpec& stage;
   Side side;
-  /// The items it computes.
+  /// The job's items that it computes.
   Span items;
   std::uint64_t step;
   std::vector<Binding> bindings{};
@@ -44,7 +48,7 @@ void Stages::apply(std::size_t index, OpenChunk& chunk) {
   const StageSpec& stage = spec.stages[index];
   if (stage.iterates) return take_step(index, chunk);
   const Side side = side_of(stage);
-  Call call(stage, chunk.with(plan_.analysis.reach[index]));
+  Call call(plan_.analysis, index, chunk.with(plan_.analysis.reach[index]));
   for (const UseSpec& use : stage.uses) bind(use, chunk, call);
   submit(chunk, std::move(call));
 
@@ -54,8 +58,9 @@ void Stages::apply(std::size_t index, OpenChunk& chunk) {
     if (side == Side::device) {
       const auto to =
           plan_.slots.in_slot(Side::host, chunk.index, plan_.footprint.channels[channel].total);
-      const std::uint64_t* const total = plan_.slots.offsets(channel, side, chunk.index) +
-                                         spec.channels[channel].records(chunk.own().size());
+      const std::uint64_t* const total =
+          plan_.slots.offsets(channel, side, chunk.index) +
+          spec.channels[channel].records(chunk.own(spec.channels[channel]).size());
       submit_on(side, publish_kernel(reinterpret_cast<std::uint64_t*>(to.data()), total),
                 chunk.index, plan_);
     }
@@ -83,7 +88,7 @@ void Stages::take_step(std::size_t index, OpenChunk& chunk) {
 
   StepOrder& order = *chunk.steps;
   const std::uint64_t step = order.step();
-  Call call(stage, order.items(), stage.first_step + step);
+  Call call(plan_.analysis, index, order.items(), stage.first_step + step);
   for (std::size_t i = 0; i < stage.uses.size(); ++i) {
     if (i == steps.fed) {
       bind_dense(stage.uses[i], step == 0 ? fed : steps.between[(step - 1) % 2], chunk, call);
@@ -119,11 +124,18 @@ void Stages::bind_dense(const UseSpec& use, std::size_t channel, const OpenChunk
   const auto at = [&](std::int64_t item) {
     return channels_.bytes(channel, call.side, chunk, {item, item}).data();
   };
-  const Span touched = call.stage.whole_image ? call.items : call.items.widened(use.halo);
+  const Span viewed = call.items.at_rate(spec.every);
+  Span touched = viewed;
+  if (plan_.analysis.filled(call.index, use).any()) {
+    const std::uint64_t period = plan_.analysis.stage_rates[call.index].period;
+    const std::uint64_t padded = round_up(static_cast<std::uint64_t>(call.items.end), period);
+    touched =
+        Span{viewed.first, static_cast<std::int64_t>(spec.items_in(padded))}.widened(use.halo);
+  }
 
   // The part of the halo that lies beyond the job's ends is filled just before each stage, since
   // two readers of one channel may have different edge rules.
-  const auto items = static_cast<std::int64_t>(chunk.known_length);
+  const auto items = static_cast<std::int64_t>(spec.items_in(chunk.known_length));
   const Span held = channels_.span(channel, chunk);
   for (const Span beyond : {Span{touched.first, 0}, Span{items, touched.end}}) {
     if (beyond.first >= beyond.end) continue;
@@ -132,7 +144,8 @@ void Stages::bind_dense(const UseSpec& use, std::size_t channel, const OpenChunk
   }
 
   const Access access{at(touched.first), touched.size() * spec.item_bytes(), use.writes};
-  call.bindings.push_back({at(call.items.first), spec.width});
+  call.bindings.push_back(
+      {at(viewed.first), spec.width, viewed.size(), static_cast<std::uint64_t>(viewed.first)});
   call.accesses.push_back(access);
   const bool in_place =
       plan_.footprint.channels[channel].site[call.side].place.kind == Place::Kind::user_memory;
@@ -152,30 +165,32 @@ std::uint64_t Stages::capacity(std::size_t channel, const OpenChunk& chunk) cons
   const ChannelAnalysis& analysis = plan_.analysis.channels[channel];
   const bool by_items =
       !analysis.input && analysis.producer != plan_.analysis.lead && !spec.per_value_of;
-  return by_items ? spec.width * chunk.own().size() : plan_.footprint.channels[channel].capacity;
+  return by_items ? spec.width * chunk.own(spec).size()
+                  : plan_.footprint.channels[channel].capacity;
 }
 
 void Stages::bind_ragged(const UseSpec& use, const OpenChunk& chunk, Call& call) {
   const std::size_t channel = use.id.index;
   const auto values = plan_.slots.values(channel, call.side, chunk.index);
   const ChannelSpec& spec = plan_.analysis.spec.channels[channel];
-  const std::uint64_t records = spec.records(call.items.size());
+  const std::uint64_t records = spec.records(call.items.at_rate(spec.every).size());
   const std::span offsets(plan_.slots.offsets(channel, call.side, chunk.index), records + 1);
   if (use.writes)
     submit_on(call.side, clear_total_kernel(offsets.data(), records), chunk.index, plan_);
-  call.bindings.push_back(
-      {values.data(), capacity(channel, chunk), offsets.data(), spec.total_only});
+  call.bindings.push_back({.data = values.data(),
+                           .size = capacity(channel, chunk),
+                           .items = records,
+                           .offsets = offsets.data()});
   call.accesses.push_back({values.data(), values.size(), use.writes});
   call.accesses.push_back({offsets.data(), offsets.size_bytes(), use.writes});
 }
 
 void Stages::submit(const OpenChunk& chunk, Call&& call) {
   const StageSpec& stage = call.stage;
-  const auto items = static_cast<double>(call.items.size());
-  const Cost per_item = stage.cost.value_or(Cost{});
-  Cost cost{per_item.operations * items, per_item.bytes * items, per_item.ms * items};
-  auto invoke = [index = chunk.index, span = call.items, step = call.step,
-                 bindings = std::move(call.bindings)](const auto& body, CudaStream stream) {
+  const Span span = call.items.at_rate(plan_.analysis.stage_rates[call.index].every);
+  const Cost cost = cost_of(stage, static_cast<double>(span.size()));
+  auto invoke = [index = chunk.index, span, step = call.step, bindings = std::move(call.bindings)](
+                    const auto& body, CudaStream stream) {
     Chunk view(index, static_cast<std::uint64_t>(span.first), span.size(), stream,
                thread_stop_token(), step);
     body(view, bindings.data());
@@ -219,19 +234,17 @@ bool Stages::count(std::size_t channel, OpenChunk& chunk) {
   if (!plan_.executor.ended(task)) return false;
   const ChannelAnalysis& analysis = plan_.analysis.channels[channel];
   const ChannelSpec& spec = plan_.analysis.spec.channels[channel];
-  values =
-      analysis.home == Side::host
-          ? plan_.slots.offsets(channel, Side::host, chunk.index)[spec.records(chunk.own().size())]
-          : *reinterpret_cast<const std::uint64_t*>(
-                plan_.slots
-                    .in_slot(Side::host, chunk.index, plan_.footprint.channels[channel].total)
-                    .data());
+  values = analysis.home == Side::host
+               ? plan_.slots.offsets(channel, Side::host,
+                                     chunk.index)[spec.records(chunk.own(spec).size())]
+               : *reinterpret_cast<const std::uint64_t*>(
+                     plan_.slots
+                         .in_slot(Side::host, chunk.index, plan_.footprint.channels[channel].total)
+                         .data());
 
   const std::uint64_t room = capacity(channel, chunk);
   if (values <= room) return true;
-  InputError error(fmt::format(
-      "it has {} values for \"{}\", which has room for {}; set that channel's .most to at least {}",
-      values, spec.name, room, divide_up(values, std::max<std::uint64_t>(room / spec.width, 1))));
+  InputError error = overflow_of(spec, values, room);
   locate(error, plan_.analysis.spec.stages[*analysis.producer].name, chunk.index);
   throw InputError(error);
 }

@@ -39,10 +39,13 @@ Parts::Parts(const PipelineAnalysis& analysis, const Team::Place& place, Schedul
     : residents(analysis) {
   PipelineSpec job = analysis.spec;
   job.share = {place.rank, place.ranks};
+  // The survey lacks some stages, and must still split the items among the ranks as the job does.
+  job.granule = analysis.granule;
   std::vector<OutputSpec> of_residents;
   for (OutputSpec& output : std::exchange(job.outputs, {})) {
     if (output.on == On::channel) {
-      output_bytes.push_back(*analysis.length * job.channels[output.index].item_bytes());
+      const ChannelSpec& channel = job.channels[output.index];
+      output_bytes.push_back(channel.items_in(*analysis.length) * channel.item_bytes());
       outputs.adopt(job.outputs.emplace_back(output), output_bytes.back());
     } else {
       output_bytes.push_back(job.residents[output.index].bytes());

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <numeric>
 
 #include <sluice/error.hpp>
 
@@ -59,12 +58,7 @@ std::string outline(const PipelineAnalysis& analysis, Backend backend) {
 
 PipelineSpec without_outputs(PipelineSpec job) {
   const auto updates = [](const UseSpec& use) { return use.on == On::resident && use.writes; };
-  std::uint64_t granule = 1;
-  for (; std::ranges::none_of(job.stages.back().uses, updates); job.stages.pop_back())
-    granule = std::lcm(granule, job.stages.back().granule);
-  // Keep the granule of the stages that were dropped, so that the items are split among the ranks
-  // as they are in the whole job.
-  job.stages.back().granule = std::lcm(granule, job.stages.back().granule);
+  while (std::ranges::none_of(job.stages.back().uses, updates)) job.stages.pop_back();
   job.outputs.clear();
   return job;
 }

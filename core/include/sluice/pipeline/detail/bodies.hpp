@@ -15,23 +15,22 @@
 namespace sluice::detail {
 
 template <class T>
-Rows<T> view(std::type_identity<Rows<T>>, const Chunk& chunk, const Binding& binding) {
-  return {static_cast<T*>(binding.data), chunk.items(), binding.size, chunk.first()};
+Rows<T> view(std::type_identity<Rows<T>>, const Binding& binding) {
+  return {static_cast<T*>(binding.data), binding.items, binding.size, binding.first};
 }
 
 template <class T>
-Records<T> view(std::type_identity<Records<T>>, const Chunk& chunk, const Binding& binding) {
-  return {static_cast<T*>(binding.data), binding.offsets, binding.total_only ? 1 : chunk.items(),
-          binding.size};
+Records<T> view(std::type_identity<Records<T>>, const Binding& binding) {
+  return {static_cast<T*>(binding.data), binding.offsets, binding.items, binding.size};
 }
 
 template <class T>
-std::span<T> view(std::type_identity<std::span<T>>, const Chunk&, const Binding& binding) {
+std::span<T> view(std::type_identity<std::span<T>>, const Binding& binding) {
   return {static_cast<T*>(binding.data), binding.size};
 }
 
 template <class T>
-T& view(std::type_identity<T&>, const Chunk&, const Binding& binding) {
+T& view(std::type_identity<T&>, const Binding& binding) {
   return *static_cast<T*>(binding.data);
 }
 
@@ -42,11 +41,11 @@ using Parameter =
     std::conditional_t<std::is_reference_v<View> && !WithResources, std::tuple<>, std::tuple<View>>;
 
 template <bool WithResources, class View>
-Parameter<WithResources, View> parameter(const Chunk& chunk, const Binding& binding) {
+Parameter<WithResources, View> parameter(const Binding& binding) {
   if constexpr (std::is_reference_v<View> && !WithResources) {
     return std::tuple<>();
   } else {
-    return std::tuple<View>(view(std::type_identity<View>{}, chunk, binding));
+    return std::tuple<View>(view(std::type_identity<View>{}, binding));
   }
 }
 
@@ -91,7 +90,7 @@ struct Signature {
   static decltype(auto) call(F& f, Chunk& chunk, [[maybe_unused]] const Binding* bindings,
                              std::index_sequence<I...>) {
     return std::apply(
-        f, std::tuple_cat(std::tie(chunk), parameter<WithResources, Views>(chunk, bindings[I])...));
+        f, std::tuple_cat(std::tie(chunk), parameter<WithResources, Views>(bindings[I])...));
   }
 
   template <bool IsSource, class F>

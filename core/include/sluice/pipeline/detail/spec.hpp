@@ -78,9 +78,10 @@ struct Binding {
   /// A number of values: those of one item for a dense channel, the capacity of a ragged channel,
   /// or all those of a resident.
   std::uint64_t size = 0;
+  /// Of a channel, in its own items: how many the view has, and the place of the first.
+  std::uint64_t items = 0;
+  std::uint64_t first = 0;
   std::uint64_t* offsets = nullptr;
-  /// As in `ChannelSpec`.
-  bool total_only = false;
 };
 
 using Body = std::function<void(Chunk&, const Binding*)>;
@@ -133,8 +134,12 @@ struct ChannelSpec {
   /// If set, `width` counts for each value of that ragged channel, and not for each item.
   std::optional<std::size_t> per_value_of{};
   bool total_only = false;
+  std::uint64_t every = 1;
+  Tail tail = Tail::refuse;
 
   std::uint64_t item_bytes() const { return width * value.bytes; }
+  /// How many of its items begin among the first `job_items` of the job.
+  std::uint64_t items_in(std::uint64_t job_items) const { return divide_up(job_items, every); }
   /// How many records a ragged channel has in a chunk of `items`. It has one offset more.
   std::uint64_t records(std::uint64_t items) const { return total_only ? 1 : items; }
 };
@@ -217,6 +222,8 @@ struct PipelineSpec {
   std::vector<OutputSpec> outputs{};
   /// The lengths that `indices` has asked for.
   std::vector<std::uint64_t> lengths{};
+  /// Chunks and shares begin on multiples of this many of the job's items, whatever the stages ask.
+  std::uint64_t granule = 1;
   /// The items to run. Only a job with no source can have several shares.
   Share share{};
   AmongPasses among_passes{};
