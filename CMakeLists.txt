@@ -10,6 +10,7 @@ project(sluice VERSION 0.1.0 LANGUAGES CXX
         DESCRIPTION "Overlaps a GPU job's uploads, kernels and downloads")
 
 option(SLUICE_BUILD_COMMAND "Build the command and its pipelines" ${PROJECT_IS_TOP_LEVEL})
+option(SLUICE_BUILD_OPS "Build sluice::io and sluice::ops, which the command needs" ${SLUICE_BUILD_COMMAND})
 option(SLUICE_BUILD_EXAMPLES "Build the examples" ${PROJECT_IS_TOP_LEVEL})
 option(SLUICE_BUILD_TESTS "Build the tests and benchmarks" ${PROJECT_IS_TOP_LEVEL})
 option(SLUICE_MPI "Build sluice::mpi where MPI is found" ${PROJECT_IS_TOP_LEVEL})
@@ -45,7 +46,7 @@ if(SLUICE_BUILD_TESTS)
 endif()
 
 add_subdirectory(core)
-if(SLUICE_BUILD_COMMAND)
+if(SLUICE_BUILD_OPS OR SLUICE_BUILD_COMMAND)
   add_subdirectory(pipelines)
 endif()
 if(SLUICE_BUILD_EXAMPLES)

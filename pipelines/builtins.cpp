@@ -5,6 +5,7 @@
 #include "balanced/balanced.hpp"
 #include "box/box.hpp"
 #include "canny/canny.hpp"
+#include "fir/fir.hpp"
 #include "heat/heat.hpp"
 #include "io/formats.hpp"
 #include "kmeans/kmeans.hpp"
@@ -39,6 +40,7 @@ command::Tool builtins() {
                   walk_entry(),
                   heat_entry(),
                   kmeans_entry(),
+                  fir_entry(),
               },
           .formats = io::formats()};
 }

@@ -40,6 +40,17 @@ install(FILES ${CMAKE_CURRENT_BINARY_DIR}/package/sluice-config.cmake
 
 include(cmake/pkg_config.cmake)
 
+# Installs sluice_<name> with its header and sluice-<name>.pc. Its targets have a file of their own, so
+# that only a project which asks for the component needs the libraries that follow the description.
+function(sluice_install_component name description)
+  install(TARGETS sluice_${name} EXPORT sluice-${name})
+  install(EXPORT sluice-${name} NAMESPACE sluice:: DESTINATION ${CMAKE_INSTALL_LIBDIR}/cmake/sluice)
+  install(FILES ${PROJECT_SOURCE_DIR}/pipelines/include/sluice/${name}.hpp DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/sluice)
+  sluice_pc_libraries(pc_libraries ${ARGN})
+  configure_file(${CMAKE_CURRENT_FUNCTION_LIST_DIR}/component.pc.in package/sluice-${name}.pc @ONLY)
+  install(FILES ${CMAKE_CURRENT_BINARY_DIR}/package/sluice-${name}.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+endfunction()
+
 # In a parent project, CMAKE_INSTALL_DOCDIR is the parent's own.
 set(manual_folder ${CMAKE_INSTALL_DATAROOTDIR}/doc/sluice)
 if(PROJECT_IS_TOP_LEVEL)

@@ -1,5 +1,22 @@
 # Installs sluice.pc, whose flags are nvcc's: nvcc a.cu $(pkg-config --cflags --libs sluice)
 
+# The flags that link those imported targets.
+function(sluice_pc_libraries result)
+  set(flags)
+  foreach(library IN LISTS ARGN)
+    get_target_property(file ${library} LOCATION)
+    cmake_path(GET file PARENT_PATH folder)
+    if(NOT folder IN_LIST CMAKE_CXX_IMPLICIT_LINK_DIRECTORIES)
+      list(APPEND flags -L${folder} -Xlinker=-rpath,${folder})
+    endif()
+    cmake_path(GET file STEM name)
+    string(REGEX REPLACE ^lib -l name ${name})
+    list(APPEND flags ${name})
+  endforeach()
+  list(JOIN flags " " flags)
+  set(${result} "${flags}" PARENT_SCOPE)
+endfunction()
+
 # The library has code only for the architectures that it was built for, so a program gets the same.
 set(pc_architectures)
 if(SLUICE_HAS_CUDA)
@@ -21,16 +38,7 @@ list(JOIN pc_architectures " " pc_architectures)
 
 # spdlog and fmt are named here and not under Requires, since spdlog's own flags have -pthread, which nvcc
 # refuses.
-set(pc_libraries)
-foreach(library spdlog fmt)
-  get_target_property(file ${library}::${library} LOCATION)
-  cmake_path(GET file PARENT_PATH folder)
-  if(NOT folder IN_LIST CMAKE_CXX_IMPLICIT_LINK_DIRECTORIES)
-    list(APPEND pc_libraries -L${folder} -Xlinker=-rpath,${folder})
-  endif()
-  list(APPEND pc_libraries -l${library})
-endforeach()
-list(JOIN pc_libraries " " pc_libraries)
+sluice_pc_libraries(pc_libraries spdlog::spdlog fmt::fmt)
 
 # Paths start from the file's own folder, so that the prefix can be moved.
 file(RELATIVE_PATH pc_to_include ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig ${CMAKE_INSTALL_FULL_INCLUDEDIR})

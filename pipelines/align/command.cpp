@@ -2,7 +2,7 @@
 
 #include "align/align.hpp"
 #include "align/pair_reader.hpp"
-#include "io/arrays.hpp"
+#include "io/text.hpp"
 
 namespace sluice::pipelines {
 namespace {

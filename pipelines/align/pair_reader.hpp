@@ -5,7 +5,7 @@
 
 #include <sluice/error.hpp>
 
-#include "io/records.hpp"
+#include <sluice/io.hpp>
 
 namespace sluice::pipelines {
 

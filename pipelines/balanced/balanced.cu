@@ -63,17 +63,20 @@ std::uint32_t balanced_work(const Profile& profile) {
 }
 
 Program balanced_program(const Array& array, const Recurrence& recurrence) {
-  const auto define = [=](Pipeline& job, const Ports& ports, std::uint64_t width) {
-    const auto x = job.input<std::uint32_t>(ports.inputs[0], {.width = width, .name = "x"});
-    const auto y = job.map("iterate", Iterate{recurrence, leap_of(recurrence)}, x);
-    job.cost(y, {.operations = operations_per_step * recurrence.work * static_cast<double>(width)});
-    job.output(y, ports.outputs[0]);
+  const auto link = [recurrence](ChainBuilder& chain) {
+    Pipeline& job = chain.job();
+    const auto y = job.map("iterate", Iterate{recurrence, leap_of(recurrence)},
+                           chain.input<std::uint32_t>("x"));
+    job.cost(y, {.operations =
+                     operations_per_step * recurrence.work * static_cast<double>(job.width(y))});
+    chain.output(y);
   };
-  return {.name = "balanced",
-          .inputs = {array},
-          .outputs = {array},
-          .prepare = value_by_value(array, define),
-          .reference = [recurrence](const Ports& ports) { balanced_reference(recurrence, ports); }};
+  return chain_programs(
+      {{.name = "balanced",
+        .inputs = {array},
+        .outputs = {array},
+        .reference = [recurrence](const Ports& ports) { balanced_reference(recurrence, ports); },
+        .link = {link}}});
 }
 
 command::Entry balanced_entry() {
@@ -86,7 +89,8 @@ command::Entry balanced_entry() {
           .options = {{.name = "work", .help = "multiply-adds for each value", .choose = choose}},
           .program = for_inputs,
           .generate = generate,
-          .kernels = {command::map_launch<Iterate, std::uint32_t>("iterate")}};
+          .kernels = {command::map_launch<Iterate, std::uint32_t>("iterate")},
+          .chains = command::Chaining::anywhere};
 }
 
 }  // namespace sluice::pipelines

@@ -3,27 +3,25 @@
 #include <cstdint>
 
 #include <sluice/command/command.hpp>
+#include <sluice/ops.hpp>
 
 namespace sluice::pipelines {
 
-/// The defaults are NPP's box filter; `reflect` with `nearest` is OpenCV's.
-struct BoxOptions {
-  /// Odd, and at most `most_box_window`.
-  Count window = 5;
-  /// `clamp` or `reflect`.
-  Edge border = Edge::clamp;
-  /// Whether the mean is rounded to the nearest value, or down.
-  bool nearest = false;
-};
+using ops::BoxOptions;
 
 /// A tile's row must hold a window in shared memory.
 constexpr std::uint64_t most_box_window = 4095;
 
-/// The mean of the square window around each pixel, for each channel. Throws `InputError` unless
-/// `array` is of uint8 or uint16 and the options are as above.
-Program box_program(const Array& array, const BoxOptions& options = {});
+/// `ops::box` of the array as a `Raster`. Throws `InputError` unless it is of uint8 or uint16.
+Program box_program(const Array& array, BoxOptions options = {});
 
 void box_reference(const Array& array, const BoxOptions& options, const Ports& ports);
+
+/// Throws `InputError` for a window or a border that `ops::box` does not take.
+void check_box(const BoxOptions& options);
+
+/// For `Entry::kernels`.
+std::vector<Launch> box_kernels();
 
 command::Entry box_entry();
 

@@ -5,7 +5,6 @@
 
 #include "box/box.hpp"
 #include "grid/block.hpp"
-#include "grid/raster.hpp"
 
 namespace sluice::pipelines {
 
@@ -25,17 +24,17 @@ class BoxFilter {
     T means[capacity];
   };
 
-  BoxFilter(Rows<const T> in, Rows<T> out, const Raster& raster, const BoxOptions& options)
+  BoxFilter(Rows<const T> in, Rows<T> out, std::uint64_t columns, const BoxOptions& options)
       : in_(in),
         out_(out),
-        columns_(static_cast<std::int64_t>(raster.columns)),
-        channels_(static_cast<std::int64_t>(raster.channels)),
+        columns_(static_cast<std::int64_t>(columns)),
+        channels_(static_cast<std::int64_t>(options.samples_per_pixel)),
         window_(static_cast<int>(options.window)),
         reflect_(options.border == Edge::reflect),
         bias_(options.nearest ? static_cast<std::uint32_t>(window_ * window_ / 2) : 0),
         // Odd, so that threads on neighbouring rows use different banks.
         pitch_(std::clamp(2 * window_, usual_span, capacity - 1) + 1),
-        tiling_(in.items(), raster.columns, capacity / pitch_, pitch_ - window_) {}
+        tiling_(in.items(), columns, capacity / pitch_, pitch_ - window_) {}
 
   std::int64_t blocks() const { return tiling_.size() * channels_; }
 

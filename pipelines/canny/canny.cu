@@ -8,16 +8,15 @@
 
 #include "canny/classify.hpp"
 #include "canny/hysteresis.hpp"
-#include "grid/raster.hpp"
+#include "grid/groups.hpp"
 
 namespace sluice::pipelines {
 namespace {
 
 /// Larger planes are ordinary memory, and pass through the ring.
 constexpr std::uint64_t most_pinned_planes = 128_MiB;
-constexpr std::uint64_t most_nodes = std::numeric_limits<Node>::max();
 
-std::uint64_t words_of(const Raster& raster) { return divide_up(raster.columns, word_bits); }
+std::uint64_t words_of(std::uint64_t columns) { return divide_up(columns, word_bits); }
 
 int threshold(double value) {
   return static_cast<int>(std::floor(std::clamp(value, -1.0, 4096.0)));
@@ -25,43 +24,49 @@ int threshold(double value) {
 
 /// The first pass: from the image to both planes, with every edge followed to its chunk's ends.
 template <class T>
-Pipeline find_edges(const Source& source, const Raster& raster, const CannyOptions& options,
-                    const std::shared_ptr<Planes>& planes) {
-  const std::uint64_t words = words_of(raster);
-  const auto pixels = static_cast<double>(raster.columns);
-  Pipeline job;
-  const auto image = job.input<T>(source, {.width = raster.width(), .name = "image"});
-  const auto strong = job.channel<Word>({.width = words, .name = "strong"});
-  const auto weak = job.channel<Word>({.width = words, .name = "weak"});
-  const auto edges = job.channel<Word>({.width = words, .name = "edges"});
+void find_edges(Pipeline& job, Channel<T> image, std::uint64_t rows, std::uint64_t columns,
+                const CannyOptions& options, const std::shared_ptr<Planes>& planes) {
+  const std::uint64_t words = words_of(columns);
+  const auto pixels = static_cast<double>(columns);
+  const auto strong =
+      job.channel<Word>({.width = words, .name = "strong", .every = job.every(image)});
+  const auto weak = job.channel_like<Word>(strong, "weak");
+  const auto edges = job.channel_like<Word>(strong, "edges");
 
   const auto classify = [=](Chunk& chunk, Rows<const T> in, Rows<Word> is_strong,
                             Rows<Word> is_weak) {
     run_blocks(
         chunk.stream(),
-        Classify<T>{in, is_strong, is_weak, static_cast<std::int64_t>(raster.rows),
-                    static_cast<std::int64_t>(raster.columns), static_cast<int>(raster.channels),
+        Classify<T>{in, is_strong, is_weak, static_cast<std::int64_t>(rows),
+                    static_cast<std::int64_t>(columns), static_cast<int>(options.samples_per_pixel),
                     threshold(std::min(options.low, options.high)),
                     threshold(std::max(options.low, options.high)), options.white.value_or(0)});
   };
   job.stage("classify", reads(image, {.before = 2, .after = 2}), writes(strong), writes(weak),
             classify)
       .on_cpu(classify)
-      .cost({.operations = 150 * pixels, .bytes = static_cast<double>(raster.width() * sizeof(T))});
+      .cost(
+          {.operations = 150 * pixels, .bytes = static_cast<double>(job.width(image) * sizeof(T))});
 
   using In = Rows<const Word>;
-  const auto nodes = [words](std::uint64_t rows) { return rows * words * word_bits + 1; };
+  const auto nodes = [words](std::uint64_t items) { return items * words * word_bits + 1; };
+  const auto begin_chunk = [planes, most = most_canny_rows(columns)](const Chunk& chunk) {
+    if (chunk.items() > most)
+      throw InputError("a chunk has 2^32 pixels or more; lower it to " + std::to_string(most) +
+                       " rows");
+    planes->mark_seam(chunk.first());
+  };
   const auto parents =
-      job.scratch([nodes](std::uint64_t rows) { return nodes(rows) * sizeof(Node); });
+      job.scratch([nodes](std::uint64_t items) { return nodes(items) * sizeof(Node); });
   job.stage("hysteresis", reads(strong), reads(weak), writes(edges), uses(parents),
-            [planes](Chunk& chunk, In is_strong, In is_weak, Rows<Word> out,
-                     std::span<std::byte> room) {
-              planes->mark_seam(chunk.first());
+            [begin_chunk](Chunk& chunk, In is_strong, In is_weak, Rows<Word> out,
+                          std::span<std::byte> room) {
+              begin_chunk(chunk);
               hysteresis(chunk.stream(), is_strong, is_weak, out,
                          Forest(reinterpret_cast<Node*>(room.data())));
             })
-      .on_cpu([planes, nodes](Chunk& chunk, In is_strong, In is_weak, Rows<Word> out) {
-        planes->mark_seam(chunk.first());
+      .on_cpu([begin_chunk, nodes](Chunk& chunk, In is_strong, In is_weak, Rows<Word> out) {
+        begin_chunk(chunk);
         std::vector<Node> room(nodes(chunk.items()));
         hysteresis(nullptr, is_strong, is_weak, out, Forest(room.data()));
       })
@@ -69,7 +74,6 @@ Pipeline find_edges(const Source& source, const Raster& raster, const CannyOptio
 
   job.output(weak, write_memory(planes->weak(), "weak pixels"));
   job.output(edges, write_memory(planes->edges(), "edges"));
-  return job;
 }
 
 /// The global step, on the runtime's workers. Its tasks share the planes through atomics.
@@ -88,105 +92,58 @@ struct Paint {
 };
 
 /// The second pass: from bits to bytes.
-Pipeline paint_edges(const Planes& planes, const Raster& raster, const Sink& sink) {
-  const auto pixels = static_cast<double>(raster.columns);
-  Pipeline job;
-  const auto edges = job.input(planes.edges(), {.width = words_of(raster), .name = "edges"});
-  const auto picture = job.channel<std::uint8_t>({.width = raster.columns, .name = "picture"});
+Channel<std::uint8_t> paint_edges(Pipeline& job, const Planes& planes, std::uint64_t columns) {
+  const auto pixels = static_cast<double>(columns);
+  const auto edges = job.input(planes.edges(), {.width = words_of(columns), .name = "edges"});
+  const auto picture = job.channel<std::uint8_t>({.width = columns, .name = "picture"});
   job.for_each("paint", reads(edges), writes(picture), Paint{})
       .cost({.operations = 50 * pixels, .bytes = pixels});
-  job.output(picture, sink);
-  return job;
-}
-
-Steps prepare(const Array& array, const CannyOptions& options, Runtime& runtime, Schedule schedule,
-              const Ports& ports) {
-  const Raster raster(array);
-  const std::uint64_t words = words_of(raster);
-  const bool pin = !schedule.pinned_memory && schedule.staging != false &&
-                   2 * raster.rows * words * sizeof(Word) <= most_pinned_planes;
-  const auto planes = std::make_shared<Planes>(runtime.device(), raster.rows, words,
-                                               pin ? Memory::pinned : Memory::pageable);
-
-  // A chunk's pixels are numbered in 32 bits. Only a chunk size that the user set, or the sync
-  // layout, can ask for a chunk with more pixels than that.
-  const std::uint64_t most_rows = most_nodes / (words * word_bits);
-  if (raster.rows > most_rows && (schedule.chunk || schedule.layout == Layout::sync))
-    schedule.chunk = std::min<std::uint64_t>(schedule.chunk.value_or(most_rows), most_rows);
-
-  // Both passes hold their memory at once, so they share the budgets. The first needs more.
-  const auto with_share = [&](std::uint64_t quarters) {
-    Schedule part = schedule;
-    if (part.device_memory) part.device_memory = *part.device_memory / 4 * quarters;
-    if (part.pinned_memory) part.pinned_memory = *part.pinned_memory / 2;
-    return part;
-  };
-  const auto find = array.type == Type::u8 ? find_edges<std::uint8_t> : find_edges<std::uint16_t>;
-  try {
-    // The first step keeps the planes alive.
-    return {runtime.prepare(find(ports.inputs[0], raster, options, planes), with_share(3)),
-            runtime.prepare(join_seams(planes, runtime.threads())),
-            runtime.prepare(paint_edges(*planes, raster, ports.outputs[0]), with_share(1))};
-  } catch (const InputError& error) {
-    if (!schedule.device_memory && !schedule.pinned_memory) throw;
-    throw InputError(std::string(error.what()) + " (canny's two passes share each budget)");
-  }
-}
-
-void check_image(const std::string& name, const Array& array) {
-  check_pixels("canny", name, array);
-  const auto& shape = array.shape;
-  const bool image = shape.size() == 2 || (shape.size() == 3 && shape[2] >= 1 && shape[2] <= 4);
-  if (!image || Raster(array).columns > most_nodes / 16) {
-    throw InputError(
-        name + " is " + to_string(array) +
-        ", but canny takes 2 or 3 axes: rows, under 2^28 columns, and 1 to 4 channels; reshape it");
-  }
-}
-
-Program for_inputs(const command::Call& call, const std::vector<command::Input>& inputs) {
-  check_image(inputs[0].source.name, inputs[0].array);
-  return canny_program(inputs[0].array, {call.number("low"), call.number("high"),
-                                         inputs[0].appearance.largest_value});
-}
-
-/// Edges lie where the picture's features do, but have none of its colours.
-Appearance appearance_of_edges(const command::Call&, const std::vector<command::Input>& inputs) {
-  return {.orientation = inputs[0].appearance.orientation};
-}
-
-std::vector<command::Input> generate(const command::Call& call, std::uint64_t size) {
-  return {hills(square_array(call, Type::u8, size))};
+  return picture;
 }
 
 }  // namespace
 
-Program canny_program(const Array& array, const CannyOptions& options) {
-  check_image("the image", array);
+void check_canny(const CannyOptions& options) {
   if (std::isnan(options.low) || std::isnan(options.high))
     throw InputError("a threshold of canny is NaN; give two numbers");
   if (options.white == 0) throw InputError("canny's white is 0; make it the largest sample");
-  return {.name = "canny",
-          .inputs = {array},
-          .outputs = {{Type::u8, {array.shape[0], array.shape[1]}}},
-          .prepare =
-              [=](Runtime& runtime, const Schedule& schedule, const Ports& ports) {
-                return prepare(array, options, runtime, schedule, ports);
-              },
-          .reference = [=](const Ports& ports) { canny_reference(array, options, ports); }};
+  if (options.samples_per_pixel > 4)
+    throw InputError("canny takes 1 to 4 samples_per_pixel; make the image grey or RGB");
 }
 
-command::Entry canny_entry() {
-  return {.name = "canny",
-          .summary = "Canny's edges, equal to OpenCV's",
-          .inputs = {"IMAGE"},
-          .options = {{"low", "50", "a gradient above this continues an edge"},
-                      {"high", "150", "a gradient above this starts an edge"}},
-          .program = for_inputs,
-          .generate = generate,
-          .kernels = {block_launch<Classify<std::uint8_t>>("classify"),
-                      block_launch<Hysteresis<Sweep::link>>("hysteresis")},
-          .appearance = appearance_of_edges};
+std::uint64_t most_canny_rows(std::uint64_t columns) {
+  return std::numeric_limits<Node>::max() / (words_of(columns) * word_bits);
+}
+
+std::vector<Launch> canny_kernels() {
+  return {block_launch<Classify<std::uint8_t>>("classify"),
+          block_launch<Hysteresis<Sweep::link>>("hysteresis")};
 }
 
 }  // namespace sluice::pipelines
+
+namespace sluice::ops {
+
+template <Pixel T>
+CannyRest canny(Pipeline& job, Channel<T> image, Count rows, const Runtime& runtime,
+                const CannyOptions& options) {
+  using namespace pipelines;
+  check_canny(options);
+  const std::uint64_t columns =
+      groups_in(job.width(image), options.samples_per_pixel, "canny", "samples_per_pixel");
+  const std::uint64_t words = words_of(columns);
+  const bool pin = options.pin && checked_product(rows, 2 * words * sizeof(Word), "the image") <=
+                                      most_pinned_planes;
+  const auto planes = std::make_shared<Planes>(runtime.device(), rows, words,
+                                               pin ? Memory::pinned : Memory::pageable);
+
+  find_edges(job, image, rows, columns, options, planes);
+  CannyRest rest{join_seams(planes, runtime.threads()), {}, {}};
+  rest.edges = paint_edges(rest.second, *planes, columns);
+  return rest;
+}
+
+template decltype(canny<std::uint8_t>) canny<std::uint8_t>;
+template decltype(canny<std::uint16_t>) canny<std::uint16_t>;
+
+}  // namespace sluice::ops

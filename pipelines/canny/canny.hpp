@@ -1,29 +1,31 @@
 #pragma once
 
 #include <cstdint>
-#include <optional>
 
 #include <sluice/command/command.hpp>
+#include <sluice/ops.hpp>
 
 namespace sluice::pipelines {
 
-struct CannyOptions {
-  /// Thresholds on |dx| + |dy|. As in OpenCV they are put in order, then rounded down.
-  double low = 50;
-  double high = 150;
-  /// The sample that counts as 255; not 0. Unset: a sample counts as its highest byte.
-  std::optional<std::uint16_t> white{};
-};
+using ops::CannyOptions;
 
-/// OpenCV's Canny with an aperture of 3: rows by columns of uint8, 255 on an edge. `array` is an
-/// image of uint8 or uint16 with up to 4 channels, or else this throws `InputError`. Between its
-/// two passes the program holds 2 bits a pixel on the host.
-Program canny_program(const Array& array, const CannyOptions& options = {});
+/// `ops::canny`: rows by columns of uint8. `array` is an image of uint8 or uint16 with up to 4
+/// channels, or else this throws `InputError`.
+Program canny_program(const Array& array, CannyOptions options = {});
+
+/// Throws `InputError` for thresholds, a white or pixels that `ops::canny` does not take.
+void check_canny(const CannyOptions& options);
+
+/// The most rows in a chunk, whose pixels are numbered in 32 bits.
+std::uint64_t most_canny_rows(std::uint64_t columns);
 
 void canny_reference(const Array& array, const CannyOptions& options, const Ports& ports);
 
 /// Generated hills and hollows, whose slopes give both strong edges and long weak ones.
 command::Input hills(const Array& array);
+
+/// For `Entry::kernels`.
+std::vector<Launch> canny_kernels();
 
 command::Entry canny_entry();
 

@@ -23,7 +23,7 @@ class Planes {
   std::span<Word> edges() const { return bits_.span().last(rows_ * words_); }
 
   /// Notes that a chunk begins at `row`.
-  void mark_seam(std::uint64_t row) { seams_[row] = 1; }
+  void mark_seam(std::uint64_t row) { seams_.at(row) = 1; }
 
   /// Follows each edge that crosses a seam through the weak pixels beyond it, however far they
   /// lead. All of `parts` must be called, and may run at once.

@@ -24,6 +24,12 @@ struct Raster {
 /// What `--dtype` and `--shape` say; or else a square of `usual` values that fills `bytes`.
 Array square_array(const command::Call& call, Type usual, std::uint64_t bytes);
 
+/// Calls `f(T{})` with the type of an array that has passed `check_pixels`.
+template <class F>
+auto with_pixel_type(const Array& array, F f) {
+  return array.type == Type::u8 ? f(std::uint8_t{}) : f(std::uint16_t{});
+}
+
 /// Throws an `InputError` that names the array unless it is of uint8 or uint16.
 void check_pixels(const std::string& pipeline, const std::string& name, const Array& array);
 

@@ -1,4 +1,4 @@
-#include "io/arrays.hpp"
+#include <sluice/io.hpp>
 
 #include <algorithm>
 #include <cctype>
@@ -14,6 +14,7 @@
 #include "io/png.hpp"
 #include "io/pnm.hpp"
 #include "io/refuse.hpp"
+#include "io/text.hpp"
 
 namespace sluice::io {
 namespace {
@@ -77,8 +78,7 @@ Sink encoded(const Sink& file, const std::string& extension, const Array& array,
 
 }  // namespace
 
-ArrayFile open_array(const std::filesystem::path& path, const RawLayout& raw,
-                     const NoteHandler& note) {
+ArrayFile open(const std::filesystem::path& path, const RawLayout& raw, const NoteHandler& note) {
   const Source file = read_file(path);
   const std::string start = peek(file, 0, 8);
   try {
@@ -105,8 +105,8 @@ ArrayFile open_array(const std::filesystem::path& path, const RawLayout& raw,
          "--dtype and --shape");
 }
 
-Sink create_array(const std::filesystem::path& path, const Array& array,
-                  const Appearance& appearance, const NoteHandler& note) {
+Sink create(const std::filesystem::path& path, const Array& array, const Appearance& appearance,
+            const NoteHandler& note) {
   const std::string extension = extension_of(path);
   const Appearance held =
       keep_only(keep_only(appearance, parts_that_fit(appearance, array)), parts_held_by(extension));
@@ -114,6 +114,16 @@ Sink create_array(const std::filesystem::path& path, const Array& array,
   sink.bytes = bytes_of(sink.name, array);
   note_losses(sink.name, held, note);
   return sink;
+}
+
+std::uint64_t ArrayFile::samples_per_pixel() const {
+  return array.shape.size() < 3 || array.values() == 0 ? 1 : array.width() / array.shape[1];
+}
+
+void check_type(const ArrayFile& file, Type type) {
+  if (file.array.type == type) return;
+  refuse(file.source.name, "it is {}, not {}; read it as that type, which with_type can choose",
+         to_string(file.array), to_string(type));
 }
 
 Sink create_text(const std::filesystem::path& path) {

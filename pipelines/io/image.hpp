@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "io/arrays.hpp"
+#include <sluice/io.hpp>
 
 namespace sluice::io {
 
@@ -48,7 +48,7 @@ AppearanceParts parts_that_fit(const Appearance& appearance, const Array& array)
 /// Throws `InputError` if `image` is too large for a `kind` of file that cannot be streamed.
 void check_held_whole(std::string_view file, const Image& image, std::string_view kind);
 
-/// Throws `InputError` unless a run finds the header that `open_array` did.
+/// Throws `InputError` unless a run finds the header that `open` did.
 void check_unchanged(std::string_view file, const Image& before, const Image& now);
 
 /// A decoder of rows. Reads go from first to last, but may end inside a row: a job such as a sum

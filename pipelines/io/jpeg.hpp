@@ -2,7 +2,7 @@
 
 #include <string_view>
 
-#include "io/arrays.hpp"
+#include <sluice/io.hpp>
 
 namespace sluice::io {
 

@@ -115,7 +115,8 @@ command::Entry kmeans_entry() {
           .options = {{"clusters", "16", "the centres to find, starting from the first rows"},
                       {"iterations", "20", "the rounds"}},
           .program = for_inputs,
-          .generate = generate};
+          .generate = generate,
+          .chains = command::Chaining::anywhere};
 }
 
 }  // namespace sluice::pipelines

@@ -78,7 +78,8 @@ command::Entry matmul_entry() {
           .options = {{"kernel", "cublas", "what multiplies the tiles", {"cublas", "tiled"}}},
           .program = for_inputs,
           .generate = generate,
-          .kernels = {tiled_launch()}};
+          .kernels = {tiled_launch()},
+          .chains = command::Chaining::first};
 }
 
 }  // namespace sluice::pipelines

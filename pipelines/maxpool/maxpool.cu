@@ -3,7 +3,8 @@
 #include <cmath>
 
 #include "grid/block.hpp"
-#include "grid/raster.hpp"
+#include "grid/groups.hpp"
+#include "shared/instantiate.hpp"
 
 namespace sluice::pipelines {
 namespace {
@@ -59,19 +60,30 @@ struct Maxpool {
   }
 };
 
-template <class T>
-void define(Pipeline& job, const Ports& ports, const Raster& raster) {
+}  // namespace
+
+std::vector<Launch> maxpool_kernels() { return {block_launch<Maxpool<float>>("maxpool")}; }
+
+}  // namespace sluice::pipelines
+
+namespace sluice::ops {
+
+template <Number T>
+Channel<T> maxpool(Pipeline& job, Channel<T> image, const MaxpoolOptions& options) {
+  using namespace pipelines;
+  const std::uint64_t width = job.width(image);
+  groups_in(width, options.samples_per_pixel, "maxpool", "samples_per_pixel");
+  const auto samples = static_cast<std::int64_t>(options.samples_per_pixel);
   // A narrow image gets tall tiles, so that all of a block's threads have work.
-  const auto columns = static_cast<int>(std::min<std::uint64_t>(raster.width(), most_tile_columns));
+  const auto columns = static_cast<int>(std::min<std::uint64_t>(width, most_tile_columns));
   const int rows = tile_values / columns - (window - 1);
   const auto pool = [=](Chunk& chunk, Rows<const T> in, Rows<T> out) {
-    run_blocks(chunk.stream(), Maxpool<T>{in, out, static_cast<std::int64_t>(raster.channels),
-                                          Tiling(in.items(), in.width(), rows, columns)});
+    run_blocks(chunk.stream(),
+               Maxpool<T>{in, out, samples, Tiling(in.items(), in.width(), rows, columns)});
   };
 
-  const auto image = job.input<T>(ports.inputs[0], {.width = raster.width(), .name = "image"});
-  const auto pooled = job.channel<T>({.width = raster.width(), .name = "pooled"});
-  const auto values = static_cast<double>(raster.width());
+  const auto pooled = job.channel_like<T>(image, "pooled");
+  const auto values = static_cast<double>(width);
   // Repeating the last row changes no maximum, so `clamp` has the effect of cutting the window at
   // the bottom edge.
   job.stage("maxpool", reads(image, {.after = window - 1, .edge = Edge::clamp}), writes(pooled),
@@ -79,36 +91,9 @@ void define(Pipeline& job, const Ports& ports, const Raster& raster) {
       .on_cpu(pool)
       .allow_cuda_graph()
       .cost({.operations = 100 * values, .bytes = 2 * sizeof(T) * values});
-  job.output(pooled, ports.outputs[0]);
+  return pooled;
 }
 
-}  // namespace
+SLUICE_INSTANTIATE(maxpool);
 
-Program maxpool_program(const Array& array) {
-  return {.name = "maxpool",
-          .inputs = {array},
-          .outputs = {array},
-          .prepare = one_pipeline([array](Pipeline& job, const Ports& ports) {
-            with_type(array.type,
-                      [&](auto zero) { define<decltype(zero)>(job, ports, Raster(array)); });
-          }),
-          .reference = [array](const Ports& ports) { maxpool_reference(array, ports); }};
-}
-
-command::Entry maxpool_entry() {
-  using namespace command;
-  return {
-      .name = "maxpool",
-      .summary = "the largest value in the 4x4 window that starts at each position",
-      .inputs = {"IMAGE"},
-      .program = [](const Call&,
-                    const std::vector<Input>& inputs) { return maxpool_program(inputs[0].array); },
-      .generate =
-          [](const Call& call, std::uint64_t size) {
-            return std::vector{random_input(square_array(call, Type::f32, size), 1)};
-          },
-      .kernels = {block_launch<Maxpool<float>>("maxpool")},
-      .appearance = same_appearance};
-}
-
-}  // namespace sluice::pipelines
+}  // namespace sluice::ops

@@ -1,14 +1,17 @@
 #pragma once
 
 #include <sluice/command/command.hpp>
+#include <sluice/ops.hpp>
 
 namespace sluice::pipelines {
 
-/// The largest value of the 4×4 window that starts at each position, cut at the edges, for each
-/// channel. A NaN counts as the largest.
+/// `ops::maxpool` of the array as a `Raster`.
 Program maxpool_program(const Array& array);
 
 void maxpool_reference(const Array& array, const Ports& ports);
+
+/// For `Entry::kernels`.
+std::vector<Launch> maxpool_kernels();
 
 command::Entry maxpool_entry();
 

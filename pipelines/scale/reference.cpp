@@ -17,7 +17,7 @@ std::array<long double, 2> halves(long double value) {
 
 /// The whole number nearest to the line's value at `x`. Far beyond 64 bits, it is just a huge
 /// number of the right sign.
-__int128_t nearest(const Line& line, long double x) {
+__int128_t nearest(const ops::ScaleOptions& line, long double x) {
   if (std::abs(line.by * x) > 0x1p125L) return (line.by * x > 0 ? 1 : -1) * (__int128_t{1} << 100);
   const auto [a, b] = halves(line.by);
   const auto [c, d] = halves(x);
@@ -35,7 +35,7 @@ __int128_t nearest(const Line& line, long double x) {
 
 }  // namespace
 
-void scale_reference(Type type, const Line& line, const Ports& ports) {
+void scale_reference(Type type, const ops::ScaleOptions& line, const Ports& ports) {
   const auto by = static_cast<double>(line.by);
   const auto plus = static_cast<double>(line.plus);
   with_type(type, [&]<class T>(T) {

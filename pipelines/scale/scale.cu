@@ -3,35 +3,15 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <cstdlib>
 #include <limits>
-#include <optional>
 
 #include <sluice/error.hpp>
 
+#include "scale/functor.hpp"
+#include "shared/instantiate.hpp"
+
 namespace sluice::pipelines {
 namespace {
-
-template <class T>
-struct Scale {
-  double by;
-  double plus;
-
-  SLUICE_FN T operator()(T x) const {
-#ifdef __CUDA_ARCH__
-    // Not fused, so that both backends give the same bits.
-    const double y = __dadd_rn(__dmul_rn(by, x), plus);
-#else
-    const double y = by * x + plus;
-#endif
-    if constexpr (std::is_integral_v<T>) {
-      using Limits = std::numeric_limits<T>;
-      return static_cast<T>(fmin(fmax(rint(y), double{Limits::min()}), double{Limits::max()}));
-    } else {
-      return static_cast<T>(y);
-    }
-  }
-};
 
 /// A number in two's complement, lowest word first. The first two words are its fraction.
 using Fixed = std::array<std::uint64_t, 5>;
@@ -77,18 +57,6 @@ struct ScaleExactly {
   }
 };
 
-template <class T>
-void define(Pipeline& job, const Ports& ports, std::uint64_t width, const Line& line) {
-  const auto x = job.input<T>(ports.inputs[0], {.width = width, .name = "x"});
-  if constexpr (std::is_integral_v<T> && sizeof(T) == 8) {
-    const ScaleExactly<T> scale{to_fixed(line.by), to_fixed(-line.by), to_fixed(line.plus)};
-    job.output(job.map("scale", scale, x), ports.outputs[0]);
-  } else {
-    const Scale<T> scale{static_cast<double>(line.by), static_cast<double>(line.plus)};
-    job.output(job.map("scale", scale, x), ports.outputs[0]);
-  }
-}
-
 void check_fixed(const std::string& flag, long double value) {
   if (value == 0 || (std::abs(value) >= 1e-20 && std::abs(value) <= 1e37)) return;
   throw InputError(flag +
@@ -96,76 +64,32 @@ void check_fixed(const std::string& flag, long double value) {
                    "or from 1e-20 to 1e37 in magnitude");
 }
 
-/// A whole number keeps the digits that a `double` would lose.
-long double number_of(const command::Call& call, const std::string& option) {
-  const double nearest = call.number(option);
-  const bool whole = std::abs(nearest) > 0x1p52 && std::abs(nearest) <= 0x1p64;
-  return whole ? std::rint(std::strtold(call.text(option).c_str(), nullptr)) : nearest;
-}
-
-Line line_of(const command::Call& call) { return {number_of(call, "by"), number_of(call, "plus")}; }
-
-Program for_inputs(const command::Call& call, const std::vector<command::Input>& inputs) {
-  return scale_program(inputs[0].array, line_of(call));
-}
-
-/// What `sample` becomes, unless another sample becomes the same. A line only rises or only falls,
-/// so the two neighbours tell.
-template <class T>
-std::optional<std::uint16_t> scaled_uniquely(const Line& line, int sample) {
-  const Scale<T> scale{static_cast<double>(line.by), static_cast<double>(line.plus)};
-  const T result = scale(static_cast<T>(sample));
-  for (const int other : {sample - 1, sample + 1}) {
-    const bool exists = other >= 0 && other <= std::numeric_limits<T>::max();
-    if (exists && scale(static_cast<T>(other)) == result) return std::nullopt;
-  }
-  return result;
-}
-
-/// The transparent colour is scaled with the pixels, unless opaque ones might end up with it too.
-Appearance scaled_appearance(const command::Call& call, const std::vector<command::Input>& inputs) {
-  const Line line = line_of(call);
-  const auto scaled = inputs[0].array.type == Type::u8 ? scaled_uniquely<std::uint8_t>
-                                                       : scaled_uniquely<std::uint16_t>;
-  Appearance appearance = inputs[0].appearance;
-  bool unique = true;
-  for (std::uint16_t& sample : appearance.transparent_colour) {
-    const auto result = scaled(line, sample);
-    unique = unique && result.has_value();
-    sample = result.value_or(sample);
-  }
-  return keep_only(appearance, {.orientation = true,
-                                .largest_value = line.by == 1 && line.plus == 0,
-                                .transparent_colour = unique,
-                                .icc_profile = true,
-                                .png_chunks = true});
-}
-
 }  // namespace
 
-Program scale_program(const Array& array, const Line& line) {
-  if (array.type == Type::i64 || array.type == Type::u64) {
-    check_fixed("--by", line.by);
-    check_fixed("--plus", line.plus);
-  }
-  const auto define_for_type = [=](Pipeline& job, const Ports& ports, std::uint64_t width) {
-    with_type(array.type, [&](auto zero) { define<decltype(zero)>(job, ports, width, line); });
-  };
-  return {.name = "scale",
-          .inputs = {array},
-          .outputs = {array},
-          .prepare = value_by_value(array, define_for_type),
-          .reference = [=](const Ports& ports) { scale_reference(array.type, line, ports); }};
+void check_scale(Type type, const ops::ScaleOptions& line) {
+  if (type != Type::i64 && type != Type::u64) return;
+  check_fixed("--by", line.by);
+  check_fixed("--plus", line.plus);
 }
 
-command::Entry scale_entry() {
-  return {.name = "scale",
-          .summary = "each value times --by, plus --plus; integers round and saturate",
-          .inputs = {"X"},
-          .options = {{"by", "1", "the factor"}, {"plus", "0", "what is then added"}},
-          .program = for_inputs,
-          .kernels = {command::map_launch<Scale<float>, float>("scale")},
-          .appearance = scaled_appearance};
-}
+std::vector<Launch> scale_kernels() { return {command::map_launch<Scale<float>, float>("scale")}; }
 
 }  // namespace sluice::pipelines
+
+namespace sluice::ops {
+
+template <Number T>
+Channel<T> scale(Pipeline& job, Channel<T> x, const ScaleOptions& options) {
+  using namespace pipelines;
+  check_scale(type_of<T>(), options);
+  const auto [by, plus] = options;
+  if constexpr (std::is_integral_v<T> && sizeof(T) == 8) {
+    return job.map("scale", ScaleExactly<T>{to_fixed(by), to_fixed(-by), to_fixed(plus)}, x);
+  } else {
+    return job.map("scale", Scale<T>{static_cast<double>(by), static_cast<double>(plus)}, x);
+  }
+}
+
+SLUICE_INSTANTIATE(scale);
+
+}  // namespace sluice::ops

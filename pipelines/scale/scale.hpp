@@ -1,22 +1,20 @@
 #pragma once
 
 #include <sluice/command/command.hpp>
+#include <sluice/ops.hpp>
 
 namespace sluice::pipelines {
 
-/// y = by x + plus. Each is a `double`, or a whole number of up to 64 bits.
-struct Line {
-  long double by = 1;
-  long double plus = 0;
-};
+/// `ops::scale`, which keeps the array's type. Throws as `check_scale` does.
+Program scale_program(const Array& array, const ops::ScaleOptions& line);
 
-/// The result keeps the array's type. It is computed in `double`, with the product rounded before
-/// the sum; for 64-bit integers it is exact. Integers round to the nearest, ties to even, and
-/// saturate. Throws `InputError` for 64-bit integers unless both numbers are 0 or from 1e-20 to
-/// 1e37 in magnitude.
-Program scale_program(const Array& array, const Line& line);
+/// Throws `InputError` unless values of that type can be scaled so.
+void check_scale(Type type, const ops::ScaleOptions& line);
 
-void scale_reference(Type type, const Line& line, const Ports& ports);
+void scale_reference(Type type, const ops::ScaleOptions& line, const Ports& ports);
+
+/// For `Entry::kernels`.
+std::vector<Launch> scale_kernels();
 
 command::Entry scale_entry();
 

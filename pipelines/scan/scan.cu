@@ -2,6 +2,7 @@
 
 #include "scan/scan.hpp"
 
+#include "shared/instantiate.hpp"
 #include "shared/no_gpu_code.hpp"
 #include "shared/spans.hpp"
 #include "shared/stored.hpp"
@@ -41,7 +42,7 @@ __global__ void carry_kernel(const Sum* chunk_total, Sum* carried, Sum* before) 
 
 template <class T, class Sum>
 __global__ void scan_kernel(Spans spans, const T* in, Widen widen, const Sum* starts,
-                            const Sum* before, ScanResult<T>* out) {
+                            const Sum* before, ops::Wide<T, T>* out) {
   const unsigned span = this_span();
   if (span >= spans.count) return;
   warp_prefix_sums(in, widen, out, spans.begin(span), spans.end(span), *before + starts[span]);
@@ -49,13 +50,16 @@ __global__ void scan_kernel(Spans spans, const T* in, Widen widen, const Sum* st
 #endif
 
 template <class T>
-void define(Pipeline& job, const Ports& ports, std::uint64_t width, Widen widen) {
+void add_scan(Pipeline& job, Channel<T> values, Channel<ops::Wide<T, T>> sums, Widen widen) {
   using Sum = SumOf<T>;
   using In = Rows<const T>;
-  using Out = Rows<ScanResult<T>>;
+  using Out = Rows<ops::Wide<T, T>>;
   using Sums = std::span<Sum>;
-  const auto values = job.input<T>(ports.inputs[0], {.width = width, .name = "values"});
-  const auto sums = job.channel<ScanResult<T>>({.width = width, .name = "sums"});
+  const std::uint64_t width = job.width(values);
+  // The middle stage has no channel, so its chunk counts the job's items.
+  const auto spans_of = [width, every = job.every(values)](const Chunk& chunk) {
+    return Spans(divide_up(chunk.items(), every) * width);
+  };
   const auto span_starts = per_slot(job.resident<Sum>(Spans::most + 1));
   const auto chunk_start = per_slot(job.resident<Sum>(1));
   const auto carried = job.resident<Sum>(1);
@@ -64,8 +68,8 @@ void define(Pipeline& job, const Ports& ports, std::uint64_t width, Widen widen)
   const auto add_up = [widen](Chunk& chunk, In in, Sums starts) {
     find_starts(Spans(in.size()), in.data(), widen, starts.data(), chunk.stream());
   };
-  const auto carry = [width](Chunk& chunk, Sums starts, Sums so_far, Sums before) {
-    const Sum* const total = starts.data() + Spans(chunk.items() * width).count;
+  const auto carry = [spans_of](Chunk& chunk, Sums starts, Sums so_far, Sums before) {
+    const Sum* const total = starts.data() + spans_of(chunk).count;
     carry_kernel<<<1, 1, 0, chunk.stream()>>>(total, so_far.data(), before.data());
   };
   const auto scan = [widen](Chunk& chunk, In in, Sums starts, Sums before, Out out) {
@@ -84,8 +88,8 @@ void define(Pipeline& job, const Ports& ports, std::uint64_t width, Widen widen)
       .allow_cuda_graph()
       .cost({.operations = 6.0 * static_cast<double>(width)});
   job.stage("carry", span_starts, updates(carried, std::plus<Sum>{}), chunk_start, carry)
-      .on_cpu([width](Chunk& chunk, Sums starts, Sums so_far, Sums before) {
-        hand_on(starts[Spans(chunk.items() * width).count], so_far[0], before[0]);
+      .on_cpu([spans_of](Chunk& chunk, Sums starts, Sums so_far, Sums before) {
+        hand_on(starts[spans_of(chunk).count], so_far[0], before[0]);
       })
       .allow_cuda_graph()
       .cost({});
@@ -95,49 +99,37 @@ void define(Pipeline& job, const Ports& ports, std::uint64_t width, Widen widen)
         for (unsigned span = 0; span < spans.count; ++span) {
           Sum sum = before[0] + starts[span];
           for (std::uint64_t i = spans.begin(span); i < spans.end(span); ++i)
-            out[i] = static_cast<ScanResult<T>>(sum += widen(in[i]));
+            out[i] = static_cast<ops::Wide<T, T>>(sum += widen(in[i]));
         }
       })
       .allow_cuda_graph()
       .cost({.operations = 40.0 * static_cast<double>(width)});
-  job.output(sums, ports.outputs[0]);
 }
 
 }  // namespace
 
-Program scan_program(const Array& array) {
-  const Type result =
-      with_type(array.type, [](auto zero) { return type_of<ScanResult<decltype(zero)>>(); });
-  const auto define_for_type = [type = array.type](Pipeline& job, const Ports& ports,
-                                                   std::uint64_t width) {
-    with_type(type, [&](auto zero) {
-      using T = decltype(zero);
-      define<Stored<T>>(job, ports, width, Widen{sign_bit<T>});
-    });
-  };
-  return {.name = "scan",
-          .inputs = {array},
-          .outputs = {{result, array.shape}},
-          .prepare = value_by_value(array, define_for_type),
-          .reference = [type = array.type](const Ports& ports) { scan_reference(type, ports); },
-          // Nearly equal doubles can round to neighbouring floats.
-          .tolerance = result == Type::f32   ? 2e-7
-                       : result == Type::f64 ? 1e-9
-                                             : 0};
-}
-
-command::Entry scan_entry() {
-  command::Entry entry{.name = "scan",
-                       .summary = "inclusive prefix sums, carried across chunks",
-                       .inputs = {"A"},
-                       .program = [](const command::Call&, const std::vector<command::Input>& in) {
-                         return scan_program(in[0].array);
-                       }};
+std::vector<Launch> scan_kernels() {
 #ifdef __CUDACC__
-  entry.kernels = {launch_of("add up", span_totals_kernel<float, Widen, double>, Spans::block_size),
-                   launch_of("scan", scan_kernel<float, double>, Spans::block_size)};
+  return {launch_of("add up", span_totals_kernel<float, Widen, double>, Spans::block_size),
+          launch_of("scan", scan_kernel<float, double>, Spans::block_size)};
+#else
+  return {};
 #endif
-  return entry;
 }
 
 }  // namespace sluice::pipelines
+
+namespace sluice::ops {
+
+template <Number T>
+Channel<Wide<T, T>> scan(Pipeline& job, Channel<T> values) {
+  using namespace pipelines;
+  const auto sums = job.channel_like<Wide<T, T>>(values, "sums");
+  add_scan(job, values.template as<Stored<T>>(), sums.template as<Stored<Wide<T, T>>>(),
+           Widen{sign_bit<T>});
+  return sums;
+}
+
+SLUICE_INSTANTIATE(scan);
+
+}  // namespace sluice::ops

@@ -1,9 +1,11 @@
 #include "select/select.hpp"
 
-#include <charconv>
 #include <cmath>
 #include <limits>
 
+#include <sluice/error.hpp>
+
+#include "shared/instantiate.hpp"
 #include "shared/no_gpu_code.hpp"
 #include "shared/spans.hpp"
 #include "shared/stored.hpp"
@@ -61,9 +63,10 @@ __global__ void select_kernel(Spans spans, const T* in, Above<T> keeps, const st
 #endif
 
 template <class T>
-void define(Pipeline& job, const Ports& ports, std::uint64_t width, Above<T> keeps) {
-  const auto values = job.input<T>(ports.inputs[0], {.width = width, .name = "values"});
-  const auto kept = job.ragged<T>({.most = width, .name = "kept", .total_only = true});
+Ragged<T> add_select(Pipeline& job, Channel<T> values, Above<T> keeps) {
+  const std::uint64_t width = job.width(values);
+  const auto kept = job.ragged<T>(
+      {.most = width, .name = "kept", .total_only = true, .every = job.every(values)});
   const auto span_starts = job.scratch((Spans::most + 1) * sizeof(std::uint64_t));
 
 #ifdef __CUDACC__
@@ -86,50 +89,32 @@ void define(Pipeline& job, const Ports& ports, std::uint64_t width, Above<T> kee
         *out.total() = static_cast<std::uint64_t>(end - out.data());
       })
       .cost({.operations = 20 * row, .bytes = 3 * sizeof(T) * row});
-  job.output(kept, ports.outputs[0]);
-}
-
-/// A double cannot hold every 64-bit integer, so those are read as integers.
-long double threshold(const command::Call& call) {
-  const std::string& text = call.text("above");
-  const auto reads_as = [&](auto& whole) {
-    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), whole);
-    return error == std::errc() && end == text.data() + text.size();
-  };
-  if (std::int64_t whole = 0; reads_as(whole)) return static_cast<long double>(whole);
-  if (std::uint64_t whole = 0; reads_as(whole)) return static_cast<long double>(whole);
-  return call.number("above");
+  return kept;
 }
 
 }  // namespace
 
-Program select_program(const Array& array, long double above) {
-  const auto define_for_type = [=](Pipeline& job, const Ports& ports, std::uint64_t width) {
-    with_type(array.type,
-              [&](auto zero) { define(job, ports, width, greater_than<decltype(zero)>(above)); });
-  };
-  return {.name = "select",
-          .inputs = {array},
-          .outputs = {{.type = array.type, .shape = {array.values()}, .ragged = true}},
-          .prepare = value_by_value(array, define_for_type),
-          .reference = [=](const Ports& ports) { select_reference(array.type, above, ports); }};
-}
-
-command::Entry select_entry() {
-  command::Entry entry{
-      .name = "select",
-      .summary = "the values greater than a threshold, in order",
-      .inputs = {"A"},
-      .options = {{.name = "above", .value = "0", .help = "keep the values greater than this"}},
-      .program = [](const command::Call& call, const std::vector<command::Input>& in) {
-        return select_program(in[0].array, threshold(call));
-      }};
+std::vector<Launch> select_kernels() {
 #ifdef __CUDACC__
-  entry.kernels = {
+  return {
       launch_of("count", span_totals_kernel<float, Above<float>, std::uint64_t>, Spans::block_size),
       launch_of("select", select_kernel<float>, Spans::block_size)};
+#else
+  return {};
 #endif
-  return entry;
 }
 
 }  // namespace sluice::pipelines
+
+namespace sluice::ops {
+
+template <Number T>
+Ragged<T> select(Pipeline& job, Channel<T> values, long double above) {
+  using namespace pipelines;
+  if (std::isnan(above)) throw InputError("the threshold of select is NaN; give a number");
+  return add_select(job, values.template as<Stored<T>>(), greater_than<T>(above)).template as<T>();
+}
+
+SLUICE_INSTANTIATE(select);
+
+}  // namespace sluice::ops

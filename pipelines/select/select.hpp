@@ -1,15 +1,17 @@
 #pragma once
 
 #include <sluice/command/command.hpp>
+#include <sluice/ops.hpp>
 
 namespace sluice::pipelines {
 
-/// The values greater than `above`, in C order, as one ragged axis. Integers are compared with
-/// `above` exactly. For floats it is first rounded to their type, as in NumPy. `above` must not be
-/// NaN.
+/// `ops::select`, whose result is one ragged axis.
 Program select_program(const Array& array, long double above);
 
 void select_reference(Type type, long double above, const Ports& ports);
+
+/// For `Entry::kernels`.
+std::vector<Launch> select_kernels();
 
 command::Entry select_entry();
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <sluice/command/command.hpp>
+#include <sluice/ops.hpp>
 
 namespace sluice::pipelines {
 
@@ -8,6 +9,9 @@ namespace sluice::pipelines {
 Program sum_program(const Array& array);
 
 void sum_reference(Type type, const Ports& ports);
+
+/// For `Entry::kernels`.
+std::vector<Launch> sum_kernels();
 
 command::Entry sum_entry();
 

@@ -1,5 +1,6 @@
 #include "swap/swap.hpp"
 
+#include "shared/instantiate.hpp"
 #include "shared/no_gpu_code.hpp"
 
 namespace sluice::pipelines {
@@ -46,45 +47,45 @@ void swap_on_cpu(Chunk&, Rows<const T> in, Rows<T> out) {
   for (std::uint64_t i = 0; i < in.size(); ++i) out[i] = in[partner(i, in.size())];
 }
 
+/// Values are only moved, so their size is all that matters.
 template <class T>
-void define(Pipeline& job, const Ports& ports, std::uint64_t width) {
-  const auto values = job.input<T>(ports.inputs[0], {.width = width, .name = "values"});
-  const auto swapped = job.channel<T>({.width = width, .name = "swapped"});
+using Bits = std::conditional_t<
+    sizeof(T) == 1, std::uint8_t,
+    std::conditional_t<sizeof(T) == 2, std::uint16_t,
+                       std::conditional_t<sizeof(T) == 4, std::uint32_t, std::uint64_t>>>;
+
+template <class T>
+void add_swap(Pipeline& job, Channel<T> values, Channel<T> swapped) {
+  const std::uint64_t width = job.width(values);
   job.stage("swap", reads(values), writes(swapped), swap_on_gpu<T>)
       .on_cpu(swap_on_cpu<T>)
       .allow_cuda_graph()
       .granule(width % 2 == 0 ? 1 : 2)
       .cost({.operations = 8.0 * static_cast<double>(width)});
-  job.output(swapped, ports.outputs[0]);
 }
 
 }  // namespace
 
-Program swap_program(const Array& array) {
-  // Values are only moved, so their size is all that matters.
-  const std::uint64_t size = size_of(array.type);
-  const auto define_for_size = size == 1   ? define<std::uint8_t>
-                               : size == 2 ? define<std::uint16_t>
-                               : size == 4 ? define<std::uint32_t>
-                                           : define<std::uint64_t>;
-  return {.name = "swap",
-          .inputs = {array},
-          .outputs = {array},
-          .prepare = value_by_value(array, define_for_size),
-          .reference = [type = array.type](const Ports& ports) { swap_reference(type, ports); }};
-}
-
-command::Entry swap_entry() {
-  command::Entry entry{.name = "swap",
-                       .summary = "adjacent values exchanged, through shared memory",
-                       .inputs = {"A"},
-                       .program = [](const command::Call&, const std::vector<command::Input>& in) {
-                         return swap_program(in[0].array);
-                       }};
+std::vector<Launch> swap_kernels() {
 #ifdef __CUDACC__
-  entry.kernels = {launch_of("swap", swap_kernel<std::uint32_t>, block_size)};
+  return {launch_of("swap", swap_kernel<std::uint32_t>, block_size)};
+#else
+  return {};
 #endif
-  return entry;
 }
 
 }  // namespace sluice::pipelines
+
+namespace sluice::ops {
+
+template <Number T>
+Channel<T> swap(Pipeline& job, Channel<T> values) {
+  using Bits = pipelines::Bits<T>;
+  const auto swapped = job.channel_like<T>(values, "swapped");
+  pipelines::add_swap(job, values.template as<Bits>(), swapped.template as<Bits>());
+  return swapped;
+}
+
+SLUICE_INSTANTIATE(swap);
+
+}  // namespace sluice::ops

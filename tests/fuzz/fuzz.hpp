@@ -12,7 +12,7 @@
 
 #include <sluice/error.hpp>
 
-#include "io/arrays.hpp"
+#include <sluice/io.hpp>
 
 namespace sluice::fuzz {
 

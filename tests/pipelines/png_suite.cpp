@@ -1,8 +1,8 @@
 #include <cstdlib>
 
+#include <sluice/io.hpp>
 #include "box/box.hpp"
 #include "canny/canny.hpp"
-#include "io/arrays.hpp"
 #include "maxpool/maxpool.hpp"
 #include "pipelines/example.hpp"
 
@@ -17,7 +17,7 @@ TEST_CASE("PngSuite, streamed from its files" * doctest::skip(data_folder() == n
        std::filesystem::directory_iterator(std::filesystem::path(data_folder()) / "png")) {
     if (entry.path().extension() != ".png") continue;
     INFO(entry.path().string());
-    const io::ArrayFile file = io::open_array(entry.path());
+    const io::ArrayFile file = io::open(entry.path());
     for (const Program& program :
          {pipelines::maxpool_program(file.array), pipelines::box_program(file.array),
           pipelines::canny_program(file.array, {20, 60})}) {

@@ -10,7 +10,7 @@ namespace {
 using namespace pipelines;
 
 template <class T>
-void check_scale(const Line& line, const std::vector<T>& x, const std::vector<T>& y) {
+void check_scale(const ops::ScaleOptions& line, const std::vector<T>& x, const std::vector<T>& y) {
   CAPTURE(line.by);
   CAPTURE(line.plus);
   const Program program = scale_program({type_of<T>(), {x.size()}}, line);
@@ -39,7 +39,8 @@ TEST_CASE("scale is exact for 64-bit integers") {
   check_scale<std::int64_t>({1e37, -1e37}, {0, 1, 2, INT64_MIN},
                             {INT64_MIN, 0, INT64_MAX, INT64_MIN});
   check_scale<std::int64_t>({1e-20, 0.5}, {-1, 0, 1}, {0, 0, 1});
-  for (const Line& line : {Line{0.1, -0.3}, {-0.999, 1e18}, {1e-17, 1e-20}, {3, -0x1p63}}) {
+  for (const ops::ScaleOptions& line :
+       {ops::ScaleOptions{0.1, -0.3}, {-0.999, 1e18}, {1e-17, 1e-20}, {3, -0x1p63}}) {
     for (const Type type : {Type::i64, Type::u64}) {
       const Program program = scale_program({type, {2000}}, line);
       exact_result(program, random_inputs(program), {.chunk = 100});

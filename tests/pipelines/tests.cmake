@@ -6,6 +6,7 @@ sluice_test(pipelines GPU LINK sluice_builtins)
 # Under a sanitizer it is the longest test, so it starts first.
 set_tests_properties(pipelines PROPERTIES COST 200)
 sluice_test(pipelines/io LINK sluice_io JPEG::JPEG ZLIB::ZLIB)
+target_include_directories(test_io PRIVATE ${PROJECT_SOURCE_DIR}/pipelines)
 target_compile_definitions(test_io PRIVATE ZLIB_CONST)
 
 if(TARGET CUDA::nppif)

@@ -5,8 +5,8 @@
 #include <iterator>
 #include <sstream>
 
+#include <sluice/io.hpp>
 #include "builtins.hpp"
-#include "io/arrays.hpp"
 #include "support/backends.hpp"
 
 namespace sluice::test {
@@ -24,7 +24,7 @@ std::string reads(std::uint64_t records, std::uint64_t seed) {
 }
 
 std::vector<double> floats_in(const std::filesystem::path& path) {
-  const Source source = io::open_array(path).source;
+  const Source source = io::open(path).source;
   std::vector<float> values(source.bytes / sizeof(float));
   source.open()->read(0, std::as_writable_bytes(std::span(values)));
   return {values.begin(), values.end()};
@@ -46,7 +46,7 @@ std::string without_times(const std::string& text) {
 void write_random(const std::filesystem::path& path, const Array& array, std::uint64_t seed) {
   std::vector<std::byte> bytes(array.bytes());
   command::random_input(array, seed).source.open()->read(0, bytes);
-  const auto writer = io::create_array(path, array).open();
+  const auto writer = io::create(path, array).open();
   writer->write(0, bytes);
   writer->finish(bytes.size());
 }

@@ -5,6 +5,7 @@
 #include <sluice/error.hpp>
 #include <sluice/model/probe.hpp>
 
+#include "command/chains/links.hpp"
 #include "command/reports.hpp"
 #include "command/settings.hpp"
 #include "command/verbs.hpp"
@@ -81,8 +82,10 @@ void print_profile(std::ostream& out, const Profile& profile) {
 void list(const Tool& tool, std::ostream& out) {
   Page::Table table;
   for (const Entry& entry : tool.entries) {
+    const std::string chains =
+        tool_chains(tool) ? fmt::format(" ({})", describe(entry.chains)) : "";
     table.rows.push_back(
-        {fmt::format("{} {}", entry.name, fmt::join(entry.inputs, " ")), entry.summary});
+        {fmt::format("{} {}", entry.name, fmt::join(entry.inputs, " ")), entry.summary + chains});
   }
   report::print(out, table, 2);
 }

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <span>
 
 #include <sluice/error.hpp>
 
@@ -13,15 +14,35 @@ namespace sluice::command {
 namespace {
 
 Job job_of(const Entry& entry, const Call& call, std::vector<Input> inputs) {
-  if (!entry.program)
-    throw InputError(fmt::format("{} has no program; set the entry's program", entry.name));
   note_unused_raw_flags(entry, call, inputs);
-  Program program = entry.program(call, inputs);
-  program.name = entry.name;
+  Program program = program_of(entry, call, inputs);
   return {std::move(inputs), std::move(program)};
 }
 
-std::vector<Input> random_inputs(const Entry& entry, const Call& call, std::uint64_t size) {
+}  // namespace
+
+Program program_of(const Entry& entry, const Call& call, const std::vector<Input>& inputs) {
+  if (!entry.program)
+    throw InputError(fmt::format("{} has no program; set the entry's program", entry.name));
+  Program program = entry.program(call, inputs);
+  program.name = entry.name;
+  return program;
+}
+
+Appearance output_appearance(const Entry& entry, const Call& call, const std::vector<Input>& inputs,
+                             const Array& output) {
+  if (entry.appearance) return entry.appearance(call, inputs);
+  const auto rows_and_columns = [](const Array& array) {
+    return std::span(array.shape).first(std::min<std::size_t>(array.shape.size(), 2));
+  };
+  const bool picture =
+      !inputs.empty() &&
+      std::ranges::equal(rows_and_columns(output), rows_and_columns(inputs.front().array));
+  return picture ? appearance_of_new_values(call, inputs) : Appearance{};
+}
+
+std::vector<Input> generate_inputs(const Entry& entry, const Call& call, std::uint64_t size) {
+  if (entry.generate) return entry.generate(call, size);
   const Type type = call.raw.type.value_or(Type::f32);
   const Array array{type, call.raw.shape.value_or(std::vector{divide_up(size, size_of(type))})};
   std::vector<Input> inputs;
@@ -31,8 +52,6 @@ std::vector<Input> random_inputs(const Entry& entry, const Call& call, std::uint
   }
   return inputs;
 }
-
-}  // namespace
 
 std::vector<Source> Job::sources() const {
   std::vector<Source> all(inputs.size());
@@ -72,8 +91,7 @@ Job open_or_generate_job(const Request& request, const Call& call) {
   }
   const std::uint64_t usual = call.runtime.backend() == Backend::cuda ? 256_MiB : 16_MiB;
   const std::uint64_t size = text ? parse_bytes("--size", *text, most_size) : usual;
-  return job_of(entry, call,
-                entry.generate ? entry.generate(call, size) : random_inputs(entry, call, size));
+  return job_of(entry, call, generate_inputs(entry, call, size));
 }
 
 }  // namespace sluice::command

@@ -14,6 +14,13 @@ struct Job {
   std::vector<Source> sources() const;
 };
 
+// An entry's functions, or what stands in where they are unset.
+
+Program program_of(const Entry& entry, const Call& call, const std::vector<Input>& inputs);
+std::vector<Input> generate_inputs(const Entry& entry, const Call& call, std::uint64_t size);
+Appearance output_appearance(const Entry& entry, const Call& call, const std::vector<Input>& inputs,
+                             const Array& output);
+
 void check_file_count(const Entry& entry, std::size_t files);
 
 /// From the call's files. Only their headers are read.

@@ -7,6 +7,8 @@
 
 #include <sluice/error.hpp>
 
+#include "command/chains/chain_entry.hpp"
+#include "command/find_named.hpp"
 #include "command/flags.hpp"
 #include "report/text.hpp"
 
@@ -43,20 +45,6 @@ std::vector<std::string> take_program(std::vector<std::string>& arguments) {
   return program;
 }
 
-template <class Range>
-const auto& find_named(const Range& all, const std::optional<std::string>& name,
-                       std::string_view kind) {
-  std::vector<std::string_view> names;
-  for (const auto& one : all) {
-    if (name == one.name) return one;
-    names.emplace_back(one.name);
-  }
-  throw InputError(fmt::format("{}; choose one of {}",
-                               name ? fmt::format("there is no {} \"{}\"", kind, *name)
-                                    : fmt::format("no {} is named", kind),
-                               fmt::join(names, ", ")));
-}
-
 void print_overview(const Tool& tool, std::ostream& out) {
   Page::Table table;
   for (const VerbName& verb : all_verbs)
@@ -64,6 +52,8 @@ void print_overview(const Tool& tool, std::ostream& out) {
   table.rows.push_back({fmt::format("  {} --version", tool.name), "the version of Sluice"});
   out << "Overlaps a GPU job's uploads, kernels and downloads.\n\n";
   report::print(out, table, 2);
+  if (tool_chains(tool))
+    out << "\nA PIPELINE may be a chain of those that list names: FIRST:OPTION=VALUE,SECOND\n";
   out << fmt::format("\nFor the flags: {} bench --help, or {} bench PIPELINE --help\n", tool.name,
                      tool.name);
 }
@@ -118,6 +108,23 @@ void add_flags(CLI::App& app, Request& request) {
   }
 }
 
+/// A pipeline's own name may have a comma or a colon in it.
+std::vector<NamedLink> links_of(const Tool& tool, const std::optional<std::string>& name) {
+  const bool is_plain = !name || std::ranges::count(tool.entries, *name, &Entry::name) != 0;
+  if (is_plain) return {{&find_named(tool.entries, name, "pipeline"), 1}};
+  return parse_links(tool, *name);
+}
+
+void set_entry(Request& request, const std::string& name, const std::vector<NamedLink>& links) {
+  if (links.size() == 1) {
+    request.entry = links.front().entry;
+    request.flags.insert(links.front().given.begin(), links.front().given.end());
+  } else {
+    request.chain = std::make_shared<const Entry>(chain_entry(name, links));
+    request.entry = request.chain.get();
+  }
+}
+
 }  // namespace
 
 bool Request::is_own_option(std::string_view name) const {
@@ -147,9 +154,16 @@ std::optional<Request> parse(const Tool& tool, std::vector<std::string> argument
   CLI::App app(verb.help, tool.name + " " + *word);
   app.get_formatter()->column_width(34);
   app.set_help_flag("-h,--help", "this text");
+  std::optional<std::string> name;
+  std::vector<NamedLink> links;
   if ((job_verbs & bit(verb.verb)) != 0) {
-    const auto name = take_word(arguments);
-    if (name || !help) request.entry = &find_named(tool.entries, name, "pipeline");
+    name = take_word(arguments);
+    if (name || !help) {
+      links = links_of(tool, name);
+      // This tells which flags there are. The links get their values once those are parsed.
+      set_entry(request, *name, links);
+      request.flags.clear();
+    }
     app.name(app.get_name() + " " + name.value_or("PIPELINE"));
     add_inputs(app, request);
     if (verb.verb != Verb::run)
@@ -174,6 +188,10 @@ std::optional<Request> parse(const Tool& tool, std::vector<std::string> argument
     return {};
   } catch (const CLI::ParseError& error) {
     throw InputError(fmt::format("{}; see {} --help", error.what(), app.get_name()));
+  }
+  if (!links.empty()) {
+    claim_flags(links, request.flags);
+    set_entry(request, *name, links);
   }
   return request;
 }

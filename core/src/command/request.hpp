@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -23,6 +24,8 @@ struct Request {
   std::map<std::string, std::string> flags{};
   /// What `diagnose` is to run, with its arguments.
   std::vector<std::string> program{};
+  /// Owns `entry`, where that stands for a chain.
+  std::shared_ptr<const Entry> chain{};
 
   /// An entry's own option wins over a shared flag of the same name, which may be newer than it.
   bool is_own_option(std::string_view name) const;

@@ -30,18 +30,6 @@ Sink write_stream(std::ostream& out) {
           .identity = "standard output"};
 }
 
-Appearance output_appearance(const Entry& entry, const Call& call, const Job& job,
-                             const Array& output) {
-  if (entry.appearance) return entry.appearance(call, job.inputs);
-  const auto rows_and_columns = [](const Array& array) {
-    return std::span(array.shape).first(std::min<std::size_t>(array.shape.size(), 2));
-  };
-  const bool picture =
-      !job.inputs.empty() &&
-      std::ranges::equal(rows_and_columns(output), rows_and_columns(job.inputs.front().array));
-  return picture ? appearance_of_new_values(call, job.inputs) : Appearance{};
-}
-
 Sink create_output(const Call& call, const std::filesystem::path& path, const Array& array,
                    const Appearance& appearance) {
   if (path != "-" && call.formats.create_with_appearance)
@@ -62,7 +50,8 @@ std::vector<Sink> create_files(const Entry& entry, const Call& call, const Job& 
   std::vector<Sink> sinks;
   for (const auto& path : call.outputs) {
     const Array& array = program.outputs[sinks.size()];
-    sinks.push_back(create_output(call, path, array, output_appearance(entry, call, job, array)));
+    sinks.push_back(
+        create_output(call, path, array, output_appearance(entry, call, job.inputs, array)));
   }
   return sinks;
 }

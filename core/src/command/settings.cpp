@@ -63,19 +63,19 @@ Schedule schedule_of(const Request& request) {
   return schedule;
 }
 
-void set_options(Call& call, const Request& request) {
-  for (const Option& option : request.entry->options) {
+}  // namespace
+
+void set_options(Call& call, const Entry& entry, const std::map<std::string, std::string>& flags) {
+  for (const Option& option : entry.options) {
     const std::string flag = "--" + option.name;
-    const auto given = request.given(flag);
-    std::string& value = call.options[option.name] = given.value_or(option.value);
+    const bool given = flags.contains(flag);
+    std::string& value = call.options[option.name] = given ? flags.at(flag) : option.value;
     if (given && !option.choices.empty()) check_choice(flag, value, option.choices);
     if (given || !option.choose) continue;
     value = option.choose(call);
     call.note(fmt::format("using {} {}", flag, value));
   }
 }
-
-}  // namespace
 
 RuntimeOptions runtime_options(const Request& request) {
   RuntimeOptions options;
@@ -126,7 +126,7 @@ Call call_of(const Tool& tool, const Request& request, Runtime& runtime, Console
   if (const auto text = request.flag("--dtype")) call.raw.type = parse_type(*text);
   if (const auto text = request.flag("--shape")) call.raw.shape = parse_shape("--shape", *text);
   note_doubtful_flags(request, call);
-  set_options(call, request);
+  set_options(call, *request.entry, request.flags);
   return call;
 }
 

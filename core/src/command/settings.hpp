@@ -14,4 +14,8 @@ Runtime open_runtime(const Request& request, Console& console);
 
 Call call_of(const Tool& tool, const Request& request, Runtime& runtime, Console& console);
 
+/// Sets the entry's options in `call`: from `flags`, by their names with the dashes, or else to
+/// their defaults.
+void set_options(Call& call, const Entry& entry, const std::map<std::string, std::string>& flags);
+
 }  // namespace sluice::command

@@ -65,7 +65,7 @@ TEST_CASE("a file in another format is refused by its name, and read as raw only
     const std::string& name = sample.second;
     const TempFile input(content);
     try {
-      io::open_array(input.path());
+      io::open(input.path());
       FAIL_CHECK(name, " was not refused");
     } catch (const InputError& error) {
       CHECK_MESSAGE(contains(error.what(), name), name);
@@ -87,13 +87,13 @@ TEST_CASE("raw: ordinary values get no note") {
 TEST_CASE("an empty or missing file is refused") {
   check_refused("", "empty");
   const TempFolder folder;
-  check_error([&] { io::open_array(folder / "absent.npy"); }, {"absent.npy", "No such file"});
+  check_error([&] { io::open(folder / "absent.npy"); }, {"absent.npy", "No such file"});
 }
 
 TEST_CASE("an output that its format cannot hold is refused at once") {
   const TempFolder folder;
   const auto refused = [&](const char* name, const Array& array, std::string_view cause) {
-    check_error([&] { io::create_array(folder / name, array); }, {name, cause});
+    check_error([&] { io::create(folder / name, array); }, {name, cause});
   };
   refused("a.txt", grey_image, "extension");
   refused("plain", grey_image, "extension");
@@ -113,7 +113,7 @@ TEST_CASE("an output that its format cannot hold is refused at once") {
 TEST_CASE("an output needs no extension if it is a descriptor, however its name is spelled") {
   const TempFolder folder;
   std::filesystem::create_directory(folder / "fd");
-  check_error([&] { io::create_array(folder / "fd/1", grey_image); }, {"fd/1", "extension"});
+  check_error([&] { io::create(folder / "fd/1", grey_image); }, {"fd/1", "extension"});
 
   const detail::Descriptor file(
       ::open((folder / "opened").c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0600));
@@ -128,7 +128,7 @@ TEST_CASE("an output that is not finished leaves the existing file") {
   for (const auto& extension : extensions) {
     const auto path = folder / ("old" + extension);
     write_text(path, "old");
-    io::create_array(path, grey_image).open()->write(0, std::as_bytes(std::span(values)));
+    io::create(path, grey_image).open()->write(0, std::as_bytes(std::span(values)));
     CHECK(read_text(path) == "old");
   }
   CHECK(folder.size() == extensions.size());
@@ -141,14 +141,14 @@ TEST_CASE("a pipe gets the same bytes as a file") {
     const auto path = folder / ("pipe"s + extension);
     REQUIRE(::mkfifo(path.c_str(), 0600) == 0);
     const int pipe = ::open(path.c_str(), O_RDONLY | O_NONBLOCK);
-    CHECK_FALSE(io::create_array(path, grey_image).seekable);
+    CHECK_FALSE(io::create(path, grey_image).seekable);
     write_all(path, grey_image, values);
     std::string got(4096, '\0');
     got.resize(static_cast<std::size_t>(::read(pipe, got.data(), got.size())));
     ::close(pipe);
     CHECK(got == (*extension != 0 ? encode(extension, grey_image, values) : values));
   }
-  check_error([&] { io::create_array(folder / "pipe.npy", {Type::u8, {9}, true}); }, {"a pipe"});
+  check_error([&] { io::create(folder / "pipe.npy", {Type::u8, {9}, true}); }, {"a pipe"});
 }
 
 TEST_CASE("no format's file takes its name before it is committed") {
@@ -156,7 +156,7 @@ TEST_CASE("no format's file takes its name before it is committed") {
   const Array array{Type::u8, {30, 40}};
   for (const auto& extension : extensions) {
     const auto path = folder / ("a" + extension);
-    const Sink sink = io::create_array(path, array);
+    const Sink sink = io::create(path, array);
     CHECK(sink.identity.ends_with("/a" + extension));
     const auto writer = sink.open();
     writer->write(0, std::vector<std::byte>(array.bytes()));
@@ -173,7 +173,7 @@ TEST_CASE("a file that shrinks after it was opened is an input error") {
   for (const auto& extension : extensions) {
     const auto path = folder / ("a" + extension);
     write_all(path, array, noise(array.bytes()));
-    const auto file = io::open_array(path, {.type = Type::u8});
+    const auto file = io::open(path, {.type = Type::u8});
     std::filesystem::resize_file(path, 700);
     check_error([&] { read_all(file); }, {path.string(), "shrank"});
   }

@@ -42,7 +42,7 @@ std::string read_all(const io::ArrayFile& file) {
 
 std::string decode(std::string_view content, const Array& array, const io::RawLayout& raw) {
   const TempFile input(content);
-  const auto file = io::open_array(input.path(), raw);
+  const auto file = io::open(input.path(), raw);
   CHECK(to_string(file.array) == to_string(array));
   return read_all(file);
 }
@@ -50,25 +50,24 @@ std::string decode(std::string_view content, const Array& array, const io::RawLa
 std::string notes_on(std::string_view content, const io::RawLayout& raw) {
   const TempFile input(content);
   std::string notes;
-  read_all(io::open_array(input.path(), raw,
-                          [&](std::string_view text) { notes.append(text) += '\n'; }));
+  read_all(io::open(input.path(), raw, [&](std::string_view text) { notes.append(text) += '\n'; }));
   return notes;
 }
 
 Appearance appearance_of(std::string_view content) {
   const TempFile input(content);
-  return io::open_array(input.path()).appearance;
+  return io::open(input.path()).appearance;
 }
 
 void check_refused(std::string_view content, std::string_view cause, const io::RawLayout& raw) {
   const TempFile input(content);
   const MemoryCap cap;
-  check_error([&] { read_all(io::open_array(input.path(), raw)); }, {input.path().string(), cause});
+  check_error([&] { read_all(io::open(input.path(), raw)); }, {input.path().string(), cause});
 }
 
 void write_all(const std::filesystem::path& path, const Array& array, std::string_view values,
                const Appearance& appearance, const NoteHandler& note) {
-  const auto writer = io::create_array(path, array, appearance, note).open();
+  const auto writer = io::create(path, array, appearance, note).open();
   const std::uint64_t item = array.width() * size_of(array.type);
   for (std::uint64_t at = 0; at < values.size(); at += item) {
     writer->write(at, std::as_bytes(std::span(values).subspan(at, item)));

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "io/arrays.hpp"
+#include <sluice/io.hpp>
 #include "support/checks.hpp"
 
 namespace sluice::test {

@@ -24,13 +24,13 @@ TEST_CASE("images: reads and writes may end inside a row, but go in order") {
   const Array array{Type::u16, {6, 5}};
   const auto values = noise(array.bytes());
   for (const std::size_t piece : {2U, 12U, 30U}) {
-    const auto writer = io::create_array(folder / "a.png", array).open();
+    const auto writer = io::create(folder / "a.png", array).open();
     for (std::size_t at = 0; at < values.size(); at += piece) {
       writer->write(at, std::as_bytes(std::span(values).subspan(at, piece)));
     }
     writer->finish(values.size());
 
-    const auto file = io::open_array(folder / "a.png");
+    const auto file = io::open(folder / "a.png");
     CHECK(file.image);
     CHECK_FALSE(file.source.seekable);
     const auto reader = file.source.open();
@@ -50,7 +50,7 @@ TEST_CASE("images: one that was replaced after it was opened is refused") {
   const TempFolder folder;
   for (const auto* name : {"a.png", "a.jpg"}) {
     write_all(folder / name, {Type::u8, {2, 2}}, "abcd");
-    const auto file = io::open_array(folder / name);
+    const auto file = io::open(folder / name);
     write_all(folder / name, {Type::u8, {2, 90}}, noise(180));
     check_error([&] { read_all(file); }, {name, "changed from uint8 (2, 2) to uint8 (2, 90)"});
   }

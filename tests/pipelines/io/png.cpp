@@ -228,7 +228,7 @@ TEST_CASE("PNG: PngSuite" * doctest::skip(!has_public_data())) {
            {"s01n3p01", "uint8 (1, 1, 3)", 0xd243369f},
            {"s39i3p04", "uint8 (39, 39, 3)", 0xc06d7da1},
        }) {
-    const auto file = io::open_array(public_data() / "png" / (name + ".png"s));
+    const auto file = io::open(public_data() / "png" / (name + ".png"s));
     CHECK(to_string(file.array) == array);
     CHECK_MESSAGE(crc_of(read_all(file)) == crc, std::string(name));
   }

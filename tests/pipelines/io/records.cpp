@@ -1,4 +1,4 @@
-#include "io/records.hpp"
+#include <sluice/io.hpp>
 
 #include <zlib.h>
 

@@ -99,7 +99,8 @@ struct Entry {
   std::function<Appearance(const Call&, const std::vector<Input>&)> appearance{};
   /// False if its inputs are not arrays, so that `--dtype` and `--shape` mean nothing to it.
   bool takes_arrays = true;
-  /// Any but the first link reads one array, and any but the last writes one. See `sluice::chain`.
+  /// Any but the first link reads one array, and any but the last writes one. See
+  /// `sluice::chain_programs`.
   Chaining chains = Chaining::nowhere;
 };
 

@@ -19,10 +19,10 @@ namespace sluice {
 /// Neighbours that both have a `Program::link` share a pipeline. Between other neighbours the
 /// result waits on the device if it fits, and else on the host. A program with a `link` needs no
 /// `prepare`: a chain of it alone has one.
-Program chain(std::vector<Program> links);
+Program chain_programs(std::vector<Program> links);
 
-/// What `Link::add` works on.
-class Chain {
+/// What `Program::Link::add` works on.
+class ChainBuilder {
  public:
   Pipeline& job() { return std::get<Pipeline>(parts_.back()); }
   const Runtime& runtime() const { return runtime_; }
@@ -51,9 +51,9 @@ class Chain {
   void begin_pass(TaskGraph between, Pipeline next);
 
  private:
-  friend Program chain(std::vector<Program> links);
+  friend Program chain_programs(std::vector<Program> links);
 
-  Chain(Runtime& runtime, const Schedule& schedule, Ports ports, std::uint64_t width);
+  ChainBuilder(Runtime& runtime, const Schedule& schedule, Ports ports, std::uint64_t width);
   detail::Id result_of_type(Type type);
   Steps prepare();
 

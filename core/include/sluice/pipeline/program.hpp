@@ -56,22 +56,23 @@ using Steps = std::vector<Step>;
 /// Runs each in turn, up to the first that throws.
 void run(Steps& steps, const RunOptions& options = {});
 
-class Chain;
-
-/// How a program joins the pipeline of the programs before and after it, in a `chain`.
-struct Link {
-  /// Takes its inputs from the chain, adds its stages, and gives the chain its result.
-  std::function<void(Chain&)> add{};
-  /// Whether a row's result depends on the rows around it. If not, its channels may have any width.
-  bool has_halo = false;
-  /// Whether it carries state from chunk to chunk. It then cannot compute a later link's halo, so
-  /// that link begins a new pass.
-  bool stateful = false;
-};
+class ChainBuilder;
 
 /// A job that is handed its data, its runtime and its schedule, so that `compare` can choose the
 /// kind of memory and the command can choose files.
 struct Program {
+  /// How it joins the pipeline of the programs before and after it, in a chain.
+  struct Link {
+    /// Takes its inputs from the chain, adds its stages, and gives the chain its result.
+    std::function<void(ChainBuilder&)> add{};
+    /// Whether a row's result depends on the rows around it. If not, its channels may have any
+    /// width.
+    bool has_halo = false;
+    /// Whether it carries state from chunk to chunk. It then cannot compute a later link's halo, so
+    /// that link begins a new pass.
+    bool stateful = false;
+  };
+
   std::string name{};
   std::vector<Array> inputs{};
   std::vector<Array> outputs{};

@@ -113,17 +113,18 @@ bool has_usable_references(const std::vector<Program>& links) {
 
 }  // namespace
 
-Chain::Chain(Runtime& runtime, const Schedule& schedule, Ports ports, std::uint64_t width)
+ChainBuilder::ChainBuilder(Runtime& runtime, const Schedule& schedule, Ports ports,
+                           std::uint64_t width)
     : runtime_(runtime), schedule_(schedule), ports_(std::move(ports)), width_(width) {
   parts_.emplace_back(Pipeline());
 }
 
-void Chain::begin_pass(TaskGraph between, Pipeline next) {
+void ChainBuilder::begin_pass(TaskGraph between, Pipeline next) {
   parts_.emplace_back(std::move(between));
   parts_.emplace_back(std::move(next));
 }
 
-detail::Id Chain::result_of_type(Type type) {
+detail::Id ChainBuilder::result_of_type(Type type) {
   const detail::ChannelSpec& channel =
       job().spec().channels.at(detail::index_in(job().spec(), *result_));
   if (channel.value.type == type) return *result_;
@@ -133,8 +134,8 @@ detail::Id Chain::result_of_type(Type type) {
                   channel.name, to_string(type), to_string(channel.value.type)));
 }
 
-Steps Chain::prepare() {
-  if (!write_) throw InputError("a link has no result; call Chain::output");
+Steps ChainBuilder::prepare() {
+  if (!write_) throw InputError("a link has no result; call ChainBuilder::output");
   write_(job(), ports_.outputs.at(0));
   return with_shared_budgets(schedule_, parts_.size() / 2 + 1, [&](const Schedule& share) {
     Steps steps;
@@ -147,7 +148,7 @@ Steps Chain::prepare() {
   });
 }
 
-Program chain(std::vector<Program> links) {
+Program chain_programs(std::vector<Program> links) {
   check_links(links);
   Program whole = links.front();
   if (links.size() == 1 && whole.prepare) return whole;
@@ -171,7 +172,7 @@ Program chain(std::vector<Program> links) {
     if (!first.link.add) return first.prepare(runtime, schedule, ports);
     const std::uint64_t width = by_value ? detail::settle_width(first.inputs.front(), schedule)
                                          : std::max<std::uint64_t>(first.inputs.front().width(), 1);
-    Chain built(runtime, schedule, ports, width);
+    ChainBuilder built(runtime, schedule, ports, width);
     for (const Program& one : stretch) one.link.add(built);
     return built.prepare();
   };
