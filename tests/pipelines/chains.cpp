@@ -126,13 +126,13 @@ LinkBytes crossing(const std::vector<Program>& links, const Schedule& schedule =
 TEST_CASE("chains: random ones equal their links run one by one") {
   std::set<std::string> seen;
   Runtime three = make_runtime(7, 3);
-  for (unsigned seed = 0; seed < 400; ++seed) {
+  for (unsigned seed = 0; seed < 2000; ++seed) {
     RandomChain random(seed);
     check_chain(random.links, random.any_schedule(), seed % 4 == 0 ? three : shared_runtime());
     for (std::size_t i = 1; i < random.links.size(); ++i)
       seen.insert(random.links[i - 1].name + "," + random.links[i].name);
   }
-  for (const char* pair :
+  for (const std::string pair :
        {"box,canny", "canny,box", "canny,canny", "scan,maxpool", "fir,maxpool", "fir,swap",
         "fir,select", "fir,scan", "swap,maxpool", "heat,heat", "add,box", "silu,sum"})
     CHECK_MESSAGE(seen.contains(pair), pair);

@@ -5,6 +5,8 @@
 
 #include <sluice/pipeline/schedule.hpp>
 
+#include "support/link_bytes.hpp"
+
 namespace sluice::test {
 namespace {
 
@@ -81,7 +83,8 @@ Data outputs_of(const Program& program, const Data& inputs, const Schedule& sche
                 Runtime& runtime) {
   Bound bound(program, inputs);
   Steps steps = program.prepare(runtime, schedule, bound.ports);
-  run_checked(runtime, *steps.front().plan());
+  // This checks the run for races.
+  link_bytes(runtime, [&] { run(steps); });
   Data first = bound.written();
   run(steps);
   const bool repeats_exactly = bound.written() == first;

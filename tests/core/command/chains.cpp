@@ -31,10 +31,10 @@ struct Chains : Shell {
 
 TEST_CASE_FIXTURE(Chains, "a chain's options are in its links, or are plain flags") {
   written("box --window 3 in.pgm", "soft.pgm");
-  const std::string expected = written("canny --low 20 --high 300 soft.pgm");
+  const std::string expected = written("canny --low 20 --high 420 soft.pgm");
   CHECK(expected != written("canny soft.pgm"));
-  CHECK(written("box:window=3,canny:low=20:high=300 in.pgm") == expected);
-  CHECK(written("--window 3 box,canny:high=300 in.pgm --low=20") == expected);
+  CHECK(written("box:window=3,canny:low=20:high=420 in.pgm") == expected);
+  CHECK(written("--window 3 box,canny:high=420 in.pgm --low=20") == expected);
   CHECK(written("box:window=3 in.pgm") == read_text(folder / "soft.pgm"));
   CHECK(written("box:window=3,box:window=7 in.pgm") == written("box --window 7 soft.pgm"));
 }
@@ -56,12 +56,12 @@ TEST_CASE_FIXTURE(Chains, "--size generates what every link takes") {
   for (const auto& [links, array] :
        {std::pair("scale,box,maxpool", "uint8 (64, 64)"),
         std::pair("maxpool,canny", "uint8 (64, 64)"), std::pair("add,heat", "float32 (16, 8, 8)"),
-        std::pair("heat,kmeans", "float32 (32, 32)"), std::pair("swap,silu", "float32 (1024,)"),
-        std::pair("fir,maxpool", "float32 (64,)")}) {
+        std::pair("heat,kmeans", "float32 (32, 32)"), std::pair("swap,silu", "float32 (1024)"),
+        std::pair("fir,maxpool", "float32 (64)")}) {
     CHECK(has(output(std::string("plan --size 4KiB ") + links), array));
     const auto report = nlohmann::json::parse(
         output(std::string("bench --size 4KiB --repeat 1 --json - ") + links));
-    for (const auto& row : report["rows"]) CHECK(row["verified"] == true);
+    for (const auto& row : report.at("runs")) CHECK(row.at("verified") == true);
   }
   CHECK(has(output("sweep scale,box --size 64KiB --repeat 1 --chunk 32,64 --streams 2"),
             "scale,box"));
