@@ -63,7 +63,7 @@ if(SLUICE_BUILD_COMMAND)
   if(SLUICE_HAS_CUDA AND CMAKE_CUDA_COMPILER_VERSION VERSION_LESS 12.9)
     sluice_skipped_test(released_api "nvcc before 12.9 cannot compile a loop over a braced list in this test")
   else()
-    sluice_test(released/api NAME released_api LINK sluice::command $<TARGET_NAME_IF_EXISTS:sluice_mpi>)
+    sluice_test(released/api NAME released_api LINK sluice::command sluice::io sluice::ops $<TARGET_NAME_IF_EXISTS:sluice_mpi>)
     target_compile_definitions(test_released_api PRIVATE SLUICE_HAS_MPI=$<TARGET_EXISTS:sluice_mpi>
                                SLUICE_SAMPLES="${CMAKE_CURRENT_SOURCE_DIR}/released/samples")
   endif()

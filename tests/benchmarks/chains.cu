@@ -22,12 +22,12 @@ constexpr int pairs = 31;
 
 void against_floor(Runtime& runtime, const std::string& name, const Workload& workload,
                    std::uint64_t input_bytes) {
-  const Comparison result = compare(runtime, workload, {.repeat = 9});
+  const Comparison result = compare(runtime, workload, {.repeat = pairs});
   if (!result.verified()) throw Error(name + " gave a wrong result");
   const Comparison::Row& row = result.row("overlap-pinned");
   print(name + ": over its floor", row.time, result.floor.time, "<= 1.15");
   print(name + ": sync-pinned over overlap-pinned", result.row("sync-pinned").time, row.time, "");
-  std::printf("%s: kernels %.2f ms; uploads %.4f times its input (<= 1.01)\n", name.c_str(),
+  std::printf("%s: kernels %.2f ms; uploads %.4f times its input\n", name.c_str(),
               result.floor.kernels_ms,
               static_cast<double>(row.upload_bytes) / static_cast<double>(input_bytes));
 }
