@@ -67,7 +67,8 @@ TEST_CASE("1, 2 and 3 ranks give the one-process result, also with fewer items t
           needs_mpi) {
   for (const auto& [items, ranks] : {std::pair{301U, 1}, {301U, 2}, {301U, 3}, {2U, 3}})
     check_on_ranks(items, ranks,
-                   {"add", "scale", "sum", "scan", "maxpool", "box", "walk", "heat", "kmeans"});
+                   {"add", "scale", "sum", "scan", "maxpool", "box", "walk", "heat", "kmeans",
+                    "fir", "fir,maxpool,swap", "scale,box,scan"});
 }
 
 TEST_CASE_FIXTURE(Workshop, "ranks may replace their input" * needs_mpi) {

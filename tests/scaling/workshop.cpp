@@ -62,6 +62,8 @@ Workshop::Workshop(std::uint64_t items) {
   write_random("matrix.npy", {Type::f32, {24, 19}}, 3);
   write_random("words.npy", {Type::u32, {items, 3}}, 4);
   write_random("image.npy", {Type::u8, {items, 37}}, 5);
+  write_random("signal.npy", {Type::i16, {items}}, 8);
+  write_random("taps.npy", {Type::f32, {21}}, 9);
   write_text("a.fasta", reads(items, 6));
   write_text("b.fasta", reads(items, 7));
   errands_ = {
@@ -83,6 +85,10 @@ Workshop::Workshop(std::uint64_t items) {
       {"heat", "a.npy --steps 9"},
       {"heat", "a.npy --steps 9 --steps-per-pass 4"},
       {"kmeans", "a.npy --clusters 2 --iterations 3"},
+      {"fir", "signal.npy taps.npy --every 7"},
+      {"fir,maxpool,swap", "signal.npy taps.npy --every 3"},
+      {"scale,box,scan", "image.npy --by 2"},
+      {"box,canny,scan,maxpool", "image.npy"},
       {"walk", "-I 99 --memory pageable,pinned -W " + std::to_string(items), false},
   };
 }

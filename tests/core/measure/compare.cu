@@ -67,8 +67,8 @@ TEST_CASE_FIXTURE(Doubling,
   std::ranges::fill(in, 3.0F);
   job.output(doubled, out);
   Runtime runtime = test::make_runtime(1);
-  const Comparison result =
-      compare(runtime, job, {.schedule = {.chunk = 5000, .pack = true}, .repeat = 2});
+  const Comparison result = compare(
+      runtime, job, {.schedule = {.chunk = 5000, .pack = true, .cuda_graph = true}, .repeat = 2});
   CHECK(verdicts(result) == "++++");
   CHECK(result.upload_bytes == 4 * count);
   for (const auto& row : result.rows) {
