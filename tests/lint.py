@@ -93,6 +93,7 @@ def commands(files: list[Path], merged: dict[Path, Path]) -> list[list[str]]:
     # not build, such as a fuzzer, is checked as the tests are, if its libraries are here.
     flags = compile_flags()
     fallback = [*flags[ROOT / "tests/support/checks.cpp"], f"-I{ROOT}/pipelines"]
+    fallback.append(f"-I{ROOT}/pipelines/include")
     inputs = {}
     for source in map(Path, with_suffix(".cpp", ".cu")):
         if source not in flags and source.parent.name in ("benchmarks", "npp"):

@@ -180,6 +180,29 @@ TEST_CASE("chains: a result that does not fit waits on the host, within the budg
   check_error([&] { example.check({.device_memory = 1_KiB}); }, {"passes share each budget"});
 }
 
+TEST_CASE("chains: a result leaves the device to passes that need the room") {
+  const Array wide{Type::u64, {8, 2048}};
+  const Example example(chain_programs({scan_program(wide), maxpool_program(wide)}),
+                        {random_bytes(wide)});
+  for (std::uint64_t budget = 200_KiB; budget <= 320_KiB; budget += 8_KiB)
+    example.check_within(budget);
+}
+
+TEST_CASE("chains: a pass that goes value by value splits its rows, whatever the others do") {
+  const Array wide{Type::u64, {2, 100'000}};
+  const Program whole = chain_programs({scan_program(wide), maxpool_program(wide)});
+  const Bytes in(wide.bytes());
+  Bytes out(wide.bytes());
+  const auto plans = [&](const Schedule& schedule) {
+    const Steps steps =
+        whole.prepare(shared_runtime(), schedule, {{read_memory(in)}, {write_memory(out)}});
+    return std::pair(steps.at(0).plan()->summary(), steps.at(1).plan()->summary());
+  };
+  CHECK(plans({}).first.items == wide.values());
+  CHECK(plans({}).second.items == 2U);
+  CHECK(plans({.chunk = 50'000, .split_rows = true}).second.chunks == 2U);
+}
+
 TEST_CASE("chains: links that do not fit are refused") {
   const Array bytes{Type::u8, {8}};
   check_error([] { chain_programs({}); }, {"no links"});

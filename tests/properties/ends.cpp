@@ -209,15 +209,16 @@ void RandomJob::add_records() {
     resets_.emplace_back([offsets] {});
     const bool kept = choose_.one_in(3);
     if (kept) features_.insert("kept records");
-    jagged_.push_back(
-        {kept ? job_.ragged_input(keep(joined(records), false), *offsets, {.every = every})
-              : job_.ragged_input(*hold(joined(records)), *offsets, {.every = every}),
-         used, every});
+    jagged_.push_back({kept ? job_.ragged_input(keep(joined(records), false), *offsets,
+                                                {.every = every, .tail = tail_})
+                            : job_.ragged_input(*hold(joined(records)), *offsets,
+                                                {.every = every, .tail = tail_}),
+                       used, every});
     return;
   }
   features_.insert("ragged source");
-  const auto channel =
-      job_.ragged<Value>({.most = most, .typical = choose_.between(1, 4), .every = every});
+  const auto channel = job_.ragged<Value>(
+      {.most = most, .typical = choose_.between(1, 4), .every = every, .tail = tail_});
   SourceStage feed = job_.source("records", writes(channel), [records](Chunk& chunk, auto out) {
     std::uint64_t count = 0;
     const auto left = std::min(chunk.items(), records.size() - chunk.first());

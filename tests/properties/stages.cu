@@ -69,8 +69,10 @@ RandomJob::Dense RandomJob::pick(bool for_halo) {
 }
 
 RandomJob::Dense& RandomJob::derive(const Dense& from, std::uint64_t width, std::uint64_t every) {
-  return dense_.emplace_back(Dense{job_.channel<Value>({.width = width, .every = every}), width,
-                                   Values(items_at(every) * width), from.takes_halo, every});
+  return dense_.emplace_back(
+      Dense{job_.channel<Value>(
+                {.width = width, .every = every, .tail = tail_is_given_ ? Tail::refuse : tail_}),
+            width, Values(items_at(every) * width), from.takes_halo, every});
 }
 
 void RandomJob::add_stage() {

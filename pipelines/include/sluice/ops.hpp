@@ -85,7 +85,8 @@ struct FirOptions {
 
 /// y[k] = the sum of taps[j] x[k every - j], with zeros before the start, computed in `Real<T>`.
 /// There are 1 to 65,536 taps, which it copies. The result's rate is `every` times the signal's,
-/// with `Tail::pad`, so N samples give N / every results, rounded up.
+/// with `Tail::pad`, so N samples give N / every results, rounded up; or down, if the job drops its
+/// tail.
 template <Number T>
 Channel<float> fir(Pipeline& job, Channel<T> signal, std::span<const float> taps,
                    const FirOptions& options = {});

@@ -18,6 +18,12 @@ struct SumOfTen {
   }
 };
 
+struct DoubleRow {
+  SLUICE_FN void operator()(Position at, Rows<const int> in, Rows<int> out) const {
+    out(at.item, at.column) = 2 * in(at.item, at.column);
+  }
+};
+
 struct Decimating {
   Channel<int> sums_of_ten(Channel<int> in, const Halo<int>& halo = {}, Tail tail = Tail::refuse) {
     const auto sums = job.channel<int>({.name = "sums", .every = 10 * job.every(in), .tail = tail});
@@ -52,6 +58,14 @@ TEST_CASE_FIXTURE(Decimating, "a tail is dropped, with a part of an item too") {
   CHECK(result_of(sums_of_ten(job.input<int>(bytes, {.tail = Tail::drop}))) == Ints{55, 155});
 }
 
+TEST_CASE_FIXTURE(Decimating, "an input with a rate may have an item for a dropped tail, or none") {
+  job.input(twenty_three, {.tail = Tail::drop});
+  const Ints two = series(2);
+  const Ints three = series(3);
+  job.input(two, {.every = 10});
+  CHECK(result_of(job.input(three, {.every = 10})) == two);
+}
+
 TEST_CASE_FIXTURE(Decimating, "a tail is padded by each stage's edge rule") {
   const auto in = job.input(twenty_three, {.tail = Tail::pad});
   const auto last_sum = [&](const Halo<int>& halo) {
@@ -62,10 +76,15 @@ TEST_CASE_FIXTURE(Decimating, "a tail is padded by each stage's edge rule") {
   SUBCASE("reflect") { CHECK(last_sum({.edge = Edge::reflect}) == 66 + 7 * 19); }
 }
 
-TEST_CASE_FIXTURE(Decimating, "a stage that pads its own channel does not pad a later one") {
+TEST_CASE_FIXTURE(Decimating, "a stage that pads its own channel does not pad others") {
   const auto sums = sums_of_ten(job.input(twenty_three), {}, Tail::pad);
   SUBCASE("a map keeps the rate") {
     CHECK(result_of(job.map("twice", Twice{}, sums)) == Ints{110, 310, 454});
+  }
+  SUBCASE("a channel beside it") {
+    job.for_each("five", reads(job.input(twenty_three)), writes(job.channel<int>({.every = 5})),
+                 SumOfTen{});
+    check_error([&] { runtime.run(job); }, {"every 5", "3 over"});
   }
   SUBCASE("a lower rate") {
     sums_of_ten(sums);
@@ -80,6 +99,16 @@ TEST_CASE_FIXTURE(Decimating, "a halo costs only its own items") {
   // Each chunk but the first needs one earlier sum of ten, and three items before those.
   CHECK(link_bytes(runtime, [&] { runtime.run(job, {.chunk = 950}); }) ==
         LinkBytes{(4000 + 3 * 13) * sizeof(int), 40 * sizeof(int)});
+}
+
+TEST_CASE_FIXTURE(Decimating, "steps do not wait in an output of the same size but another rate") {
+  const Ints in = series(40);
+  Ints twice(40);
+  const auto wide = job.input(in, {.width = 10, .every = 10});
+  const auto stepped = job.iterate("step", 3, wide, {}, DoubleRow{});
+  job.output(job.map("twice", Twice{}, job.input(in)), twice);
+  CHECK(result_of(stepped, {.chunk = 10, .steps_per_pass = 1}) == series(40, 0, 8));
+  CHECK(twice == series(40, 0, 2));
 }
 
 TEST_CASE_FIXTURE(Decimating, "a chunk counts the items of its first channel, and a view its own") {

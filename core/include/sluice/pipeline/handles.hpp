@@ -75,7 +75,7 @@ enum class Tail {
   drop,
   /// The last item stands for fewer of the job's, and stages find the missing ones filled by their
   /// edge rule. On an input or a source's channel it holds for all rates; elsewhere for that
-  /// channel's own.
+  /// channel and those computed from it.
   pad,
 };
 

@@ -49,7 +49,8 @@ LinkedPrograms link_programs(const Links& links, const Call& call, std::vector<I
   return linked;
 }
 
-/// The first link's inputs, as `chooser` would have its own.
+/// Generates the first link's inputs, with the type and the shape that `chooser` generates for
+/// itself.
 std::vector<Input> generate_for(const NamedLink& chooser, const NamedLink& first, Call call,
                                 std::uint64_t size) {
   const auto generate = [&](const NamedLink& link) {
@@ -63,7 +64,8 @@ std::vector<Input> generate_for(const NamedLink& chooser, const NamedLink& first
   return generate(first);
 }
 
-/// Links that have a generator of their own are the choosy ones, so those are tried first.
+/// Tries the links' generators in turn, and the default one last: a link has its own generator
+/// where the default array does not suit it.
 std::vector<Input> generate_what_fits(const Links& links, const Call& call, std::uint64_t size) {
   std::vector<const NamedLink*> choosers;
   for (const NamedLink& link : links) {
@@ -98,8 +100,8 @@ std::vector<Option> options_of(const Links& links) {
 }  // namespace
 
 Entry chain_entry(std::string name, const Links& links) {
-  const NamedLink first = links.front();
-  const NamedLink last = links.back();
+  const NamedLink& first = links.front();
+  const NamedLink& last = links.back();
   Entry entry{
       .name = std::move(name),
       .summary = "a chain: one job, in which each link works on the result of the one before",

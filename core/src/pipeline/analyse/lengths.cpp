@@ -130,11 +130,12 @@ std::uint64_t items_of(const PipelineSpec& spec, const JobRates& rates, const In
 std::optional<std::uint64_t> common_length(const PipelineSpec& spec, const JobRates& rates) {
   const std::vector<KnownLength> known = known_lengths(spec, rates);
   std::optional<std::uint64_t> length;
-  // The last item of any other may be padded.
   const auto shortest = std::ranges::min_element(known, {}, &KnownLength::job_items);
   for (auto one = known.begin(); one != known.end(); ++one) {
     length = rates.less_tail(shortest->job_items());
-    if (rates.less_tail(one->job_items()) == round_up(*length, one->every)) continue;
+    // The last item of an input with a rate may stand for just one of the job's.
+    const std::uint64_t longest_tail = rates.drops ? rates.period - 1 : 0;
+    if (one->job_items() < *length + longest_tail + one->every) continue;
     const auto [a, b] = std::minmax(one, shortest);
     throw InputError(fmt::format(
         "\"{}\" has {} items{}, but \"{}\" has {}{}; a job's inputs must have the same length",

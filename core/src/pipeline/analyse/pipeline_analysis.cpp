@@ -302,7 +302,7 @@ Reach PipelineAnalysis::filled(std::size_t stage, const UseSpec& use) const {
   const StageSpec& of = spec.stages[stage];
   const ChannelSpec& channel = spec.channels[use.id.index];
   if (use.writes || channel.ragged || of.whole_image || of.kind == Kind::sink) return {};
-  const std::uint64_t padding = rates.pads() ? channel.items_in(stage_rates[stage].period) - 1 : 0;
+  const std::uint64_t padding = rates.pads ? channel.items_in(stage_rates[stage].period) - 1 : 0;
   return {use.halo.before, use.halo.after + padding};
 }
 

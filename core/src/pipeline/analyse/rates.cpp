@@ -30,6 +30,18 @@ bool comes_from_outside(const PipelineSpec& spec, std::size_t channel) {
          std::ranges::any_of(spec.stages, fills_it);
 }
 
+void hand_on_padding(const StageSpec& stage, std::vector<std::uint64_t>& padded_to) {
+  std::uint64_t of_reads = 1;
+  for (const UseSpec& use : stage.uses) {
+    if (use.on == On::channel && !use.writes)
+      of_reads = std::lcm(of_reads, padded_to[use.id.index]);
+  }
+  for (const UseSpec& use : stage.uses) {
+    if (use.on == On::channel && use.writes)
+      padded_to[use.id.index] = std::lcm(of_reads, padded_to[use.id.index]);
+  }
+}
+
 }  // namespace
 
 JobRates::JobRates(const PipelineSpec& spec) {
@@ -43,17 +55,24 @@ JobRates::JobRates(const PipelineSpec& spec) {
     }
     period *= factor;
   }
+  bool pads_all = false;
   for (std::size_t i = 0; i < spec.channels.size(); ++i) {
     const ChannelSpec& channel = spec.channels[i];
     drops = drops || channel.tail == Tail::drop;
-    if (channel.tail == Tail::pad)
-      padded_to = std::lcm(padded_to, comes_from_outside(spec, i) ? period : channel.every);
+    pads_all = pads_all || (channel.tail == Tail::pad && comes_from_outside(spec, i));
+    padded_to.push_back(channel.tail == Tail::pad ? channel.every : 1);
   }
+  if (pads_all) std::ranges::fill(padded_to, period);
+  for (const StageSpec& stage : spec.stages) hand_on_padding(stage, padded_to);
+  pads = !drops && std::ranges::any_of(padded_to, [](std::uint64_t to) { return to > 1; });
 }
 
 void JobRates::check_length(const PipelineSpec& spec, std::uint64_t length) const {
-  for (const ChannelSpec& channel : spec.channels) {
-    if (length % channel.every == 0 || round_up(length, padded_to) % channel.every == 0) continue;
+  // Later channels lie between time steps, and have the rate of a stage's result.
+  for (std::size_t i = 0; i < padded_to.size(); ++i) {
+    const ChannelSpec& channel = spec.channels[i];
+    if (length % channel.every == 0 || round_up(length, padded_to[i]) % channel.every == 0)
+      continue;
     throw InputError(fmt::format(
         "the job has {} items, but \"{}\" has one for every {}, which leaves {} over; give the "
         "input .tail = Tail::drop or Tail::pad",

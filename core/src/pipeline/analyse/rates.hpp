@@ -5,6 +5,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <vector>
 
 #include <sluice/pipeline/detail/spec.hpp>
 
@@ -19,16 +20,17 @@ struct JobRates {
   std::uint64_t less_tail(std::uint64_t items) const {
     return drops ? items - items % period : items;
   }
-  /// Whether a channel's last item may stand for fewer of the job's than the others.
-  bool pads() const { return !drops && padded_to > 1; }
   /// Throws `InputError` for a length whose tail is neither dropped nor padded.
   void check_length(const PipelineSpec& spec, std::uint64_t length) const;
 
   /// The least common multiple of all rates.
   std::uint64_t period = 1;
   bool drops = false;
-  /// The length counts as if it were rounded up to a multiple of this.
-  std::uint64_t padded_to = 1;
+  /// Whether a channel's last item may stand for fewer of the job's than the others.
+  bool pads = false;
+  /// For each channel, the length counts as if it were rounded up to a multiple of this. A channel
+  /// takes that over from those that it is computed from.
+  std::vector<std::uint64_t> padded_to;
 };
 
 /// The rates of one stage, source or sink, in the job's items.

@@ -121,7 +121,8 @@ class WaitingRoom {
     }
     for (const OutputSpec& output : rest.outputs) {
       const bool alike = output.on == On::channel && !rest.channels[output.index].ragged &&
-                         output.pitch == 0 && output.sink.bytes == bytes;
+                         rest.channels[output.index].every == channel.every && output.pitch == 0 &&
+                         output.sink.bytes == bytes;
       if (!alike || changes_an_input(output, rest)) continue;
       if (output.kept) return output.kept;
       if (!output.sink.open)
@@ -182,7 +183,7 @@ std::optional<Cut> cut_into_passes(const PipelineSpec& job, const PipelineAnalys
   rest.lengths.push_back(*analysis.length);
   // A pass may lack the input that asks for padding.
   for (ChannelSpec& channel : rest.channels) {
-    if (analysis.rates.pads()) channel.tail = Tail::pad;
+    if (analysis.rates.pads) channel.tail = Tail::pad;
   }
   for (const InputSpec& input : job.inputs) {
     if (input.kept) rest.among_passes.kept.push_back(input.kept);

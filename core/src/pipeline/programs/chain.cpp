@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <span>
+#include <utility>
 
 #include <sluice/error.hpp>
 
@@ -69,26 +70,52 @@ Steps with_shared_budgets(Schedule schedule, std::uint64_t sharers, Prepare prep
   }
 }
 
-/// Half of a budget is left to the passes. With none, there is room for the several schedules that
-/// `compare` prepares at once.
+/// An array for the result of each stretch but the last. Together they take at most `device_room`
+/// on the device, and `schedule` loses that from its budget.
 std::vector<detail::WaitingArray> waiting_arrays(const std::vector<Stretch>& stretches,
-                                                 const Runtime& runtime, Schedule& schedule,
-                                                 const Ports& ports) {
+                                                 std::uint64_t device_room, const Runtime& runtime,
+                                                 Schedule& schedule, const Ports& ports) {
   std::vector<detail::WaitingArray> arrays;
-  if (stretches.size() == 1) return arrays;
-  std::uint64_t room =
-      schedule.device_memory ? *schedule.device_memory / 2 : runtime.device().free_memory() / 4;
   for (const Stretch& stretch : std::span(stretches).first(stretches.size() - 1)) {
     const Program& last = stretch.back();
-    const std::uint64_t taken =
-        arrays
-            .emplace_back("result of " + last.name, last.outputs.front().bytes(), runtime, room,
-                          ports)
-            .device_bytes;
-    room -= taken;
-    if (schedule.device_memory) schedule.device_memory = *schedule.device_memory - taken;
+    arrays.emplace_back("result of " + last.name, last.outputs.front().bytes(), runtime,
+                        device_room, ports);
+    device_room -= arrays.back().device_bytes;
+    if (schedule.device_memory)
+      schedule.device_memory = *schedule.device_memory - arrays.back().device_bytes;
   }
   return arrays;
+}
+
+/// The width of a stretch's channels. One schedule serves all stretches, so a chunk that counts
+/// values is turned into rows for a stretch that needs those.
+std::uint64_t width_for(Stretch stretch, bool is_whole_chain, Schedule& schedule) {
+  const Array& array = stretch.front().inputs.front();
+  if (std::ranges::none_of(stretch, [](const Program& one) { return one.link.has_halo; }))
+    return detail::settle_width(array, schedule);
+  const std::uint64_t width = std::max<std::uint64_t>(array.width(), 1);
+  if (!is_whole_chain && std::exchange(schedule.split_rows, {}) == true && schedule.chunk)
+    schedule.chunk = divide_up(*schedule.chunk, width);
+  return width;
+}
+
+template <class PrepareStretch>
+Steps prepare_stretches(const std::vector<Stretch>& stretches, std::uint64_t device_room,
+                        Runtime& runtime, Schedule schedule, const Ports& ports,
+                        PrepareStretch prepare) {
+  const auto waiting = waiting_arrays(stretches, device_room, runtime, schedule, ports);
+  return with_shared_budgets(schedule, stretches.size(), [&](const Schedule& share) {
+    Steps steps;
+    for (std::size_t i = 0; i < stretches.size(); ++i) {
+      const Ports own{i == 0 ? ports.inputs : std::vector{waiting[i - 1].source},
+                      i == waiting.size() ? ports.outputs : std::vector{waiting[i].sink}};
+      for (Step& step : prepare(stretches[i], share, own)) {
+        for (const detail::WaitingArray& array : waiting) step.keep_alive(array.owner);
+        steps.push_back(std::move(step));
+      }
+    }
+    return steps;
+  });
 }
 
 void run_references(const std::vector<Program>& links, const Ports& ports) {
@@ -164,33 +191,25 @@ Program chain_programs(std::vector<Program> links) {
   if (has_usable_references(*all))
     whole.reference = [all](const Ports& ports) { run_references(*all, ports); };
 
-  const bool by_value = std::ranges::all_of(
-      *all, [](const Program& one) { return one.link.add && !one.link.has_halo; });
-  const auto prepare_stretch = [by_value](Stretch stretch, Runtime& runtime, Schedule schedule,
-                                          const Ports& ports) {
-    const Program& first = stretch.front();
-    if (!first.link.add) return first.prepare(runtime, schedule, ports);
-    const std::uint64_t width = by_value ? detail::settle_width(first.inputs.front(), schedule)
-                                         : std::max<std::uint64_t>(first.inputs.front().width(), 1);
-    ChainBuilder built(runtime, schedule, ports, width);
-    for (const Program& one : stretch) one.link.add(built);
-    return built.prepare();
-  };
-  whole.prepare = [all, prepare_stretch](Runtime& runtime, Schedule schedule, const Ports& ports) {
+  whole.prepare = [all](Runtime& runtime, const Schedule& schedule, const Ports& ports) {
     const std::vector<Stretch> stretches = stretches_of(*all);
-    const auto waiting = waiting_arrays(stretches, runtime, schedule, ports);
-    return with_shared_budgets(schedule, stretches.size(), [&](const Schedule& share) {
-      Steps steps;
-      for (std::size_t i = 0; i < stretches.size(); ++i) {
-        const Ports own{i == 0 ? ports.inputs : std::vector{waiting[i - 1].source},
-                        i == waiting.size() ? ports.outputs : std::vector{waiting[i].sink}};
-        for (Step& step : prepare_stretch(stretches[i], runtime, share, own)) {
-          for (const detail::WaitingArray& array : waiting) step.keep_alive(array.owner);
-          steps.push_back(std::move(step));
-        }
-      }
-      return steps;
-    });
+    const auto prepare = [&](Stretch stretch, Schedule share, const Ports& own) {
+      if (!stretch.front().link.add) return stretch.front().prepare(runtime, share, own);
+      const std::uint64_t width = width_for(stretch, stretches.size() == 1, share);
+      ChainBuilder built(runtime, share, own, width);
+      for (const Program& one : stretch) one.link.add(built);
+      return built.prepare();
+    };
+    if (stretches.size() == 1) return prepare(stretches.front(), schedule, ports);
+    // With no budget, `compare` must still be able to prepare its several schedules at once.
+    const std::uint64_t room =
+        schedule.device_memory ? *schedule.device_memory / 2 : runtime.device().free_memory() / 4;
+    try {
+      return prepare_stretches(stretches, room, runtime, schedule, ports, prepare);
+    } catch (const InputError&) {
+      // The passes may need the room that the results took.
+      return prepare_stretches(stretches, 0, runtime, schedule, ports, prepare);
+    }
   };
   return whole;
 }
