@@ -14,6 +14,7 @@ option(SLUICE_BUILD_OPS "Build sluice::io and sluice::ops, which the command nee
 option(SLUICE_BUILD_EXAMPLES "Build the examples" ${PROJECT_IS_TOP_LEVEL})
 option(SLUICE_BUILD_TESTS "Build the tests and benchmarks" ${PROJECT_IS_TOP_LEVEL})
 option(SLUICE_MPI "Build sluice::mpi where MPI is found" ${PROJECT_IS_TOP_LEVEL})
+option(SLUICE_TIFF "Read and write TIFF where libtiff is found" ON)
 option(SLUICE_INSTALL "Install what is built" ${PROJECT_IS_TOP_LEVEL})
 option(SLUICE_UNITY_BUILD "Compile neighbouring sources as one file, with precompiled headers" ON)
 option(SLUICE_WERROR "Treat warnings in Sluice's own code as errors" OFF)
@@ -43,6 +44,13 @@ endif()
 
 if(SLUICE_BUILD_TESTS)
   enable_testing()
+endif()
+
+set(SLUICE_HAS_TIFF FALSE)
+if(SLUICE_TIFF AND (SLUICE_BUILD_OPS OR SLUICE_BUILD_COMMAND))
+  # Older versions have one error handler for the whole process.
+  find_package(TIFF 4.5)
+  set(SLUICE_HAS_TIFF ${TIFF_FOUND})
 endif()
 
 add_subdirectory(core)

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <filesystem>
 #include <vector>
 
 #include <sluice/command/command.hpp>
@@ -16,10 +15,11 @@ Channel<std::uint64_t> edit_distances(Pipeline& job, Ragged<char> a, Ragged<char
 /// for B. Its output is a uint64 for each pair.
 Program align_program(std::uint64_t pairs, std::uint64_t letters_a, std::uint64_t letters_b);
 
-/// Streams two FASTA or FASTQ files, and writes "name, name, distance" for each pair, in order.
-/// Throws `InputError` if one is damaged, or has more records than the other.
-void align_files(const std::filesystem::path& a, const std::filesystem::path& b, Writer& lines,
-                 Runtime& runtime, const Schedule& schedule = {}, const RunOptions& options = {});
+class PairReader;
+
+/// Writes "name, name, distance" for each of the pairs, in order. Throws as `pairs` does.
+void align_pairs(PairReader& pairs, Writer& lines, Runtime& runtime, const Schedule& schedule = {},
+                 const RunOptions& options = {});
 
 void align_reference(const Ports& ports);
 

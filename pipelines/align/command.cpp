@@ -1,5 +1,7 @@
 #include <ostream>
 
+#include <sluice/error.hpp>
+
 #include "align/align.hpp"
 #include "align/pair_reader.hpp"
 #include "io/text.hpp"
@@ -45,10 +47,12 @@ std::vector<Input> load(const Call& call) {
     std::vector<std::uint8_t> letters;
     std::vector<std::uint64_t> offsets{0};
   } a, b;
-  for (PairReader pairs(call.inputs.at(0), call.inputs.at(1)); !pairs.done(); pairs.advance()) {
+  PairReader pairs(call.inputs.at(0), call.inputs.at(1));
+  for (pairs.advance(); !pairs.done(); pairs.advance()) {
     a.add(pairs.a().sequence);
     b.add(pairs.b().sequence);
   }
+  pairs.note_one_against_many(call.note);
   return {command::owned(std::move(a.letters)), command::owned(std::move(a.offsets)),
           command::owned(std::move(b.letters)), command::owned(std::move(b.offsets))};
 }
@@ -66,13 +70,18 @@ class Printer final : public Writer {
   std::ostream& out_;
 };
 
-void run_on_files(const Call& call) {
+void run_on_pairs(PairReader& pairs, const Call& call) {
   if (call.outputs.size() > 1) throw InputError("align writes one file; give -o at most once");
   const std::unique_ptr<Writer> lines = call.outputs.empty() || call.outputs[0] == "-"
                                             ? std::make_unique<Printer>(call.out)
                                             : io::create_text(call.outputs[0]).open();
-  align_files(call.inputs.at(0), call.inputs.at(1), *lines, call.runtime, call.schedule,
-              call.run_options);
+  align_pairs(pairs, *lines, call.runtime, call.schedule, call.run_options);
+  pairs.note_one_against_many(call.note);
+}
+
+std::function<void(const Call&)> begin_reading(const std::vector<std::filesystem::path>& inputs) {
+  const auto pairs = std::make_shared<PairReader>(inputs.at(0), inputs.at(1));
+  return [pairs](const Call& call) { run_on_pairs(*pairs, call); };
 }
 
 }  // namespace
@@ -88,9 +97,9 @@ command::Entry align_entry() {
               },
           .generate = generate,
           .open = load,
-          .run = run_on_files,
           .kernels = align_kernels(),
-          .takes_arrays = false};
+          .takes_arrays = false,
+          .begin = begin_reading};
 }
 
 }  // namespace sluice::pipelines

@@ -39,9 +39,9 @@ std::uint64_t fill(PairReader& pairs, Records<char> a, Records<char> b, Records<
 
 }  // namespace
 
-void align_files(const std::filesystem::path& a, const std::filesystem::path& b, Writer& lines,
-                 Runtime& runtime, const Schedule& schedule, const RunOptions& options) {
-  PairReader pairs(a, b);
+void align_pairs(PairReader& pairs, Writer& lines, Runtime& runtime, const Schedule& schedule,
+                 const RunOptions& options) {
+  pairs.advance();
   std::uint64_t written = 0;
   std::string text;
   const auto read = [&](Chunk&, Records<char> to_a, Records<char> to_b, Records<char> names) {

@@ -3,42 +3,47 @@
 #include <filesystem>
 #include <string>
 
-#include <sluice/error.hpp>
-
 #include <sluice/io.hpp>
 
 namespace sluice::pipelines {
 
-/// Two files of records in step, with one pair in hand until `advance`.
+/// Two files of records in step. A file of just one record pairs it with each of the other's.
 class PairReader {
  public:
-  /// Reads the first pair. Throws as `advance` does.
-  PairReader(const std::filesystem::path& a, const std::filesystem::path& b)
-      : name_a_(a.string()), name_b_(b.string()), reader_a_(a), reader_b_(b) {
-    advance();
-  }
+  /// Both files begin to be read, on threads of their own. There is no pair until `advance`.
+  PairReader(const std::filesystem::path& a, const std::filesystem::path& b);
 
-  /// Throws `InputError` for damage, or if one file ends before the other.
-  void advance() {
-    done_ = !reader_a_.next(a_);
-    if (reader_b_.next(b_) != done_) return;
-    const std::uint64_t count = done_ ? reader_a_.count() : reader_b_.count();
-    throw InputError((done_ ? name_a_ : name_b_) + " ends after " + std::to_string(count) +
-                     (count == 1 ? " record" : " records") + ", but " +
-                     (done_ ? name_b_ : name_a_) + " has more; align needs as many in each");
-  }
+  /// Takes the next pair in hand. Throws `InputError` for damage, or if one file ends before the
+  /// other after none or several records.
+  void advance();
 
   bool done() const { return done_; }
-  const io::Record& a() const { return a_; }
-  const io::Record& b() const { return b_; }
+  const io::Record& a() const { return a_.record; }
+  const io::Record& b() const { return b_.record; }
+
+  /// Says so if one record has been paired with many, as a file that was cut off might be.
+  void note_one_against_many(const NoteHandler& note) const;
 
  private:
-  std::string name_a_;
-  std::string name_b_;
-  io::RecordReader reader_a_;
-  io::RecordReader reader_b_;
-  io::Record a_;
-  io::Record b_;
+  struct Side {
+    explicit Side(const Source& file) : name(file.name), reader(file) {}
+
+    /// False at the end, where `record` is the first one again.
+    bool next();
+
+    std::string name;
+    io::RecordReader reader;
+    io::Record record;
+    /// Kept until a second record comes.
+    std::string first_name;
+    std::string first_sequence;
+  };
+
+  /// Opening a named pipe lets its writer go on, so both are opened before either is read.
+  explicit PairReader(const std::pair<Source, Source>& files) : a_(files.first), b_(files.second) {}
+
+  Side a_;
+  Side b_;
   bool done_ = false;
 };
 

@@ -5,6 +5,7 @@ namespace sluice::pipelines {
 namespace {
 
 Program for_inputs(const command::Call& call, const std::vector<command::Input>& inputs) {
+  check_one_picture("box", inputs[0]);
   check_pixels("box", inputs[0].source.name, inputs[0].array);
   return box_program(inputs[0].array,
                      {.window = call.count("window", 1, most_box_window),

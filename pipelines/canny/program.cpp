@@ -59,6 +59,7 @@ void check_image(const std::string& name, const Array& array) {
 }
 
 Program for_inputs(const command::Call& call, const std::vector<command::Input>& inputs) {
+  check_one_picture("canny", inputs[0]);
   check_image(inputs[0].source.name, inputs[0].array);
   return canny_program(inputs[0].array, {call.number("low"), call.number("high"),
                                          inputs[0].appearance.largest_value});

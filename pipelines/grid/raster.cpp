@@ -20,6 +20,13 @@ Array square_array(const command::Call& call, Type usual, std::uint64_t bytes) {
   return {type, call.raw.shape.value_or(std::vector{side, side})};
 }
 
+void check_one_picture(const std::string& pipeline, const command::Input& input) {
+  if (input.appearance.axes != Axes::pages) return;
+  throw InputError(input.source.name + " is a volume of " + std::to_string(input.array.items()) +
+                   " pages, but " + pipeline +
+                   " takes one picture; save each page as a file, and use --each");
+}
+
 void check_pixels(const std::string& pipeline, const std::string& name, const Array& array) {
   if (array.type == Type::u8 || array.type == Type::u16) return;
   throw InputError(name + " is " + to_string(array) + ", but " + pipeline +

@@ -30,6 +30,9 @@ auto with_pixel_type(const Array& array, F f) {
   return array.type == Type::u8 ? f(std::uint8_t{}) : f(std::uint16_t{});
 }
 
+/// Throws an `InputError` that names the input if it is a volume, whose pages would pass for rows.
+void check_one_picture(const std::string& pipeline, const command::Input& input);
+
 /// Throws an `InputError` that names the array unless it is of uint8 or uint16.
 void check_pixels(const std::string& pipeline, const std::string& name, const Array& array);
 

@@ -6,6 +6,7 @@
 
 #include <sluice/graph/files.hpp>
 
+#include "io/bmp.hpp"
 #include "io/bytes.hpp"
 #include "io/foreign.hpp"
 #include "io/image.hpp"
@@ -15,6 +16,7 @@
 #include "io/pnm.hpp"
 #include "io/refuse.hpp"
 #include "io/text.hpp"
+#include "io/tiff.hpp"
 
 namespace sluice::io {
 namespace {
@@ -23,12 +25,22 @@ namespace {
 ArrayFile open_raw(Source file, const RawLayout& raw, const std::string& doubt,
                    const NoteHandler& note) {
   const Type type = *raw.type;
+  // A job must know its length before it starts.
+  if (!raw.shape) file = make_seekable(std::move(file));
   const Array array{type, raw.shape.value_or(std::vector{file.bytes / size_of(type)})};
   const std::uint64_t bytes = bytes_of(file.name, array);
-  if (bytes != file.bytes && raw.shape) {
-    refuse(file.name, "it has {} bytes, but {} takes {}; {}", file.bytes, to_string(array), bytes,
+  const auto refuse_shape = [=, name = file.name](const std::string& held) {
+    refuse(name, "it has {} bytes, but {} takes {}; {}", held, to_string(array), bytes,
            doubt.empty() ? "check --dtype and --shape" : doubt);
+  };
+  if (file.bytes == Source::unknown) {
+    const auto check_rest = [=] {
+      if (!peek(file, bytes, 1).empty()) refuse_shape(fmt::format("more than {}", bytes));
+    };
+    file.bytes = bytes;
+    file = with_end_check(std::move(file), check_rest);
   }
+  if (bytes != file.bytes && raw.shape) refuse_shape(std::to_string(file.bytes));
   if (bytes != file.bytes) {
     refuse(file.name, "its {} bytes are not a whole number of {} values; {}", file.bytes,
            to_string(type), doubt.empty() ? "check --dtype" : doubt);
@@ -49,43 +61,111 @@ std::string extension_of(const std::filesystem::path& path) {
   return extension;
 }
 
-bool is_jpeg(std::string_view extension) { return extension == ".jpg" || extension == ".jpeg"; }
+struct Format {
+  /// Each has a space on both sides.
+  std::string_view extensions;
+  /// From the file's first `signature_bytes`.
+  bool (*recognise)(std::string_view start);
+  ArrayFile (*open)(const Source&, const NoteHandler&);
+  /// Null if it is only read.
+  Sink (*create)(const Sink&, const Array&, std::string_view extension, const Appearance&);
+  AppearanceParts holds{};
+  bool holds_pages = false;
+  /// Whether it is recognised even where the caller has named a raw type. Release 0.1 read the
+  /// other formats as raw values then.
+  bool wins_over_raw = true;
+};
 
-bool is_pnm(std::string_view extension) {
-  return extension == ".pgm" || extension == ".ppm" || extension == ".pnm";
+constexpr std::uint64_t signature_bytes = 18;
+
+using Text = std::string_view;
+
+constexpr Format known_formats[] = {
+    {.extensions = " .npy ",
+     .recognise = [](Text start) { return start.starts_with(npy_signature); },
+     .open = open_npy,
+     .create = [](auto& file, auto& array, Text, auto&) { return create_npy(file, array); },
+     .holds_pages = true},
+    {.extensions = " .png ",
+     .recognise = [](Text start) { return start.starts_with(png_signature); },
+     .open = [](auto& file, auto&) { return open_png(file); },
+     .create = [](auto& file, auto& array, Text,
+                  auto& look) { return create_png(file, array, look); },
+     .holds = {.orientation = true,
+               .transparent_colour = true,
+               .icc_profile = true,
+               .png_chunks = true}},
+    {.extensions = " .jpg .jpeg ",
+     .recognise = [](Text start) { return start.starts_with(jpeg_signature); },
+     .open = [](auto& file, auto&) { return open_jpeg(file); },
+     .create = [](auto& file, auto& array, Text,
+                  auto& look) { return create_jpeg(file, array, look); },
+     .holds = {.orientation = true, .icc_profile = true}},
+    {.extensions = " .pgm .ppm .pnm ",
+     .recognise = begins_like_pnm,
+     .open = open_pnm,
+     .create = create_pnm,
+     .holds = {.largest_value = true}},
+    {.extensions = " .tif .tiff ",
+     .recognise = begins_like_tiff,
+     .open = [](auto& file, auto& note) { return open_tiff(make_seekable(file), note); },
+     .create = [](auto& file, auto& array, Text,
+                  auto& look) { return create_tiff(file, array, look); },
+     .holds = {.orientation = true, .icc_profile = true},
+     .holds_pages = true,
+     .wins_over_raw = false},
+    {.extensions = " .bmp ",
+     .recognise = begins_like_bmp,
+     .open = [](auto& file, auto&) { return open_bmp(make_seekable(file)); },
+     .create = nullptr,
+     .wins_over_raw = false},
+};
+
+/// Null for raw values, or an extension that is not known.
+const Format* format_named(std::string_view extension) {
+  const auto* const found = std::ranges::find_if(known_formats, [&](const Format& format) {
+    return format.extensions.find(fmt::format(" {} ", extension)) != std::string_view::npos;
+  });
+  const bool is_one_word = extension.find(' ') == std::string_view::npos;
+  return is_one_word && found != std::end(known_formats) ? found : nullptr;
 }
 
-AppearanceParts parts_held_by(std::string_view extension) {
-  const bool png = extension == ".png";
-  return {.orientation = png || is_jpeg(extension),
-          .largest_value = is_pnm(extension),
-          .transparent_colour = png,
-          .icc_profile = png || is_jpeg(extension),
-          .png_chunks = png};
+const Format* format_of(const Source& file, const RawLayout& raw) {
+  const std::string start = peek(file, 0, signature_bytes);
+  const auto* const found = std::ranges::find_if(known_formats, [&](const Format& format) {
+    return (format.wins_over_raw || !raw.type) && format.recognise(start);
+  });
+  return found != std::end(known_formats) ? found : nullptr;
 }
+
+bool names_raw(std::string_view extension) { return extension == ".raw" || extension == ".bin"; }
 
 Sink encoded(const Sink& file, const std::string& extension, const Array& array,
              const Appearance& appearance) {
-  if (extension == ".npy") return create_npy(file, array);
-  if (extension == ".png") return create_png(file, array, appearance);
-  if (is_jpeg(extension)) return create_jpeg(file, array, appearance);
-  if (is_pnm(extension)) return create_pnm(file, array, extension, appearance);
-  if (extension == ".raw" || extension == ".bin") return file;
+  if (const Format* const format = format_named(extension)) {
+    if (format->create == nullptr)
+      refuse(file.name, "{} is only read; write .png, or in a folder '{{}}.png'", extension);
+    if (appearance.axes == Axes::pages && !format->holds_pages)
+      refuse(file.name, "{} holds one picture, not a volume; write .tif or .npy", extension);
+    return format->create(file, array, extension, appearance);
+  }
   // A name such as /dev/stdout is seekable where the shell has opened a file for it.
-  if (extension.empty() && (!file.seekable || file.is_descriptor)) return file;
-  refuse(file.name, "the extension names no format; use .npy, .png, .jpg, .pgm, .ppm or .raw");
+  if (names_raw(extension) || (extension.empty() && (!file.seekable || file.is_descriptor)))
+    return file;
+  refuse(file.name,
+         "the extension names no format; use .npy, .png, .jpg, .tif, .pgm, .ppm or .raw");
 }
 
 }  // namespace
 
 ArrayFile open(const std::filesystem::path& path, const RawLayout& raw, const NoteHandler& note) {
-  const Source file = read_file(path);
-  const std::string start = peek(file, 0, 8);
+  const Source file = read_in_order(path);
   try {
-    if (start.starts_with(npy_signature)) return open_npy(file, note);
-    if (start.starts_with(png_signature)) return open_png(file);
-    if (start.starts_with(jpeg_signature)) return open_jpeg(file);
-    if (begins_like_pnm(start)) return open_pnm(file, note);
+    if (const Format* const format = format_of(file, raw)) {
+      ArrayFile opened = format->open(file, note);
+      if (opened.image) opened.appearance.axes = Axes::picture;
+      return opened;
+    }
   } catch (const BadHeader& error) {
     // Raw values can begin like an image by chance, but do not go on to a whole header.
     if (!raw.type) throw;
@@ -100,16 +180,32 @@ ArrayFile open(const std::filesystem::path& path, const RawLayout& raw, const No
         note);
   }
   if (foreign) refuse(file.name, "it is {}; {}", foreign->name, foreign->way_out);
-  if (start.empty()) refuse(file.name, "it is empty; copy or write it again");
-  refuse(file.name, "it is not .npy, PNG, JPEG, PGM or PPM; for raw values, give {}",
+  if (peek(file, 0, 1).empty()) {
+    refuse(
+        file.name, "it is empty; {}",
+        file.seekable ? "copy or write it again" : "see whether the program that writes it failed");
+  }
+  refuse(file.name, "it is not .npy, PNG, JPEG, TIFF, BMP, PGM or PPM; for raw values, give {}",
          "--dtype and --shape");
+}
+
+bool recognises(const std::filesystem::path& path, const RawLayout& raw) {
+  const std::string extension = extension_of(path);
+  if (format_named(extension) != nullptr || (raw.type && names_raw(extension))) return true;
+  try {
+    const Source file = read_in_order(path);
+    return format_of(file, raw) != nullptr || (raw.type && !foreign_format_of(file));
+  } catch (const InputError&) {
+    return false;
+  }
 }
 
 Sink create(const std::filesystem::path& path, const Array& array, const Appearance& appearance,
             const NoteHandler& note) {
   const std::string extension = extension_of(path);
-  const Appearance held =
-      keep_only(keep_only(appearance, parts_that_fit(appearance, array)), parts_held_by(extension));
+  const Format* const format = format_named(extension);
+  const Appearance held = keep_only(keep_only(appearance, parts_that_fit(appearance, array)),
+                                    format != nullptr ? format->holds : AppearanceParts{});
   Sink sink = encoded(write_file(path), extension, array, held);
   sink.bytes = bytes_of(sink.name, array);
   note_losses(sink.name, held, note);
@@ -117,6 +213,10 @@ Sink create(const std::filesystem::path& path, const Array& array, const Appeara
 }
 
 std::uint64_t ArrayFile::samples_per_pixel() const {
+  if (appearance.axes == Axes::pages) {
+    refuse(source.name, "it is a volume of {} pages, not a picture; save each page as a file",
+           array.items());
+  }
   return array.shape.size() < 3 || array.values() == 0 ? 1 : array.width() / array.shape[1];
 }
 
@@ -128,10 +228,8 @@ void check_type(const ArrayFile& file, Type type) {
 
 Sink create_text(const std::filesystem::path& path) {
   const std::string extension = extension_of(path);
-  for (const char* other : {".gz", ".npy", ".png", ".jpg", ".jpeg", ".pgm", ".ppm", ".pnm"}) {
-    if (extension == other)
-      refuse(path.string(), "the output is plain text, not {}; use .tsv", other);
-  }
+  if (extension == ".gz" || format_named(extension) != nullptr)
+    refuse(path.string(), "the output is plain text, not {}; use .tsv", extension);
   return write_file(path);
 }
 

@@ -35,6 +35,22 @@ class ValueReader final : public Reader {
   std::endian order_;
 };
 
+class EndChecker final : public Reader {
+ public:
+  EndChecker(std::unique_ptr<Reader> values, std::uint64_t end, std::function<void()> check)
+      : values_(std::move(values)), end_(end), check_(std::move(check)) {}
+
+  void read(std::uint64_t offset, std::span<std::byte> into) override {
+    values_->read(offset, into);
+    if (offset + into.size() == end_) check_();
+  }
+
+ private:
+  std::unique_ptr<Reader> values_;
+  std::uint64_t end_;
+  std::function<void()> check_;
+};
+
 }  // namespace
 
 void convert_order(std::span<std::byte> values, std::size_t size, std::endian order) {
@@ -63,15 +79,29 @@ std::string big_endian_bytes(std::uint64_t number, std::size_t size) {
 
 std::string peek(const Source& file, std::uint64_t offset, std::uint64_t most) {
   std::string text(std::min(most, file.bytes - std::min(offset, file.bytes)), '\0');
-  if (!text.empty()) file.open()->read(offset, std::as_writable_bytes(std::span(text)));
+  if (text.empty()) return text;
+  text.resize(file.open()->read_up_to(offset, std::as_writable_bytes(std::span(text))));
   return text;
 }
 
 Source values_in(const Source& file, std::uint64_t offset, std::uint64_t bytes, std::size_t size,
                  std::endian order) {
-  return {.name = file.name, .bytes = bytes, .open = [=] {
-            return std::make_unique<ValueReader>(file.open(), offset, size, order);
-          }};
+  return {.name = file.name,
+          .bytes = bytes,
+          .open = [=] { return std::make_unique<ValueReader>(file.open(), offset, size, order); },
+          .seekable = file.seekable,
+          .replayable = file.replayable};
+}
+
+Source with_end_check(Source values, std::function<void()> check) {
+  if (values.seekable || values.bytes == 0) {
+    check();
+  } else {
+    values.open = [open = values.open, bytes = values.bytes, check = std::move(check)] {
+      return std::make_unique<EndChecker>(open(), bytes, check);
+    };
+  }
+  return values;
 }
 
 }  // namespace sluice::io

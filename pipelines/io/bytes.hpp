@@ -3,6 +3,7 @@
 #include <bit>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -31,5 +32,9 @@ std::string peek(const Source& file, std::uint64_t offset, std::uint64_t most);
 /// values.
 Source values_in(const Source& file, std::uint64_t offset, std::uint64_t bytes, std::size_t size,
                  std::endian order);
+
+/// Calls `check`, which looks at what follows `values` in their file: now, or where they come
+/// through a pipe, once they have been read.
+Source with_end_check(Source values, std::function<void()> check);
 
 }  // namespace sluice::io

@@ -15,6 +15,8 @@ using namespace std::string_view_literals;
 
 constexpr std::string_view unpack_it = "unpack it first";
 constexpr std::string_view convert_to_png = "convert it to PNG";
+/// Release 0.1 read these as raw values under --dtype, and so they still are.
+constexpr std::string_view without_dtype = "leave out --dtype";
 constexpr std::string_view save_as_npy = "save its values as .npy";
 
 struct Signature {
@@ -37,11 +39,11 @@ constexpr Signature signatures[] = {
     {"ustar", {"a tar archive", unpack_it}, 257},
 
     // After "BM" come the file's size, two unused fields, and two small numbers of 4 bytes.
-    {"BM??????????\0\0?\0\0\0"sv, {"a BMP image", convert_to_png}},
-    {"II*\0"sv, {"a TIFF image", convert_to_png}},
-    {"MM\0*"sv, {"a TIFF image", convert_to_png}},
-    {"II+\0\x08\0"sv, {"a BigTIFF image", convert_to_png}},
-    {"MM\0+\0\x08"sv, {"a BigTIFF image", convert_to_png}},
+    {"BM??????????\0\0?\0\0\0"sv, {"a BMP image", without_dtype}},
+    {"II*\0"sv, {"a TIFF image", without_dtype}},
+    {"MM\0*"sv, {"a TIFF image", without_dtype}},
+    {"II+\0\x08\0"sv, {"a BigTIFF image", without_dtype}},
+    {"MM\0+\0\x08"sv, {"a BigTIFF image", without_dtype}},
     {"GIF8?a", {"a GIF image", convert_to_png}},
     {"WEBPVP8", {"a WebP image", convert_to_png}, 8},
     {"ftyphei", {"a HEIF image", convert_to_png}, 4},

@@ -1,4 +1,4 @@
-// Formats that no reader here takes, recognised only so that a message can name them.
+// Formats that are not read, or not under --dtype, recognised only so that a message can name them.
 #pragma once
 
 #include <optional>

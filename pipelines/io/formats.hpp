@@ -16,7 +16,13 @@ inline command::Formats formats() {
                           .appearance = file.appearance};
   };
   const auto create_output = [](const auto&... arguments) { return create(arguments...); };
-  return {.open = open_input, .create = create_output, .create_with_appearance = create_output};
+  const auto recognise = [](const std::filesystem::path& path, const command::Raw& raw) {
+    return recognises(path, {raw.type, raw.shape});
+  };
+  return {.open = open_input,
+          .create = create_output,
+          .create_with_appearance = create_output,
+          .recognise = recognise};
 }
 
 }  // namespace sluice::io

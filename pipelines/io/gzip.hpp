@@ -1,31 +1,11 @@
 #pragma once
 
-#include <memory>
-#include <span>
-#include <string_view>
-
-#include "io/stream.hpp"
-
-struct z_stream_s;  // NOLINT(readability-identifier-naming)
+#include <sluice/graph/source.hpp>
 
 namespace sluice::io {
 
-/// Unpacks gzip of any number of members.
-class Gunzip {
- public:
-  /// Borrows `input`.
-  explicit Gunzip(ByteStream& input);
-  ~Gunzip();
-
-  /// Returns how much of `into` it filled: nothing only at the end. Throws `InputError`.
-  std::size_t read(std::span<char> into);
-
- private:
-  bool has_input();
-
-  ByteStream& input_;
-  std::unique_ptr<z_stream_s> zlib_;
-  bool in_member_ = true;
-};
+/// What a gzip `file` of any number of members holds, as a source of unknown length. Its reader
+/// throws `InputError` at damage.
+Source gunzipped(const Source& file);
 
 }  // namespace sluice::io

@@ -52,7 +52,8 @@ Image ImageFormat::image_of(std::string_view file, const Array& array) const {
 }
 
 AppearanceParts parts_that_fit(const Appearance& appearance, const Array& array) {
-  const std::uint64_t channels = array.shape.size() == 3 ? array.shape[2] : 1;
+  const std::size_t sample_axis = appearance.axes == Axes::pages ? 3 : 2;
+  const std::uint64_t channels = array.shape.size() == sample_axis + 1 ? array.shape.back() : 1;
   const bool one_byte = array.type == Type::u8;
   const auto& colour = appearance.transparent_colour;
   const std::string_view profile = appearance.colour_space.icc_profile;

@@ -98,7 +98,8 @@ ArrayFile decoded_by(const Source& file, const Image& image, const Appearance& a
           .source = {.name = file.name,
                      .bytes = image.array().bytes(),
                      .open = [=] { return std::make_unique<Decoder>(file, image, more...); },
-                     .seekable = false},
+                     .seekable = false,
+                     .replayable = file.replayable},
           .image = true,
           .appearance = appearance};
 }

@@ -2,16 +2,25 @@
 
 #include <sluice/units.hpp>
 
-namespace sluice::io {
+#include "io/bytes.hpp"
+#include "io/gzip.hpp"
 
-Lines::Lines(const Source& file) : input_(file), buffer_(128_KiB) {
-  if (input_.peek() == 0x1f) gzip_.emplace(input_);
+namespace sluice::io {
+namespace {
+
+Source text_of(const Source& file, bool is_gzip) {
+  const Source text = is_gzip ? gunzipped(file) : file;
+  return file.bytes < 64_KiB ? text : read_ahead(text);
 }
+
+}  // namespace
+
+Lines::Lines(const Source& file)
+    : is_gzip_(io::peek(file, 0, 1) == "\x1f"), input_(text_of(file, is_gzip_)), buffer_(128_KiB) {}
 
 bool Lines::fill() {
   while (rest_.empty()) {
-    const std::string_view block = gzip_ ? std::string_view(buffer_.data(), gzip_->read(buffer_))
-                                         : input_.take(buffer_.size());
+    const std::string_view block = input_.take(buffer_.size());
     if (block.empty()) return false;
     rest_ = block;
     if (!after_cr_ && block.find('\r') == std::string_view::npos) break;

@@ -1,18 +1,16 @@
 #pragma once
 
 #include <cstdint>
-#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include "io/gzip.hpp"
 #include "io/stream.hpp"
 
 namespace sluice::io {
 
 /// The lines of a text file, plain or gzip, ended by LF, CR LF or CR. A line comes in pieces, so
-/// its length costs no memory.
+/// its length costs no memory. A thread of its own reads and inflates the file.
 class Lines {
  public:
   static constexpr int end = ByteStream::end;
@@ -20,7 +18,7 @@ class Lines {
   explicit Lines(const Source& file);
 
   const std::string& name() const { return input_.name(); }
-  bool is_gzip() const { return gzip_.has_value(); }
+  bool is_gzip() const { return is_gzip_; }
   /// Of the line that the next character is in, from 1.
   std::uint64_t number() const { return number_; }
 
@@ -51,8 +49,8 @@ class Lines {
  private:
   bool fill();
 
+  bool is_gzip_;
   ByteStream input_;
-  std::optional<Gunzip> gzip_;
   std::vector<char> buffer_;
   std::string_view rest_;
   bool after_cr_ = false;

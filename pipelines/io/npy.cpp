@@ -7,6 +7,7 @@
 #include <optional>
 #include <utility>
 
+#include <sluice/graph/float16.hpp>
 #include <sluice/units.hpp>
 
 #include "io/bytes.hpp"
@@ -24,6 +25,8 @@ struct NpyHeader {
   Array array{};
   std::endian order = std::endian::native;
   bool fortran = false;
+  /// `array` is then of its bits.
+  bool is_float16 = false;
 };
 
 /// Reads the Python literal {'descr': '<f4', 'fortran_order': False, 'shape': (3, 4), }.
@@ -109,7 +112,9 @@ class HeaderParser {
     const auto spelling = string();
     if (spelling.starts_with('<')) header.order = std::endian::little;
     if (spelling.starts_with('>')) header.order = std::endian::big;
-    header.array.type = parse_npy_type(file_, spelling);
+    const NpyType type = parse_npy_type(file_, spelling);
+    header.array.type = type.stored;
+    header.is_float16 = type.is_float16;
   }
 
   std::string_view file_;
@@ -166,13 +171,13 @@ class NpyWriter final : public DeferringWriter {
 }  // namespace
 
 ArrayFile open_npy(const Source& file, const NoteHandler& note) {
-  const auto need = [&](std::uint64_t bytes) {
-    if (file.bytes >= bytes) return;
+  const auto first = [&](std::uint64_t bytes) {
+    std::string text = peek(file, 0, bytes);
+    if (text.size() == bytes) return text;
     refuse(file.name, "cut off at byte {}, inside the .npy header; copy or write it again",
-           file.bytes);
+           text.size());
   };
-  need(12);
-  const std::string prefix = peek(file, 0, 12);
+  const std::string prefix = first(12);
   const auto byte = [&](std::size_t at) { return static_cast<std::uint8_t>(prefix[at]); };
   if (byte(6) < 1 || byte(6) > 3) {
     refuse(file.name, ".npy version {}.{} is not supported; save it as version 1, 2 or 3", byte(6),
@@ -185,16 +190,21 @@ ArrayFile open_npy(const Source& file, const NoteHandler& note) {
            format_size(max_npy_header_bytes));
   }
   const std::uint64_t start = text_start + length;
-  need(start);
+  const NpyHeader header =
+      HeaderParser(file.name, first(start).substr(text_start), text_start).parse();
 
-  const auto [array, order, fortran] =
-      HeaderParser(file.name, peek(file, text_start, length), text_start).parse();
-  const std::uint64_t bytes = bytes_of(file.name, array);
-  require_bytes(file.name, array, start + bytes, file.bytes);
-  if (start + bytes < file.bytes)
-    note(surplus_note(file.name, array, fmt::format("byte {}", start + bytes)));
-  const Source stored = values_in(file, start, bytes, size_of(array.type), order);
-  return {.array = array, .source = fortran ? from_fortran_order(stored, array, note) : stored};
+  const Array array{header.is_float16 ? Type::f32 : header.array.type, header.array.shape};
+  const std::uint64_t bytes = bytes_of(file.name, array) / (header.is_float16 ? 2 : 1);
+  const std::uint64_t end = start + bytes;
+  require_bytes(file.name, array, end, file.bytes);
+  const auto check_rest = [=] {
+    if (!peek(file, end, 1).empty())
+      note(surplus_note(file.name, array, fmt::format("byte {}", end)));
+  };
+  Source values = with_end_check(
+      values_in(file, start, bytes, size_of(header.array.type), header.order), check_rest);
+  if (header.fortran) values = from_fortran_order(make_seekable(values), header.array, note);
+  return {.array = array, .source = header.is_float16 ? from_float16(values) : values};
 }
 
 Sink create_npy(const Sink& file, const Array& array) {

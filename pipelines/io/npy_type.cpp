@@ -27,7 +27,7 @@ std::string npy_code_of(Type type) {
   return fmt::format("{}{}", to_string(type)[0], size_of(type));
 }
 
-Type parse_npy_type(std::string_view file, std::string_view descr) {
+NpyType parse_npy_type(std::string_view file, std::string_view descr) {
   const auto code = descr.substr(descr.find_first_of("<>|=") == 0 ? 1 : 0);
   const auto among = [&](std::string_view spellings) {
     return code.find(' ') == std::string_view::npos &&
@@ -35,10 +35,10 @@ Type parse_npy_type(std::string_view file, std::string_view descr) {
   };
   // Not by `parse_type`, whose "i8" counts bits where NumPy's counts bytes.
   for (const auto& [type, spellings] : other_spellings) {
-    if (code == npy_code_of(type) || code == to_string(type) || among(spellings)) return type;
+    if (code == npy_code_of(type) || code == to_string(type) || among(spellings)) return {type};
   }
-  const std::string_view kind = among(" f2 e float16 half ")                ? "float16"
-                                : code.starts_with('c') || among(" F D G ") ? "complex"
+  if (among(" f2 e float16 half ")) return {Type::u16, true};
+  const std::string_view kind = code.starts_with('c') || among(" F D G ")   ? "complex"
                                 : code.starts_with('O') || code == "object" ? "object"
                                                                             : "such";
   refuse(file, "{} values ({}) are not supported; convert with astype to {}", kind, excerpt(descr),

@@ -13,6 +13,7 @@
 #include "io/guard.hpp"
 #include "io/image.hpp"
 #include "io/png_appearance.hpp"
+#include "io/png_pixels.hpp"
 #include "io/refuse.hpp"
 #include "io/stream.hpp"
 
@@ -108,12 +109,8 @@ class PngDecoder {
     // From the right, so that no colour overwrites an index that is still needed.
     for (std::size_t column = image.columns; column-- > 0;) {
       const auto entry = static_cast<std::size_t>(row[column]);
-      if (entry >= palette_.size()) {
-        refuse(input_.name(),
-               "the PNG is damaged: row {} has the palette index {}, but the palette ends at {}; "
-               "write it again",
-               index, entry, palette_.size() - 1);
-      }
+      if (entry >= palette_.size())
+        refuse_palette_index(input_.name(), "PNG", index, entry, palette_.size());
       auto* const pixel = reinterpret_cast<png_bytep>(&row[column * image.channels]);
       std::copy_n(palette_[entry].begin(), 3, pixel);
       if (image.channels == 4) pixel[3] = palette_[entry][3];
@@ -212,10 +209,7 @@ class PngReader final : public RowReader {
   void read_even_rows() {
     const std::uint64_t bytes = divide_up(image().rows, 2) * decoder_.stored_row_bytes();
     even_rows_.reset(new (std::nothrow) std::byte[bytes]);
-    if (!even_rows_) {
-      refuse(name_, "this interlaced PNG needs {} of memory, which was refused; save it row by row",
-             format_size(bytes));
-    }
+    if (!even_rows_) refuse_memory(name_, "interlaced PNG", bytes);
     for (int pass = 0; pass < 6; ++pass) {
       for (std::uint32_t row = 0; row < image().rows; ++row) decoder_.read_row(even_row(row));
     }
@@ -233,10 +227,13 @@ class PngReader final : public RowReader {
 class PngWriter final : public RowWriter {
  public:
   PngWriter(const Sink& file, const Image& image, const Appearance& appearance)
-      : RowWriter(image), name_(file.name), output_(file), sample_bytes_(size_of(image.type)) {
+      : RowWriter(image),
+        name_(file.name),
+        output_(file),
+        sample_bytes_(size_of(image.type)),
+        pixels_(image, [this](auto deflated) { write_chunk("IDAT", std::as_bytes(deflated)); }) {
     constexpr std::array colours{PNG_COLOR_TYPE_GRAY, PNG_COLOR_TYPE_GRAY_ALPHA, PNG_COLOR_TYPE_RGB,
                                  PNG_COLOR_TYPE_RGB_ALPHA};
-    const PngChunks chunks = png_chunks_of(appearance);
     guard_.call([&] {
       state_.png = png_create_write_struct(PNG_LIBPNG_VER_STRING, this, on_error,
                                            [](png_structp, png_const_charp) {});
@@ -244,19 +241,13 @@ class PngWriter final : public RowWriter {
       if (state_.info == nullptr) throw std::bad_alloc();
       png_set_write_fn(state_.png, this, on_write, [](png_structp) {});
       png_set_user_limits(state_.png, PNG_UINT_31_MAX, PNG_UINT_31_MAX);
-      // One thread compresses while the device waits, so speed counts for more than size.
-      png_set_compression_level(state_.png, 1);
-      png_set_filter(state_.png, PNG_FILTER_TYPE_BASE, PNG_FILTER_SUB);
-      png_set_compression_buffer_size(state_.png, 128_KiB);
       png_set_IHDR(state_.png, state_.info, image.columns, image.rows, sample_bytes_ == 2 ? 16 : 8,
                    colours.at(image.channels - 1), PNG_INTERLACE_NONE, PNG_COMPRESSION_TYPE_BASE,
                    PNG_FILTER_TYPE_BASE);
       png_write_info(state_.png, state_.info);
-      for (const auto& [name, content] : chunks) {
-        png_write_chunk(state_.png, reinterpret_cast<png_const_bytep>(name.c_str()),
-                        reinterpret_cast<png_const_bytep>(content.data()), content.size());
-      }
     });
+    for (const auto& [name, content] : png_chunks_of(appearance))
+      write_chunk(name.c_str(), std::as_bytes(std::span(content)));
   }
 
  private:
@@ -266,13 +257,20 @@ class PngWriter final : public RowWriter {
     ~State() { png_destroy_write_struct(&png, &info); }
   };
 
+  void write_chunk(const char* name, std::span<const std::byte> content) {
+    guard_.call([&] {
+      png_write_chunk(state_.png, reinterpret_cast<png_const_bytep>(name),
+                      reinterpret_cast<png_const_bytep>(content.data()), content.size());
+    });
+  }
+
   void write_row(std::span<std::byte> row) override {
     convert_order(row, sample_bytes_, std::endian::big);
-    guard_.call([&] { png_write_row(state_.png, reinterpret_cast<png_bytep>(row.data())); });
+    pixels_.add_row(row);
   }
 
   Commit write_end() override {
-    guard_.call([&] { png_write_end(state_.png, nullptr); });
+    write_chunk("IEND", {});
     return output_.finish_deferred();
   }
 
@@ -289,6 +287,7 @@ class PngWriter final : public RowWriter {
   std::string name_;
   Appender output_;
   std::size_t sample_bytes_;
+  PngPixels pixels_;
   Guard guard_;
   State state_;
 };

@@ -149,6 +149,15 @@ void check_largest(std::string_view file, std::uint32_t index, std::span<const s
          index, largest, max_value);
 }
 
+/// `rest` is the first 17 bytes behind binary samples. Editors end a file with a line end, which is
+/// not worth a note.
+void note_surplus(const std::string& file, const PnmHeader& header, std::string_view rest,
+                  const NoteHandler& note) {
+  if (rest.size() <= 16 && std::ranges::all_of(rest, is_space)) return;
+  const Array array = header.image.array();
+  note(surplus_note(file, array, fmt::format("byte {}", header.offset + array.bytes())));
+}
+
 /// For samples that need checking: text, or binary with a largest value below the type's.
 class PnmReader final : public RowReader {
  public:
@@ -176,7 +185,12 @@ class PnmReader final : public RowReader {
   }
 
   void read_end() override {
-    if (!header_.text || !numbers_.more()) return;
+    if (!header_.text) {
+      std::string rest;
+      while (rest.size() < 17 && input_.peek() != ByteStream::end) rest += input_.take(1);
+      return note_surplus(input_.name(), header_, rest, note_);
+    }
+    if (!numbers_.more()) return;
     note_(surplus_note(input_.name(), image().array(), fmt::format("line {}", numbers_.line)));
   }
 
@@ -228,21 +242,15 @@ ArrayFile open_pnm(const Source& file, const NoteHandler& note) {
   const Array array = header.image.array();
   const std::uint64_t end = header.offset + (header.text ? 2 * array.values() - 1 : array.bytes());
   require_bytes(file.name, array, end, file.bytes);
-  if (!header.text) {
-    // Editors end a file with a line end, which is not worth a note.
-    const std::string rest = peek(file, end, 16);
-    if (end + rest.size() < file.bytes || !std::ranges::all_of(rest, is_space))
-      note(surplus_note(file.name, array, fmt::format("byte {}", end)));
-  }
   Appearance appearance;
   if (header.max_value != 255 && header.max_value != 65535)
     appearance.largest_value = static_cast<std::uint16_t>(header.max_value);
   if (header.text || appearance.largest_value)
     return decoded_by<PnmReader>(file, header.image, appearance, header, note);
-  return {.array = array,
-          .source =
-              values_in(file, header.offset, array.bytes(), size_of(array.type), std::endian::big),
-          .image = true};
+  const Source samples =
+      values_in(file, header.offset, array.bytes(), size_of(array.type), std::endian::big);
+  const auto check_rest = [=] { note_surplus(file.name, header, peek(file, end, 17), note); };
+  return {.array = array, .source = with_end_check(samples, check_rest), .image = true};
 }
 
 Sink create_pnm(const Sink& file, const Array& array, std::string_view extension,

@@ -36,7 +36,7 @@ std::string shown(int c) { return excerpt(std::string(1, static_cast<char>(c)));
 
 class RecordReader::Parser {
  public:
-  explicit Parser(const Source& file) : file_(file), lines_(file) {}
+  explicit Parser(const Source& file) : foreign_(foreign_format_of(file)), lines_(file) {}
 
   bool next(Record& record) {
     const int first = start_of_text();
@@ -69,7 +69,7 @@ class RecordReader::Parser {
   void recognise(int first) {
     if (first == 0xff || first == 0xfe) fail("this is UTF-16 or binary; save it as UTF-8 text");
     if (first != '>' && first != '@') {
-      const auto foreign = lines_.is_gzip() ? std::nullopt : foreign_format_of(file_);
+      const auto foreign = lines_.is_gzip() ? std::nullopt : foreign_;
       fail("this is not FASTA or FASTQ, plain or gzip: it {}begins with {}, not \">\" or \"@\"",
            foreign ? fmt::format("is {}, and ", foreign->name) : "", shown(first));
     }
@@ -186,7 +186,8 @@ class RecordReader::Parser {
                         ran_into_name ? before : found, "the file is damaged or cut off"));
   }
 
-  Source file_;
+  /// Found before `lines_` has a thread waiting on the same pipe.
+  std::optional<ForeignFormat> foreign_;
   Lines lines_;
   /// What begins a record: '>' or '@', once the first one has told.
   int marker_ = 0;
@@ -195,7 +196,7 @@ class RecordReader::Parser {
   std::string sequence_;
 };
 
-RecordReader::RecordReader(const std::filesystem::path& path) : RecordReader(read_file(path)) {}
+RecordReader::RecordReader(const std::filesystem::path& path) : RecordReader(read_in_order(path)) {}
 RecordReader::RecordReader(const Source& file) : parser_(std::make_unique<Parser>(file)) {}
 RecordReader::RecordReader(RecordReader&&) noexcept = default;
 RecordReader& RecordReader::operator=(RecordReader&&) noexcept = default;

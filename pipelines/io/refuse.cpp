@@ -1,5 +1,7 @@
 #include "io/refuse.hpp"
 
+#include <sluice/units.hpp>
+
 namespace sluice::io {
 
 std::string excerpt(std::string_view text) {
@@ -17,6 +19,19 @@ void require_bytes(std::string_view file, const Array& array, std::uint64_t leas
   if (held >= least) return;
   refuse(file, "cut off at byte {}: its header promises {}, which takes at least {} bytes; {}",
          held, to_string(array), least, "copy or write it again");
+}
+
+void refuse_memory(std::string_view file, std::string_view kind, std::uint64_t bytes) {
+  refuse(file, "this {} needs {} of memory, which was refused; save it row by row", kind,
+         format_size(bytes));
+}
+
+void refuse_palette_index(std::string_view file, std::string_view format, std::uint64_t row,
+                          std::uint64_t index, std::uint64_t entries) {
+  refuse(file,
+         "the {} is damaged: row {} has the palette index {}, but the palette ends at {}; "
+         "write it again",
+         format, row, index, entries - 1);
 }
 
 std::string surplus_note(std::string_view file, const Array& array, std::string_view place) {

@@ -31,6 +31,13 @@ std::string excerpt(std::string_view text);
 void require_bytes(std::string_view file, const Array& array, std::uint64_t least,
                    std::uint64_t held);
 
+/// For a `kind` of file whose decoder needs `bytes` at once, which it could not get.
+[[noreturn]] void refuse_memory(std::string_view file, std::string_view kind, std::uint64_t bytes);
+
+[[noreturn]] void refuse_palette_index(std::string_view file, std::string_view format,
+                                       std::uint64_t row, std::uint64_t index,
+                                       std::uint64_t entries);
+
 /// The note for a file that goes on at `place`, such as "line 5", after all of its `array`.
 std::string surplus_note(std::string_view file, const Array& array, std::string_view place);
 

@@ -19,10 +19,11 @@ ByteStream::ByteStream(const Source& file, std::uint64_t offset)
 bool ByteStream::fetch() {
   const auto block = std::span(buffer_).first(std::min(buffer_.size(), size_ - fetched_));
   if (block.empty()) return false;
-  file_->read(fetched_, std::as_writable_bytes(block));
-  fetched_ += block.size();
-  rest_ = {block.data(), block.size()};
-  return true;
+  const std::uint64_t got = file_->read_up_to(fetched_, std::as_writable_bytes(block));
+  fetched_ += got;
+  if (got < block.size()) size_ = fetched_;
+  rest_ = {block.data(), got};
+  return got != 0;
 }
 
 std::string_view ByteStream::take(std::size_t most) {

@@ -12,7 +12,7 @@
 
 namespace sluice::io {
 
-/// Reads a file from an offset to its end, through a buffer.
+/// Reads a file or a pipe from an offset to its end, through a buffer.
 class ByteStream {
  public:
   static constexpr int end = -1;

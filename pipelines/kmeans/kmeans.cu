@@ -1,9 +1,12 @@
 #include "kmeans/kmeans.hpp"
 
+#include <algorithm>
+#include <functional>
 #include <memory>
 #include <vector>
 
 #include <sluice/error.hpp>
+#include <sluice/graph/float16.hpp>
 
 #include "kmeans/assign.hpp"
 
@@ -34,21 +37,44 @@ struct Means {
   std::vector<double> sums;
 };
 
+struct Points {
+  Channel<float> channel;
+  /// Forgets what is on the device, and reads the first points.
+  std::function<void(std::vector<float>& first)> restart;
+};
+
+/// Points that are stored as float16 stay so on the device, where twice as many then fit.
+Points keep_points(Runtime& runtime, Pipeline& job, const Source& source,
+                   std::uint64_t dimensions) {
+  const KeepOptions options{.within_plan_budget = true, .name = "points"};
+  if (!source.float16) {
+    const auto kept = runtime.keep<float>(source, options);
+    return {job.input(kept, {.width = dimensions}), [kept](std::vector<float>& first) {
+              kept.changed();
+              kept.read(0, first);
+            }};
+  }
+  const auto kept = runtime.keep<std::uint16_t>(*source.float16, options);
+  return {job.map("widen", WidenFloat16{}, job.input(kept, {.width = dimensions})),
+          [kept](std::vector<float>& first) {
+            std::vector<std::uint16_t> narrow(first.size());
+            kept.changed();
+            kept.read(0, narrow);
+            std::ranges::transform(narrow, first.begin(), WidenFloat16{});
+          }};
+}
+
 Steps prepare(Runtime& runtime, const Schedule& schedule, const Ports& ports,
               std::uint64_t dimensions, const KmeansOptions& options) {
   const auto means =
       std::make_shared<Means>(Means{std::vector<float>(options.clusters * dimensions),
                                     std::vector<double>(options.clusters * (dimensions + 1))});
-  const auto points =
-      runtime.keep<float>(ports.inputs[0], {.within_plan_budget = true, .name = "points"});
-
   Pipeline round;
+  const Points points = keep_points(runtime, round, ports.inputs[0], dimensions);
   const auto centres = round.resident(means->centres);
   const auto sums = round.resident(means->sums);
   const auto values = static_cast<double>(dimensions);
-  round
-      .stage("assign", reads(round.input(points, {.width = dimensions})), reads(centres),
-             accumulates(sums), AssignOnGpu{})
+  round.stage("assign", reads(points.channel), reads(centres), accumulates(sums), AssignOnGpu{})
       .on_cpu(AssignOnCpu{})
       .allow_cuda_graph()
       .cost({.operations = (3.0 * static_cast<double>(options.clusters) + 16) * values});
@@ -67,8 +93,7 @@ Steps prepare(Runtime& runtime, const Schedule& schedule, const Ports& ports,
     write.bind(result, means->centres);
   };
   const auto start = [=, use = use_centres]() mutable {
-    points.changed();
-    points.read(0, means->centres);
+    points.restart(means->centres);
     use(rounds);
   };
   const auto move = [=, use = use_centres](Plan& plan) mutable {

@@ -33,13 +33,14 @@ std::uint64_t default_budget(const Runtime& runtime, std::uint64_t devices) {
 }
 
 double bytes_on_device(const Blocking& blocking, std::uint64_t value_bytes) {
-  const auto matrix = [&](std::uint64_t rows, std::uint64_t columns) {
-    return static_cast<double>(round_up(rows * columns * value_bytes, 256));
+  const auto matrix = [&](std::uint64_t rows, std::uint64_t columns, bool narrow = false) {
+    return static_cast<double>(round_up(rows * columns * value_bytes, 256)) +
+           static_cast<double>(narrow ? round_up(rows * columns * 2, 256) : 0);
   };
   const auto [rows, inner, columns] = blocking.tile;
-  const double slot =
-      matrix(rows, inner) + matrix(rows, columns) + static_cast<double>(blocking.workspace_bytes);
-  return matrix(inner, columns) + static_cast<double>(blocking.slots) * slot;
+  const double slot = matrix(rows, inner, blocking.narrow.a) + matrix(rows, columns) +
+                      static_cast<double>(blocking.workspace_bytes);
+  return matrix(inner, columns, blocking.narrow.b) + static_cast<double>(blocking.slots) * slot;
 }
 
 /// Halves one of the tile's extents: the one that adds the fewest copies by shrinking. While the
@@ -66,12 +67,13 @@ std::uint64_t Blocking::tapered_rows(std::uint64_t left) const {
 }
 
 Blocking choose_blocking(const Extents& whole, std::uint64_t value_bytes, const Runtime& runtime,
-                         const Schedule& schedule) {
+                         const Schedule& schedule, Blocking::Narrow narrow) {
   if (schedule.chunk == 0U || schedule.depth == 0U)
     throw InputError("the schedule's chunk or depth is 0; make it at least 1, or leave it out");
   const bool sync = schedule.layout == Layout::sync;
   Blocking blocking{.devices = sync ? 1 : runtime.devices().size(),
-                    .tapers = schedule.ramp.value_or(!sync && !schedule.chunk)};
+                    .tapers = schedule.ramp.value_or(!sync && !schedule.chunk),
+                    .narrow = narrow};
 
   // Four tiles for each device; side by side, if there are too few rows.
   const std::uint64_t usual =

@@ -10,6 +10,12 @@ namespace sluice::pipelines {
 /// computed from, cut along the inner axis if need be. Each device holds one slab of B, and for
 /// each slot a slab of A, a tile of C and a workspace.
 struct Blocking {
+  /// Which matrices are stored as float16. Each slab of those has a second one to arrive in.
+  struct Narrow {
+    bool a = false;
+    bool b = false;
+  };
+
   /// The most rows and columns of a tile of C, and the inner extent of a slab.
   Extents tile{};
   /// The inner extent of the parts in which a slab of B arrives.
@@ -20,6 +26,7 @@ struct Blocking {
   /// Whether the last tiles have fewer rows, so that little is left to download when the kernels
   /// end.
   bool tapers = false;
+  Narrow narrow{};
 
   /// The rows of the next tile, when `left` rows of the last band are still to do.
   std::uint64_t tapered_rows(std::uint64_t left) const;
@@ -27,6 +34,6 @@ struct Blocking {
 
 /// For a product with rows and columns. Throws `InputError` if the device budget is too small.
 Blocking choose_blocking(const Extents& whole, std::uint64_t value_bytes, const Runtime& runtime,
-                         const Schedule& schedule);
+                         const Schedule& schedule, Blocking::Narrow narrow = {});
 
 }  // namespace sluice::pipelines

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include <sluice/device/buffer.hpp>
+#include <sluice/graph/float16.hpp>
 
 #include "matmul/blocking.hpp"
 #include "matmul/product.hpp"
@@ -27,10 +28,13 @@ struct Station {
     Buffer<T> a;
     Buffer<T> c;
     Buffer<std::byte> workspace;
+    Buffer<std::uint16_t> narrow_a;
   };
 
   Station(const Device& on, const Blocking& blocking, bool with_cublas)
-      : device(on), b(on, blocking.tile.inner * blocking.tile.columns, {.name = "slab of B"}) {
+      : device(on),
+        b(on, blocking.tile.inner * blocking.tile.columns, {.name = "slab of B"}),
+        narrow_b(on, blocking.narrow.b ? b.size() : 0, {.name = "slab of B as float16"}) {
     if (with_cublas) cublas.emplace(on);
   }
 
@@ -38,9 +42,11 @@ struct Station {
   const Slot& next_slot(const Blocking& blocking) {
     if (slots.size() < blocking.slots) {
       const auto [rows, inner, columns] = blocking.tile;
-      slots.push_back({{device, rows * inner, {.name = "slab of A"}},
-                       {device, rows * columns, {.name = "tile of C"}},
-                       {device, cublas ? blocking.workspace_bytes : 0, {.name = "workspace"}}});
+      slots.push_back(
+          {{device, rows * inner, {.name = "slab of A"}},
+           {device, rows * columns, {.name = "tile of C"}},
+           {device, cublas ? blocking.workspace_bytes : 0, {.name = "workspace"}},
+           {device, blocking.narrow.a ? rows * inner : 0, {.name = "slab of A as float16"}}});
     }
     return slots[turn++ % blocking.slots];
   }
@@ -48,6 +54,7 @@ struct Station {
   Device device;
   std::optional<Cublas> cublas;
   Buffer<T> b;
+  Buffer<std::uint16_t> narrow_b;
   /// The first row and column of the slab in `b`, once the tasks so far have run.
   std::optional<std::pair<std::uint64_t, std::uint64_t>> held;
   std::vector<Slot> slots;
@@ -62,8 +69,8 @@ class Builder {
       : graph_(graph),
         whole_(whole),
         blocking_(blocking),
-        a_(graph.source(ports.inputs[0])),
-        b_(graph.source(ports.inputs[1])),
+        a_(graph.source(as_stored(ports.inputs[0]))),
+        b_(graph.source(as_stored(ports.inputs[1]))),
         c_(graph.sink(ports.outputs[0])) {}
 
   void add_tile(const std::shared_ptr<Station<T>>& station, TaskOptions on, Range rows,
@@ -86,8 +93,9 @@ class Builder {
         const Range inner{first, std::min(step, end - first)};
         const auto a = slot.a.span((first - slab) * rows.size, inner.size * rows.size);
         const auto b = station->b.span((first - slab) * columns.size, inner.size * columns.size);
-        graph_.upload(a, a_, region(rows, inner, whole_.inner), on);
-        if (arrives) graph_.upload(b, b_, region(inner, columns, whole_.columns), on);
+        upload(a, slot.a, slot.narrow_a, a_, region(rows, inner, whole_.inner), on);
+        if (arrives)
+          upload(b, station->b, station->narrow_b, b_, region(inner, columns, whole_.columns), on);
         const Extents extents{rows.size, inner.size, columns.size};
         graph_.kernel(product(station, {a.data(), b.data(), c.data(), extents, first > 0},
                               slot.workspace.span()),
@@ -98,6 +106,27 @@ class Builder {
   }
 
  private:
+  /// Tiles are read in any order, so what comes in order is copied first.
+  static Source as_stored(const Source& matrix) {
+    return make_seekable(matrix.float16 ? *matrix.float16 : matrix);
+  }
+
+  /// Fills `to`, a part of `slab`. Where there is a `narrow` slab, the values land at the same
+  /// place in that, and are then widened.
+  void upload(std::span<T> to, const Buffer<T>& slab, const Buffer<std::uint16_t>& narrow,
+              TaskGraph::SourceId from, const Region& part, const TaskOptions& on) {
+    if constexpr (std::is_same_v<T, float>) {
+      if (narrow.size() != 0) {
+        const auto landing = narrow.span(to.data() - slab.data(), to.size());
+        graph_.upload(landing, from, {part.offset / 2, part.bytes / 2, part.rows, part.pitch / 2},
+                      on);
+        graph_.kernel(widening_kernel(to, landing), on);
+        return;
+      }
+    }
+    graph_.upload(to, from, part, on);
+  }
+
   static Region region(Range rows, Range columns, std::uint64_t width) {
     return {.offset = (rows.first * width + columns.first) * sizeof(T),
             .bytes = columns.size * sizeof(T),
@@ -142,7 +171,9 @@ TaskGraph tile_graph(const Extents& whole, MatmulKernel kernel, const Runtime& r
     graph.sink(ports.outputs[0]);
     return graph;
   }
-  const Blocking blocking = choose_blocking(whole, sizeof(T), runtime, schedule);
+  const Blocking::Narrow narrow{ports.inputs[0].float16 != nullptr,
+                                ports.inputs[1].float16 != nullptr};
+  const Blocking blocking = choose_blocking(whole, sizeof(T), runtime, schedule, narrow);
   const bool with_cublas = kernel == MatmulKernel::cublas && runtime.backend() == Backend::cuda;
   Builder<T> builder(graph, whole, blocking, ports);
 

@@ -18,19 +18,21 @@ Program maxpool_program(const Array& array) {
 }
 
 command::Entry maxpool_entry() {
-  return {
-      .name = "maxpool",
-      .summary = "the largest value in the 4x4 window that starts at each position",
-      .inputs = {"IMAGE"},
-      .program = [](const command::Call&,
-                    const std::vector<command::Input>& in) { return maxpool_program(in[0].array); },
-      .generate =
-          [](const command::Call& call, std::uint64_t size) {
-            return std::vector{command::random_input(square_array(call, Type::f32, size), 1)};
-          },
-      .kernels = maxpool_kernels(),
-      .appearance = command::same_appearance,
-      .chains = command::Chaining::anywhere};
+  return {.name = "maxpool",
+          .summary = "the largest value in the 4x4 window that starts at each position",
+          .inputs = {"IMAGE"},
+          .program =
+              [](const command::Call&, const std::vector<command::Input>& in) {
+                check_one_picture("maxpool", in[0]);
+                return maxpool_program(in[0].array);
+              },
+          .generate =
+              [](const command::Call& call, std::uint64_t size) {
+                return std::vector{command::random_input(square_array(call, Type::f32, size), 1)};
+              },
+          .kernels = maxpool_kernels(),
+          .appearance = command::same_appearance,
+          .chains = command::Chaining::anywhere};
 }
 
 }  // namespace sluice::pipelines

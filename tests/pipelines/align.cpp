@@ -66,11 +66,11 @@ std::string draw(std::mt19937& random, std::size_t length,
 std::string run_align(const fs::path& a, const fs::path& b, const Schedule& schedule = {},
                       std::vector<fs::path> outputs = {}, Runtime& runtime = shared_runtime()) {
   std::ostringstream out;
-  align_entry().run({.runtime = runtime,
-                     .out = out,
-                     .schedule = schedule,
-                     .inputs = {a, b},
-                     .outputs = std::move(outputs)});
+  align_entry().begin({a, b})({.runtime = runtime,
+                               .out = out,
+                               .schedule = schedule,
+                               .inputs = {a, b},
+                               .outputs = std::move(outputs)});
   return out.str();
 }
 

@@ -17,6 +17,7 @@
 #include <sluice/device/stream.hpp>
 #include <sluice/error.hpp>
 #include <sluice/graph/files.hpp>
+#include <sluice/graph/float16.hpp>
 #include <sluice/graph/parallel.hpp>
 #include <sluice/graph/stop.hpp>
 #include <sluice/graph/task_graph.hpp>
@@ -32,6 +33,7 @@
 #include <sluice/note.hpp>
 #include <sluice/pipeline/appearance.hpp>
 #include <sluice/pipeline/chain.hpp>
+#include <sluice/pipeline/each.hpp>
 #include <sluice/pipeline/kept.hpp>
 #include <sluice/pipeline/pipeline.hpp>
 #include <sluice/pipeline/program.hpp>

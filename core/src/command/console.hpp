@@ -30,6 +30,14 @@ class Console {
   void report(std::string_view text) { err_ << text << std::flush; }
   /// Draws the bar, on a terminal only.
   void progress(const Progress& progress);
+  /// The same where the items are files.
+  void count_files(const Progress& progress);
+  /// Takes the bar away, before results that may go to the same terminal.
+  void clear_bar();
+  /// Says one line now, whatever becomes of the command.
+  void say(std::string_view text);
+  /// Says the notes so far.
+  void say_notes();
   /// Says the notes, unless there is an `error`, which is then the only line. Returns `status`.
   int finish(int status, std::string_view error = {});
 
@@ -44,7 +52,9 @@ class Console {
  private:
   using Clock = std::chrono::steady_clock;
 
-  void say(std::string_view text);
+  using Line = std::string (*)(const Progress&, double seconds, unsigned columns);
+
+  void draw(const Progress& progress, Line line);
 
   std::ostream& err_;
   std::string name_;
@@ -59,6 +69,8 @@ class Console {
 
 /// One line of at most `columns`: the share done, the rate over the link and the time left.
 std::string progress_line(const Progress& progress, double seconds, unsigned columns);
+/// The same with a count of files in place of the share and the rate.
+std::string files_line(const Progress& progress, double seconds, unsigned columns);
 
 int execute(const Tool& tool, const std::vector<std::string>& arguments, Console& console);
 

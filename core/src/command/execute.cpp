@@ -1,6 +1,8 @@
 #include <sluice/error.hpp>
 
 #include "command/job.hpp"
+#include "command/pipes.hpp"
+#include "command/run.hpp"
 #include "command/settings.hpp"
 #include "command/verbs.hpp"
 #include "command/world.hpp"
@@ -11,19 +13,25 @@ namespace {
 
 void do_job(const Tool& tool, const Request& request, Console& console) {
   const Entry& entry = *request.entry;
-  if (request.verb == Verb::run || !request.inputs.empty())
+  const bool each = request.flag("--each").has_value();
+  if (request.flag("--keep-going") && !each)
+    throw InputError("--keep-going is for a run over many files; add --each, or leave it out");
+  if (!each && (request.verb == Verb::run || !request.inputs.empty()))
     check_file_count(entry, request.inputs.size());
-  Runtime runtime = open_runtime(request, console);
+  check_pipes(request, console);
+
+  std::future<Runtime> starting = start_runtime(request, console);
+  std::function<void(const Call&)> run;
+  if (request.verb == Verb::run)
+    run = each ? begin_each(tool, request, console) : begin_run(tool, request, console);
+  Runtime runtime = starting.get();
   Call call = call_of(tool, request, runtime, console);
   if (console.team) note_differing_ranks(call, console);
   if (request.verb == Verb::bench) return bench(request, call, console.width());
   if (request.verb == Verb::sweep) return sweep(request, call);
   if (request.verb == Verb::plan) return plan(request, call);
-  // An entry with its own `print` or `run` writes to standard output by default, so `-o -` changes
-  // nothing.
-  if ((entry.print || entry.run) && request.outputs == std::vector<std::string>{"-"})
-    call.outputs.clear();
-  entry.run ? entry.run(call) : run_program(entry, call);
+  call.outputs = named_outputs(request);
+  run(call);
 }
 
 /// Returns the exit status.

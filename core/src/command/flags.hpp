@@ -44,6 +44,8 @@ struct Flag {
 
 // clang-format off
 inline constexpr Flag all_flags[] = {
+    {"--each", "", bit(Verb::run), "do the job for each INPUT, or each file of a folder; -o 'DIR/{}.png' or -o DIR/ names the outputs"},
+    {"--keep-going", "", bit(Verb::run), "with --each: name a bad file, and do the others"},
     {"--size", "SIZE", timing_verbs | bit(Verb::plan), "of each generated input (default 256MiB; 16MiB on cpu)"},
     {"--dtype", "TYPE", job_verbs, "of raw files and generated inputs: uint8 ... float64"},
     {"--shape", "N,N,...", job_verbs, "of raw files and generated inputs"},

@@ -83,7 +83,15 @@ Job open_or_generate_job(const Request& request, const Call& call) {
     throw InputError(fmt::format("--size and {} both say how large the job is; leave one out",
                                  call.inputs.empty() ? "--shape" : "the input files"));
   }
-  if (!call.inputs.empty()) return open_job(entry, call);
+  if (!call.inputs.empty()) {
+    Job job = open_job(entry, call);
+    for (Input& input : job.inputs) {
+      // Measuring reads an input more than once, which a pipe does not allow.
+      if (request.verb != Verb::plan && !input.source.replayable)
+        input.source = make_seekable(input.source);
+    }
+    return job;
+  }
   if ((text || call.raw.shape) && entry.inputs.empty() && !entry.generate) {
     throw InputError(
         fmt::format("{} has no input for {} to size; see its --help for its own options",

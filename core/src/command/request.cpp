@@ -16,6 +16,7 @@ namespace sluice::command {
 namespace {
 
 bool takes_no_value(std::string_view argument) {
+  if (argument == "-") return true;
   const bool joined = argument.starts_with("--") ? argument.find('=') != std::string_view::npos
                                                  : argument.size() > 2;
   const auto* const flag = std::ranges::find(all_flags, argument, &Flag::name);
@@ -79,7 +80,7 @@ void add_entry(CLI::App& app, const Entry& entry, Request& request) {
 }
 
 void add_inputs(CLI::App& app, Request& request) {
-  std::string help = "the input files";
+  std::string help = "the input files (- is standard input)";
   if (const Entry* const entry = request.entry) {
     help = entry->inputs.empty() ? "none"
                                  : fmt::format("{}: {}", help, fmt::join(entry->inputs, " and "));

@@ -1,13 +1,16 @@
+#include "command/run.hpp"
+
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <ostream>
 #include <span>
 
-#include <sluice/device/buffer.hpp>
 #include <sluice/error.hpp>
 
-#include "command/job.hpp"
+#include "command/pipes.hpp"
+#include "command/settings.hpp"
+#include "device/stop_scope.hpp"
 
 namespace sluice::command {
 namespace {
@@ -56,28 +59,6 @@ std::vector<Sink> create_files(const Entry& entry, const Call& call, const Job& 
   return sinks;
 }
 
-/// Outputs in ordinary memory, to be printed.
-class Printout {
- public:
-  std::vector<Sink> create(const Device& device, const Program& program) {
-    for (const Array& array : program.outputs) {
-      buffers_.emplace_back(device, array.bytes(), BufferOptions{Memory::pageable, "output"});
-      written.push_back(write_memory(buffers_.back(), "output"));
-    }
-    std::vector<Sink> sinks = written;
-    for (std::size_t i = 0; i < sinks.size(); ++i) {
-      if (program.outputs[i].ragged)
-        sinks[i].written = [this, i](std::uint64_t bytes) { written[i].bytes = bytes; };
-    }
-    return sinks;
-  }
-
-  std::vector<Sink> written;
-
- private:
-  std::vector<Buffer<std::byte>> buffers_;
-};
-
 /// A rank's memory holds only its own items, so no later step may read it, and neither may `print`.
 void check_splittable(const Program& program, const Steps& steps, bool prints) {
   const bool one_plan = steps.empty() || (steps.size() == 1 && steps.front().plan());
@@ -93,6 +74,37 @@ void check_splittable(const Program& program, const Steps& steps, bool prints) {
         "{} cannot print an array that is split among ranks; name a file with -o", program.name));
 }
 
+/// An input that one thread must decode gets a head start.
+Input open_ahead(const Formats& formats, const std::filesystem::path& path, const Raw& raw) {
+  Input input = formats.open(path, raw);
+  if (!input.source.seekable && input.source.bytes != 0)
+    input.source = read_ahead(input.source, input.array.width() * size_of(input.array.type));
+  return input;
+}
+
+/// Pipes are opened side by side: one program may write them all, and wait for each to be read.
+std::vector<Input> open_inputs(const Tool& tool, const Request& request, Console& console) {
+  const Raw raw = raw_of(request, console);
+  std::stop_source stop;
+  const std::stop_callback forward(console.stop, [&] { stop.request_stop(); });
+  std::vector<std::future<Input>> opening;
+  opening.reserve(request.inputs.size());
+  for (const std::string& path : request.inputs) {
+    opening.push_back(std::async(is_pipe(path) ? std::launch::async : std::launch::deferred, [&] {
+      const detail::StopScope scope(stop.get_token());
+      return open_ahead(tool.formats, path, raw);
+    }));
+  }
+  try {
+    std::vector<Input> inputs(opening.size());
+    std::ranges::transform(opening, inputs.begin(), &std::future<Input>::get);
+    return inputs;
+  } catch (...) {
+    stop.request_stop();
+    throw;
+  }
+}
+
 }  // namespace
 
 Appearance same_appearance(const Call& /*call*/, const std::vector<Input>& inputs) {
@@ -104,19 +116,60 @@ Appearance appearance_of_new_values(const Call& call, const std::vector<Input>& 
                    {.orientation = true, .icc_profile = true, .png_chunks = true});
 }
 
+OpenedJob::OpenedJob(const Entry& entry, const Call& call)
+    : entry_(entry),
+      call_(call),
+      job_(open_job(entry, call)),
+      ports_{job_.sources(), prints() ? create_printed() : create_files(entry, call, job_)} {}
+
+std::vector<Sink> OpenedJob::create_printed() {
+  const std::vector<Array>& arrays = job_.program.outputs;
+  for (const Array& array : arrays) {
+    buffers_.emplace_back(call_.runtime.device(), array.bytes(),
+                          BufferOptions{Memory::pageable, "output"});
+    printed_.push_back(write_memory(buffers_.back(), "output"));
+  }
+  std::vector<Sink> sinks = printed_;
+  for (std::size_t i = 0; i < sinks.size(); ++i) {
+    if (arrays[i].ragged)
+      sinks[i].written = [this, i](std::uint64_t bytes) { printed_[i].bytes = bytes; };
+  }
+  return sinks;
+}
+
+Steps OpenedJob::prepare(const Schedule& schedule) const {
+  Steps steps = job_.program.prepare(call_.runtime, schedule, ports_);
+  if (call_.runtime.team()) check_splittable(job_.program, steps, prints());
+  return steps;
+}
+
 void run_program(const Entry& entry, const Call& call) {
-  const Job job = open_job(entry, call);
-  const bool prints = entry.print && call.outputs.empty();
-  Printout printout;
-  const Ports ports{job.sources(), prints ? printout.create(call.runtime.device(), job.program)
-                                          : create_files(entry, call, job)};
-  Steps steps = job.program.prepare(call.runtime, call.schedule, ports);
-  if (call.runtime.team()) check_splittable(job.program, steps, prints);
+  const OpenedJob job(entry, call);
+  Steps steps = job.prepare(call.schedule);
   RunOptions options = call.run_options;
   // A run that reports its progress cannot be a CUDA Graph.
   if (call.schedule.cuda_graph == true) options.progress = {};
   run(steps, options);
-  if (prints) entry.print(call, job.program, printout.written);
+  if (job.prints()) job.print();
+}
+
+std::vector<std::filesystem::path> named_outputs(const Request& request) {
+  const Entry& entry = *request.entry;
+  const bool prints = entry.print || entry.run || entry.begin;
+  if (prints && request.outputs == std::vector<std::string>{"-"}) return {};
+  return {request.outputs.begin(), request.outputs.end()};
+}
+
+std::function<void(const Call&)> begin_run(const Tool& tool, const Request& request,
+                                           Console& console) {
+  const Entry& entry = *request.entry;
+  if (entry.begin) return entry.begin({request.inputs.begin(), request.inputs.end()});
+  if (entry.run) return entry.run;
+  Entry opened = entry;
+  // Ranks must all reach the runtime before any may fail.
+  if (!entry.open && !console.team)
+    opened.open = [inputs = open_inputs(tool, request, console)](const Call&) { return inputs; };
+  return [opened](const Call& call) { run_program(opened, call); };
 }
 
 }  // namespace sluice::command

@@ -93,20 +93,37 @@ RuntimeOptions runtime_options(const Request& request) {
 }
 
 Runtime open_runtime(const Request& request, Console& console) {
+  return start_runtime(request, console).get();
+}
+
+std::future<Runtime> start_runtime(const Request& request, Console& console) {
   RuntimeOptions options = runtime_options(request);
   options.team = console.team;
   if (const auto name = request.flag("--profile")) options.profile = Profile::load(*name);
   const char* const named = std::getenv("SLUICE_BACKEND");
-  if (options.backend || options.shuffle || (named != nullptr && *named != '\0'))
-    return Runtime(options);
-  try {
-    options.backend = Backend::cuda;
-    return Runtime(options);
-  } catch (const DeviceError& error) {
-    console.note(fmt::format("using the cpu backend: {}", error.what()));
-    options.backend = Backend::cpu;
-    return Runtime(options);
-  }
+  const bool may_fall_back =
+      !options.backend && !options.shuffle && (named == nullptr || *named == '\0');
+  if (may_fall_back) options.backend = Backend::cuda;
+  // MPI may be called only by the thread that started it.
+  auto wanted = std::async(console.team ? std::launch::deferred : std::launch::async,
+                           [options] { return Runtime(options); });
+  return std::async(std::launch::deferred, [=, &console, wanted = std::move(wanted)]() mutable {
+    try {
+      return wanted.get();
+    } catch (const DeviceError& error) {
+      if (!may_fall_back) throw;
+      console.note(fmt::format("using the cpu backend: {}", error.what()));
+      options.backend = Backend::cpu;
+      return Runtime(options);
+    }
+  });
+}
+
+Raw raw_of(const Request& request, Console& console) {
+  Raw raw{.note = [&console](std::string_view text) { console.note(text); }};
+  if (const auto text = request.flag("--dtype")) raw.type = parse_type(*text);
+  if (const auto text = request.flag("--shape")) raw.shape = parse_shape("--shape", *text);
+  return raw;
 }
 
 Call call_of(const Tool& tool, const Request& request, Runtime& runtime, Console& console) {
@@ -122,9 +139,7 @@ Call call_of(const Tool& tool, const Request& request, Runtime& runtime, Console
             .outputs = {request.outputs.begin(), request.outputs.end()},
             .formats = tool.formats,
             .note = [&console](std::string_view text) { console.note(text); }};
-  call.raw.note = call.note;
-  if (const auto text = request.flag("--dtype")) call.raw.type = parse_type(*text);
-  if (const auto text = request.flag("--shape")) call.raw.shape = parse_shape("--shape", *text);
+  call.raw = raw_of(request, console);
   note_doubtful_flags(request, call);
   set_options(call, *request.entry, request.flags);
   return call;

@@ -2,6 +2,8 @@
 
 // From a request's text to the library's options. Each throws `InputError`.
 
+#include <future>
+
 #include "command/console.hpp"
 #include "command/request.hpp"
 
@@ -11,6 +13,11 @@ RuntimeOptions runtime_options(const Request& request);
 
 /// Falls back to `cpu` as the library does, but says so through the console.
 Runtime open_runtime(const Request& request, Console& console);
+
+/// Begins to open it on another thread, since CUDA takes long to start. `get` finishes that.
+std::future<Runtime> start_runtime(const Request& request, Console& console);
+
+Raw raw_of(const Request& request, Console& console);
 
 Call call_of(const Tool& tool, const Request& request, Runtime& runtime, Console& console);
 

@@ -4,6 +4,8 @@
 
 #include <sluice/error.hpp>
 
+#include "device/sharing_scope.hpp"
+
 namespace sluice::detail {
 
 Pool::Lease Pool::take(std::uint64_t bytes, std::uint64_t most, std::uint64_t budget) {
@@ -14,6 +16,9 @@ Pool::Lease Pool::take(std::uint64_t bytes, std::uint64_t most, std::uint64_t bu
     leased_ -= owned->size();
     idle_.push_back(std::move(*owned));
   };
+  // Several plans that each have a share of a budget fill one pool.
+  const std::uint64_t plans = SharingScope::plans();
+  budget = std::min(budget, UINT64_MAX / plans) * plans;
   return {new Buffer<std::byte>(find_or_allocate(bytes, most, budget)), give_back};
 }
 

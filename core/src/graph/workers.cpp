@@ -80,7 +80,7 @@ bool Workers::stand_in(Owner owner) {
   return true;
 }
 
-Workers::Claim Workers::claim(Owner served) {
+Workers::Claim Workers::claim(Owner served, bool spin) {
   using Clock = std::chrono::steady_clock;
   constexpr auto spin_time = std::chrono::microseconds(200);
   const auto spin_until = Clock::now() + spin_time;
@@ -100,7 +100,7 @@ Workers::Claim Workers::claim(Owner served) {
       crew_.serving.push_back(job.owner_);
       return {crew_.jobs.front(), part};
     }
-    if (spin_ && Clock::now() < spin_until) {
+    if (spin && Clock::now() < spin_until) {
       ++crew_.spinning;
       lock.unlock();
       while (!crew_.has_jobs.load(std::memory_order_relaxed) && Clock::now() < spin_until) relax();
@@ -118,9 +118,11 @@ Workers::Claim Workers::claim(Owner served) {
 
 void Workers::work() {
   if (numa_node_) move_to_node(*numa_node_);
+  bool spin = spin_;
   for (Owner served = nullptr;;) {
-    const auto [job, part] = claim(served);
+    const auto [job, part] = claim(served, spin);
     if (!job) return;
+    spin = spin_ && job->allows_spinning_;
     served = job->owner_;
     job->run_from(part);
   }

@@ -10,6 +10,7 @@
 #include <thread>
 #include <vector>
 
+#include "device/sharing_scope.hpp"
 #include "graph/after_fork.hpp"
 
 namespace sluice::detail {
@@ -38,6 +39,8 @@ class Workers {
 
     const Owner owner_;
     const std::uint32_t parts_;
+    /// Whether the worker that has done it may spin while it waits for the next.
+    const bool allows_spinning_ = SharingScope::plans() == 1;
     std::atomic<std::uint32_t> next_ = 0;
     std::atomic<std::uint32_t> left_;
   };
@@ -82,7 +85,7 @@ class Workers {
   void recruit();
   /// Waits for a part; returns none when the workers are to stop. `served` is the owner of the job
   /// that this worker has just left, if there was one.
-  Claim claim(Owner served);
+  Claim claim(Owner served, bool spin);
   void work();
 
   const std::uint32_t size_;

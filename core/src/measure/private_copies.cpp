@@ -52,14 +52,23 @@ void read_all(const Device& device, const Source& source, std::span<std::byte> i
 Inputs::Inputs(const Device& device, const std::vector<Source>& from, Memory memory,
                const std::stop_token& stop) {
   std::vector<std::uint64_t> sizes(from.size());
-  std::ranges::transform(from, sizes.begin(), &Source::bytes);
+  std::ranges::transform(from, sizes.begin(), [](const Source& source) {
+    return source.bytes + (source.float16 ? source.float16->bytes : 0);
+  });
   check_room_for_copies(device, sizes);
   for (const Source& source : from) {
-    const std::string name = fmt::format("input {}", sources_.size());
-    buffers_.emplace_back(device, source.bytes, BufferOptions{memory, name});
-    sources_.push_back(read_memory(buffers_.back(), name));
+    const auto copy_of = [&](const Source& original) {
+      const std::string name = fmt::format("input {}", sources_.size());
+      const auto& buffer =
+          buffers_.emplace_back(device, original.bytes, BufferOptions{memory, name});
+      read_all(device, original, buffer.span(), stop);
+      return read_memory(buffer, name);
+    };
+    // A reference reads the floats, while the job uploads them in 16 bits.
+    Source copy = copy_of(source);
+    if (source.float16) copy.float16 = std::make_shared<const Source>(copy_of(*source.float16));
+    sources_.push_back(std::move(copy));
   }
-  for (std::size_t i = 0; i < from.size(); ++i) read_all(device, from[i], buffers_[i].span(), stop);
 }
 
 Outputs::Outputs(const Device& device, const Replay& replay, Memory memory)

@@ -9,6 +9,7 @@
 #include <mutex>
 
 #include <sluice/error.hpp>
+#include <sluice/graph/float16.hpp>
 #include <sluice/graph/parallel.hpp>
 
 namespace sluice::detail {
@@ -30,23 +31,13 @@ bool holds_floats(const Field& field) {
          field.encoding == Encoding::bfloat16;
 }
 
-/// IEEE 754's binary16: a sign, 5 bits of exponent and 10 of fraction.
-double from_half(std::uint16_t bits) {
-  const int exponent = bits >> 10 & 31;
-  const int fraction = bits & 1023;
-  const double magnitude = exponent == 31  ? (fraction == 0 ? HUGE_VAL : std::nan(""))
-                           : exponent == 0 ? std::ldexp(fraction, -24)
-                                           : std::ldexp(1024 + fraction, exponent - 25);
-  return bits >> 15 != 0 ? -magnitude : magnitude;
-}
-
 /// One number of a field that holds floats.
 double load_float(const Field& field, const std::byte* number) {
   if (field.type == Type::f32) return load<float>(number);
   if (field.type == Type::f64) return load<double>(number);
   const auto bits = load<std::uint16_t>(number);
   // A bfloat16 is the upper half of a float.
-  return field.encoding == Encoding::half ? from_half(bits)
+  return field.encoding == Encoding::half ? WidenFloat16{}(bits)
                                           : std::bit_cast<float>(std::uint32_t{bits} << 16);
 }
 

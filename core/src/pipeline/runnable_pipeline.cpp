@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "logging.hpp"
+#include "pipeline/analyse/input_stages.hpp"
 #include "pipeline/analyse/lengths.hpp"
 #include "pipeline/passes/passes.hpp"
 #include "pipeline/prepare/chunk_bounds.hpp"
@@ -32,7 +33,7 @@ class RunnablePipeline final : public Runnable {
     }
     forget_passes();
     runtime->begin_plan();
-    passes_ = choose_passes(with_input_bytes(spec_, bytes), schedule_, runtime);
+    passes_ = choose_passes(with_plain_inputs(with_input_bytes(spec_, bytes)), schedule_, runtime);
     planned_bytes_ = bytes;
     prepare(passes_->cut.passes.front().spec);
   }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include <sluice/graph/float16.hpp>
 #include <sluice/pipeline/pipeline.hpp>
 
 namespace sluice {
@@ -108,6 +109,15 @@ Kernel clear_total_kernel(std::uint64_t* offsets, std::uint64_t items) {
 Kernel publish_kernel(std::uint64_t* to, const std::uint64_t* total) {
   return each("publish total", 1, Publish{to, total},
               {reads(std::span(total, 1)), writes(std::span(to, 1))});
+}
+
+StageSpec widening_stage(Id from, Id to) {
+  Pipeline model;
+  model.map("widen", WidenFloat16{}, model.channel<std::uint16_t>());
+  StageSpec stage = model.spec().stages.front();
+  stage.uses.front().id = from;
+  stage.uses.back().id = to;
+  return stage;
 }
 
 Kernel relay_kernel(std::byte* to, const std::byte* from, std::uint64_t bytes) {

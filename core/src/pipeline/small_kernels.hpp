@@ -36,6 +36,9 @@ Kernel clear_total_kernel(std::uint64_t* offsets, std::uint64_t items);
 /// Copies a ragged channel's total to pinned memory.
 Kernel publish_kernel(std::uint64_t* to, const std::uint64_t* total);
 
+/// A map from a channel of float16 values, as their bits, to one of floats.
+StageSpec widening_stage(Id from, Id to);
+
 /// Copies `bytes`, a multiple of 16, with the loads and stores of a map. It has few threads, so
 /// that even a short copy reads and writes at once.
 Kernel relay_kernel(std::byte* to, const std::byte* from, std::uint64_t bytes);

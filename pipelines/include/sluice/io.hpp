@@ -22,14 +22,15 @@ struct ArrayFile {
   /// Gives native-endian values in C order. Damage that shows only while a run reads the file makes
   /// that run throw `InputError`.
   Source source{};
-  /// Read from an image format: uint8 or uint16, rows by columns, and a third axis for grey and
-  /// alpha (2), RGB (3) or RGBA (4).
+  /// One picture from an image format: rows by columns, and a third axis for grey and alpha (2),
+  /// RGB (3) or RGBA (4). It is uint8 or uint16, but TIFF has other types and more channels too.
   bool image = false;
   Appearance appearance{};
   /// In no known format, and so read as `RawLayout` says.
   bool raw = false;
 
-  /// The product of all axes past the second: 1 for a grey picture, and 3 for RGB.
+  /// The product of all axes past the second: 1 for a grey picture, and 3 for RGB. Throws
+  /// `InputError` for a TIFF of several pages.
   std::uint64_t samples_per_pixel() const;
 };
 
@@ -40,11 +41,15 @@ struct RawLayout {
   std::optional<std::vector<std::uint64_t>> shape{};
 };
 
-/// Reads the header of a file in any format of docs/formats.md, recognised by its content. `raw`
-/// applies only to a file that is in none of them. `note` hears of what is doubtful, now or while a
-/// run reads the file. Throws `InputError`.
+/// Reads the header of a file or a pipe in any format of docs/formats.md, recognised by its
+/// content. `raw` applies only to a file that is in none of them. `note` hears of what is doubtful,
+/// now or while a run reads the file. Throws `InputError`.
 ArrayFile open(const std::filesystem::path& path, const RawLayout& raw = {},
                const NoteHandler& note = ignore_note);
+
+/// Whether a file is meant for `open`, by its start or its extension: a damaged one still is. It
+/// suits `list_files`, and throws nothing.
+bool recognises(const std::filesystem::path& path, const RawLayout& raw = {});
 
 /// A file in the format that the extension names, which appears only in `Writer::finish`. A pipe,
 /// descriptor or device with no extension gets raw values. One note names all of `appearance` that
@@ -80,7 +85,8 @@ struct Record {
   std::string_view sequence{};
 };
 
-/// Reads FASTA or FASTQ, plain or gzip, recognised by content. It holds one record at a time.
+/// Reads FASTA or FASTQ, plain or gzip, recognised by content, from a file or a pipe. It holds one
+/// record at a time, and reads and inflates the text by `read_ahead`.
 class RecordReader {
  public:
   /// Throws `InputError` if the file cannot be opened.

@@ -69,7 +69,8 @@ struct Call {
 /// Where an entry may stand in a chain such as `box:window=5,canny`.
 enum class Chaining { nowhere, anywhere, first, last };
 
-/// One named program on the command line. Only `name` and `program` must be set.
+/// One named program on the command line. Only `name` and `program` must be set. Under `--each`,
+/// several threads call its functions at once.
 struct Entry {
   std::string name{};
   /// One line, for `list`.
@@ -102,6 +103,10 @@ struct Entry {
   /// Any but the first link reads one array, and any but the last writes one. See
   /// `sluice::chain_programs`.
   Chaining chains = Chaining::nowhere;
+  /// In place of `run`, for an entry that can begin to read its files while CUDA starts. It is
+  /// called first, and what it returns is called once there is a runtime.
+  std::function<std::function<void(const Call&)>(const std::vector<std::filesystem::path>& inputs)>
+      begin{};
 };
 
 // For `Entry::appearance`.

@@ -42,7 +42,8 @@ struct Raw {
 Input open_raw(const std::filesystem::path& path, const Raw& raw);
 Sink create_raw(const std::filesystem::path& path, const Array& array);
 
-/// How files become arrays and back. Each throws `InputError`.
+/// How files become arrays and back. Each throws `InputError`. Under `--each`, several threads call
+/// them at once.
 struct Formats {
   std::function<Input(const std::filesystem::path&, const Raw&)> open = open_raw;
   std::function<Sink(const std::filesystem::path&, const Array&)> create = create_raw;
@@ -51,6 +52,8 @@ struct Formats {
   std::function<Sink(const std::filesystem::path&, const Array&, const Appearance&,
                      const NoteHandler&)>
       create_with_appearance{};
+  /// Whether `--each` takes this file of a folder. Unset: it takes all that are not hidden.
+  std::function<bool(const std::filesystem::path&, const Raw&)> recognise{};
 };
 
 /// 64 bits that look random, and depend on nothing but the arguments (SplitMix64).

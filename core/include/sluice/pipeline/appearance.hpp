@@ -23,6 +23,16 @@ struct ColourSpace {
   bool operator==(const ColourSpace&) const = default;
 };
 
+/// What an array's axes stand for.
+enum class Axes {
+  /// Its file does not say.
+  plain,
+  /// Rows and columns, and then the samples of a pixel if there are several.
+  picture,
+  /// The pages of a volume, and then those of a picture.
+  pages
+};
+
 /// What decides how a picture looks, beside its samples. It goes from an input file to an output
 /// file, and is never applied to the samples. The default changes nothing.
 struct Appearance {
@@ -35,6 +45,7 @@ struct Appearance {
   ColourSpace colour_space{};
   /// What the input had and has been dropped on the way here, in words for `note_losses`.
   std::vector<std::string> lost{};
+  Axes axes = Axes::plain;
 
   bool operator==(const Appearance&) const = default;
 };

@@ -9,28 +9,34 @@
 #include <sluice/graph/files.hpp>
 
 #include "graph/files/descriptor.hpp"
+#include "graph/files/pipe.hpp"
+#include "graph/files/standard_input.hpp"
 
 namespace sluice {
 namespace {
 
 using detail::throw_errno;
 
+/// O_NONBLOCK, or a named pipe would hang here until it has a writer, deaf to a stop.
+detail::Descriptor open_to_read(const std::filesystem::path& path) {
+  detail::Descriptor file(detail::is_standard_input(path)
+                              ? ::fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
+                              : ::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
+  if (!file.is_open()) throw_errno<InputError>("open", path);
+  return file;
+}
+
 class FileReader final : public Reader {
  public:
   FileReader(std::filesystem::path path, std::uint64_t start)
-      : path_(std::move(path)),
-        start_(start),
-        // O_NONBLOCK, or a pipe with no writer would hang here before it can be refused.
-        file_(::open(path_.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK)) {
-    if (!file_.is_open()) throw_errno<InputError>("open", path_);
-  }
+      : path_(std::move(path)), start_(start), file_(open_to_read(path_)) {}
 
   std::uint64_t size() const {
     struct stat status{};
     if (::fstat(file_.number(), &status) != 0) throw_errno<InputError>("read", path_);
     if (!S_ISREG(status.st_mode)) {
-      throw InputError(fmt::format("{} is not a regular file; name a file, not a folder or a pipe",
-                                   path_.string()));
+      throw InputError(
+          fmt::format("{} is not a regular file; name a file or a pipe", path_.string()));
     }
     return static_cast<std::uint64_t>(status.st_size);
   }
@@ -58,10 +64,8 @@ class FileReader final : public Reader {
   detail::Descriptor file_;
 };
 
-}  // namespace
-
-Source read_file(const std::filesystem::path& path, std::uint64_t offset,
-                 std::optional<std::uint64_t> bytes) {
+Source read_regular_file(const std::filesystem::path& path, std::uint64_t offset,
+                         std::optional<std::uint64_t> bytes) {
   const std::uint64_t size = FileReader(path, 0).size();
   if (offset > size || bytes.value_or(0) > size - offset) {
     throw InputError(
@@ -83,5 +87,35 @@ Source read_file(const std::filesystem::path& path, std::uint64_t offset,
   };
   return source;
 }
+
+Source read_any(const std::filesystem::path& path, std::uint64_t offset,
+                std::optional<std::uint64_t> bytes) {
+  detail::Descriptor file = open_to_read(path);
+  struct stat status{};
+  if (::fstat(file.number(), &status) != 0) throw_errno<InputError>("read", path);
+  const bool is_standard = detail::is_standard_input(path);
+  const std::string name = is_standard && path == "-" ? "standard input" : path.string();
+  Source source;
+  if (S_ISFIFO(status.st_mode) || (is_standard && !S_ISREG(status.st_mode))) {
+    source = detail::read_pipe(std::move(file), name, offset);
+    source.bytes = bytes.value_or(Source::unknown);
+  } else {
+    // A shell may have read the start of the file that it hands on.
+    const off_t start = is_standard && path == "-" ? ::lseek(file.number(), 0, SEEK_CUR) : 0;
+    source = read_regular_file(path, offset + static_cast<std::uint64_t>(start), bytes);
+    source.name = name;
+  }
+  return source;
+}
+
+}  // namespace
+
+Source read_file(const std::filesystem::path& path, std::uint64_t offset,
+                 std::optional<std::uint64_t> bytes) {
+  Source source = read_any(path, offset, bytes);
+  return bytes ? source : make_seekable(std::move(source));
+}
+
+Source read_in_order(const std::filesystem::path& path) { return read_any(path, 0, {}); }
 
 }  // namespace sluice

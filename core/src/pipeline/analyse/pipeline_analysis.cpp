@@ -10,6 +10,7 @@
 
 #include "graph/transfer/endpoint.hpp"
 #include "pipeline/analyse/halos.hpp"
+#include "pipeline/analyse/input_stages.hpp"
 #include "pipeline/analyse/lengths.hpp"
 #include "pipeline/analyse/refuse.hpp"
 #include "pipeline/analyse/time_steps.hpp"
@@ -23,38 +24,6 @@ using Kind = StageSpec::Kind;
 /// Keeps sums of halos far from overflow.
 constexpr std::uint64_t most_halo = std::uint64_t{1} << 32;
 constexpr std::uint64_t most_job_halo = std::uint64_t{1} << 48;
-
-/// An input that cannot seek is treated as a source: it is read once, in order, on a thread of its
-/// own, and each chunk takes its halo from the slot of the chunk before.
-void turn_ordered_inputs_into_sources(PipelineSpec& spec, const JobRates& rates) {
-  const auto ordered = [](const InputSpec& input) {
-    return input.source.open && !input.source.seekable;
-  };
-  for (const InputSpec& input : spec.inputs | std::views::filter(ordered)) {
-    const ChannelSpec& channel = spec.channels[input.channel];
-    if (channel.ragged || input.pitch != 0) {
-      throw InputError(
-          fmt::format("\"{}\" is read in order, so it can have neither offsets nor a pitch; use "
-                      "Pipeline::source",
-                      channel.name));
-    }
-    const auto open = [source = input.source, item_bytes = channel.item_bytes()] {
-      return Opened{[reader = std::shared_ptr(detail::open(source, {}).reader), item_bytes](
-                        Chunk& chunk, const Binding* to) {
-        reader->read(chunk.first() * item_bytes,
-                     {static_cast<std::byte*>(to->data), chunk.items() * item_bytes});
-        return chunk.items();
-      }};
-    };
-    spec.stages.insert(spec.stages.begin(),
-                       {.kind = Kind::source,
-                        .name = channel.name,
-                        .uses = {{.id = {spec.serial, input.channel}, .writes = true}},
-                        .open = open,
-                        .items = items_of(spec, rates, input)});
-  }
-  std::erase_if(spec.inputs, ordered);
-}
 
 void check_use(const PipelineSpec& spec, const StageSpec& stage, const UseSpec& use) {
   if (stage.kind == Kind::source && !(use.on == On::channel && use.writes))

@@ -14,6 +14,7 @@ namespace sluice {
 std::shared_ptr<detail::KeptArray> Runtime::keep_bytes(Source home, bool writable,
                                                        std::uint64_t value_bytes,
                                                        const KeepOptions& options) {
+  if (home.bytes == Source::unknown) home = make_seekable(std::move(home));
   if (!options.name.empty()) home.name = options.name;
   if (home.name.empty()) home.name = "kept array";
   if (home.bytes % value_bytes != 0) {
