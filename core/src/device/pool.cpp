@@ -17,7 +17,7 @@ Pool::Lease Pool::take(std::uint64_t bytes, std::uint64_t most, std::uint64_t bu
     idle_.push_back(std::move(*owned));
   };
   // Several plans that each have a share of a budget fill one pool.
-  const std::uint64_t plans = SharingScope::plans();
+  const std::uint64_t plans = SharingScope::sharer().count;
   budget = std::min(budget, UINT64_MAX / plans) * plans;
   return {new Buffer<std::byte>(find_or_allocate(bytes, most, budget)), give_back};
 }

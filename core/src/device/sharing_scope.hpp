@@ -5,21 +5,28 @@
 
 namespace sluice::detail {
 
-/// While it lives, the plans of this thread are among `plans` that run at once on one runtime, each
-/// with an equal share of the budgets. Those keep all cores busy, so none of them may spin.
+/// One of `count` threads that run plans at once on one runtime.
+struct Sharer {
+  std::uint32_t index = 0;
+  std::uint32_t count = 1;
+};
+
+/// While it lives, this thread's plans have an equal share of the budgets, and streams of their
+/// own. The sharers keep all cores busy, so none of their threads may spin.
 class SharingScope {
  public:
-  explicit SharingScope(std::uint32_t plans) : before_(std::exchange(current, plans)) {}
+  explicit SharingScope(Sharer sharer) : before_(std::exchange(current, sharer)) {}
   SharingScope(const SharingScope&) = delete;
   SharingScope& operator=(const SharingScope&) = delete;
   ~SharingScope() { current = before_; }
 
-  static std::uint32_t plans() { return current; }
+  static Sharer sharer() { return current; }
+  static bool is_alone() { return current.count == 1; }
 
  private:
-  static inline thread_local std::uint32_t current = 1;
+  static inline thread_local Sharer current{};
 
-  std::uint32_t before_;
+  Sharer before_;
 };
 
 }  // namespace sluice::detail

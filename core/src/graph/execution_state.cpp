@@ -5,11 +5,15 @@
 
 #include <sluice/graph/parallel.hpp>
 
+#include "device/sharing_scope.hpp"
+
 namespace sluice::detail {
 
 const Stream& DeviceState::stream(std::uint32_t index, bool blocking, const std::string& name) {
   const std::lock_guard lock(mutex_);
-  return streams_.try_emplace({index, blocking}, device, StreamOptions{name, blocking})
+  return streams_
+      .try_emplace({SharingScope::sharer().index, index, blocking}, device,
+                   StreamOptions{name, blocking})
       .first->second;
 }
 

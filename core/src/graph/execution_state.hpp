@@ -7,6 +7,7 @@
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <tuple>
 #include <vector>
 
 #include "device/context.hpp"
@@ -24,7 +25,7 @@ class DeviceState {
         device_pool(on, Memory::device),
         pinned_pool(on, Memory::pinned) {}
 
-  /// `name` is used only by the call that creates the stream.
+  /// Each `Sharer` has its own. `name` is used only by the call that creates the stream.
   const Stream& stream(std::uint32_t index, bool blocking, const std::string& name);
   Event take_event();
   void give_back(Event event);
@@ -37,7 +38,7 @@ class DeviceState {
 
  private:
   std::mutex mutex_;
-  std::map<std::pair<std::uint32_t, bool>, Stream> streams_;
+  std::map<std::tuple<std::uint32_t, std::uint32_t, bool>, Stream> streams_;
   std::vector<Event> events_;
 };
 

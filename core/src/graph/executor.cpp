@@ -255,7 +255,7 @@ void Executor::wait() {
   while (!collect()) {
     // Events can only be polled. Spinning sees them soonest, but must not take a worker's core.
     const auto waited = std::chrono::steady_clock::now() - began;
-    const bool has_core = (on_host_ == 0 || execution_.spare_core()) && SharingScope::plans() == 1;
+    const bool has_core = (on_host_ == 0 || execution_.spare_core()) && SharingScope::is_alone();
     if (polling_ && backend_.kind() == Backend::cpu) continue;
     const bool spins = has_core && waited < (polling_ ? 20ms : 1ms);
     if ((starved_ || (!spins && waited >= 1ms)) && stand_in()) continue;

@@ -40,7 +40,7 @@ class Workers {
     const Owner owner_;
     const std::uint32_t parts_;
     /// Whether the worker that has done it may spin while it waits for the next.
-    const bool allows_spinning_ = SharingScope::plans() == 1;
+    const bool allows_spinning_ = SharingScope::is_alone();
     std::atomic<std::uint32_t> next_ = 0;
     std::atomic<std::uint32_t> left_;
   };

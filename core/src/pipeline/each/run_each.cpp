@@ -45,6 +45,9 @@ BudgetShares share_out(const Runtime& runtime, const Schedule& whole, std::uint6
   Schedule share = whole;
   share.device_memory = device / count;
   share.pinned_memory = pinned / count;
+  // The other jobs hide this one's fill and drain, so it is best in few chunks.
+  share.ramp = whole.ramp.value_or(false);
+  if (!whole.depth && !whole.layout && !whole.streams) share.depth = 2;
   // Freeing memory waits for the whole device, which would spoil another job's capture.
   share.cuda_graph = false;
   return {static_cast<std::uint32_t>(count), share};
@@ -74,7 +77,7 @@ class EachRunner {
 
   void run() {
     const std::stop_callback on_stop(options_.stop, [this] { cancel_from(0); });
-    for (std::uint32_t i = 0; i < shares_.count; ++i) threads_.emplace_back([this] { work(); });
+    for (std::uint32_t i = 0; i < shares_.count; ++i) threads_.emplace_back([this, i] { work(i); });
     for (const JobFiles& files : jobs_) {
       const Outcome outcome = next_outcome();
       if (outcome.bad_input && options_.keep_going) {
@@ -132,14 +135,14 @@ class EachRunner {
     to_report_.notify_one();
   }
 
-  void work() {
+  void work(std::uint32_t share) {
     for (std::unique_lock lock(mutex_);;) {
       to_begin_.wait(lock, [&] { return begun_.size() < most_unreported || next() >= end_; });
       const std::uint64_t index = next();
       if (index >= end_) return;
       const std::stop_token stop = begun_.emplace_back().stop.get_token();
       lock.unlock();
-      Outcome outcome = attempt(jobs_[index], stop);
+      Outcome outcome = attempt(jobs_[index], share, stop);
       if (outcome.failure || (outcome.bad_input && !options_.keep_going)) cancel_from(index + 1);
       lock.lock();
       begun_[index - reported_].outcome = std::move(outcome);
@@ -150,12 +153,12 @@ class EachRunner {
 
   std::uint64_t next() const { return reported_ + begun_.size(); }
 
-  Outcome attempt(const JobFiles& files, const std::stop_token& stop) {
+  Outcome attempt(const JobFiles& files, std::uint32_t share, const std::stop_token& stop) {
     try {
       const detail::StopScope scope(stop);
       make_folders(files);
       FileJob job = open_(files);
-      if (!run_in_share(job, stop)) run_alone(job, stop);
+      if (!run_in_share(job, share, stop)) run_alone(job, stop);
       return {.report = std::move(job.report)};
     } catch (const InputError& error) {
       const std::string name = files.input.string();
@@ -167,10 +170,10 @@ class EachRunner {
   }
 
   /// False if the job cannot be prepared in a share of the budgets.
-  bool run_in_share(const FileJob& job, const std::stop_token& stop) {
+  bool run_in_share(const FileJob& job, std::uint32_t share, const std::stop_token& stop) {
     if (shares_.count == 1) return false;
     const std::shared_lock one_share(budgets_);
-    const detail::SharingScope scope(shares_.count);
+    const detail::SharingScope scope({share, shares_.count});
     Steps steps;
     try {
       steps = job.prepare(shares_.schedule);
