@@ -8,6 +8,8 @@ void detail::locate(Error& error, const std::string& stage, std::optional<std::u
   if (!error.stage_.empty() || stage.empty()) return;
   error.stage_ = stage;
   error.chunk_ = chunk;
+  // A file's own errors begin with its name already.
+  if (!chunk && error.message_.starts_with(stage + ": ")) return;
   error.message_ = chunk ? fmt::format("\"{}\", chunk {}: {}", stage, *chunk, error.message_)
                          : fmt::format("\"{}\": {}", stage, error.message_);
 }

@@ -141,9 +141,10 @@ class BmpReader final : public RowReader {
 }  // namespace
 
 bool begins_like_bmp(std::string_view start) {
-  const std::uint64_t header_bytes = number_at(start, 14, 4, std::endian::little);
-  return start.starts_with("BM") && header_bytes >= 12 && header_bytes <= 124 &&
-         header_bytes % 4 == 0;
+  // The offset of the pixels and the length of the second header are small numbers of 4 bytes.
+  return start.starts_with("BM") && start.size() >= 18 &&
+         number_at(start, 12, 2, std::endian::little) < 256 &&
+         number_at(start, 15, 3, std::endian::little) == 0;
 }
 
 ArrayFile open_bmp(const Source& file) {

@@ -92,6 +92,8 @@ void read_profile(const Source& file, const BmpFields& fields, Appearance& appea
 
 BmpHeader read_bmp_header(const Source& file) {
   const BmpFields fields(file);
+  if (const std::uint32_t length = fields.at(14); length < 12 || length > 124 || length % 4 != 0)
+    fields.fail(14, "a header whose length is", length);
   const bool oldest = fields.is_oldest();
   const std::uint64_t columns = oldest ? fields.at(18, 2) : fields.at(18);
   const std::int64_t height = static_cast<std::int32_t>(oldest ? fields.at(20, 2) : fields.at(22));

@@ -7,7 +7,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstdio>
+#include <functional>
 
 #include <sluice/error.hpp>
 #include <sluice/measure/timing.hpp>
@@ -20,6 +22,7 @@ namespace fs = std::filesystem;
 namespace jobs {
 namespace {
 
+constexpr int rounds = 3;
 constexpr std::uint64_t piece = 2_MiB;
 constexpr std::uint64_t piece_values = piece / sizeof(float);
 
@@ -81,6 +84,16 @@ std::uint64_t run_scale(const fs::path& in, const fs::path& out) {
   return static_cast<std::uint64_t>(usage.ru_maxrss) * 1024;
 }
 
+bool is_scaled(const Scrap& file, std::uint64_t pieces) {
+  return for_pieces(pieces, [&](std::uint64_t index, float* values) {
+    if (!file.read(index, values)) return false;
+    for (std::uint64_t i = 0; i < piece_values; ++i) {
+      if (values[i] != 2 * value_at(index * piece_values + i) + 1) return false;
+    }
+    return true;
+  });
+}
+
 bool measure(const fs::path& folder, std::uint64_t pieces) {
   const Scrap in(folder / "bench-jobs-in.raw");
   const bool written = for_pieces(pieces, [&](std::uint64_t index, float* values) {
@@ -88,48 +101,68 @@ bool measure(const fs::path& folder, std::uint64_t pieces) {
     return in.write(index, values);
   });
   if (!written) throw Error("cannot fill " + in.path().string());
-  const auto print = [&](const char* what, double ms, const std::string& rest) {
-    std::printf("%9s  %-25s %7.2f s %6.2f GB/s  %s\n", format_size(pieces * piece).c_str(), what,
-                ms / 1e3, static_cast<double>(pieces * piece) / ms / 1e6, rest.c_str());
-  };
+  const Scrap tiny(folder / "bench-jobs-tiny.raw");
+  const std::vector<float> first(piece_values);
+  bool right = tiny.write(0, first.data());
+  std::uint64_t resident = 0;
 
-  bool right = false;
-  {
-    Scrap out(folder / "bench-jobs-out.raw");
-    // Like the plain copy, it makes a new file: ext4 starts a flush when one replaces another.
+  // Each makes a new file: ext4 starts a flush when one replaces another.
+  const auto command = [&](Scrap& out) {
     fs::remove(out.path());
-    std::uint64_t resident = 0;
     const double ms = wall_ms([&] { resident = run_scale(in.path(), out.path()); });
     out.reopen();
-    const auto is_scaled = [&](std::uint64_t index, float* values) {
-      if (!out.read(index, values)) return false;
-      for (std::uint64_t i = 0; i < piece_values; ++i) {
-        if (values[i] != 2 * value_at(index * piece_values + i) + 1) return false;
-      }
-      return true;
+    right = right && fs::file_size(out.path()) == pieces * piece && is_scaled(out, pieces);
+    return ms;
+  };
+  const auto start = [&](Scrap& out) {
+    fs::remove(out.path());
+    return wall_ms([&] { run_scale(tiny.path(), out.path()); });
+  };
+  const auto copy = [&](Scrap& out) {
+    const auto move = [&](std::uint64_t i, float* values) {
+      return in.read(i, values) && out.write(i, values);
     };
-    right = fs::file_size(out.path()) == pieces * piece && for_pieces(pieces, is_scaled);
-    print("sluice run scale", ms,
-          "peak resident " + format_size(resident) + (right ? ", right" : ", WRONG"));
-  }
-
-  const Scrap copy(folder / "bench-jobs-copy.raw");
-  bool copied = false;
-  const double ms = wall_ms([&] {
-    copied = for_pieces(pieces, [&](std::uint64_t index, float* values) {
-      return in.read(index, values) && copy.write(index, values);
+    return wall_ms([&] { right = for_pieces(pieces, move) && right; });
+  };
+  const auto write = [&](Scrap& out) {
+    return wall_ms([&] {
+      for (std::uint64_t i = 0; i < pieces; ++i) right = out.write(i, first.data()) && right;
     });
-  });
-  print("read and write, all cores", ms, copied ? "" : "FAILED");
-  return right && copied;
+  };
+  struct Row {
+    const char* name;
+    std::function<double(Scrap&)> time;
+    std::vector<double> ms{};
+  };
+  Row rows[]{{"sluice run scale", command},
+             {"the same on 2 MiB: its start", start},
+             {"read and write, all cores", copy},
+             {"write alone, one core", write}};
+  // The first round only warms up. In a virtual machine, memory is slow when it is first used.
+  for (int round = 0; round <= rounds; ++round) {
+    for (Row& row : rows) {
+      Scrap out(folder / "bench-jobs-out.raw");
+      const double ms = row.time(out);
+      if (round != 0) row.ms.push_back(ms);
+    }
+  }
+  const std::string size = format_size(pieces * piece);
+  for (Row& row : rows) {
+    std::ranges::sort(row.ms);
+    std::printf("%9s  %-30s %7.2f s (%.2f to %.2f)\n", size.c_str(), row.name,
+                row.ms[rounds / 2] / 1e3, row.ms.front() / 1e3, row.ms.back() / 1e3);
+  }
+  std::printf("%9s  peak resident %s, %s\n", size.c_str(), format_size(resident).c_str(),
+              right ? "right" : "WRONG");
+  return right;
 }
 
 }  // namespace
 
 bool scale_files(const fs::path& folder, std::uint64_t bytes) {
   std::printf(
-      "Measured once each, through the page cache, with both budgets at 256 MiB. The command's\n"
-      "time includes its start. A rate is the file's size over the time.\n");
+      "Medians of %d rounds in turn, through the page cache, with both budgets at 256 MiB.\n",
+      rounds);
   bool right = true;
   for (const std::uint64_t size : {bytes / 10, bytes}) {
     try {

@@ -56,6 +56,14 @@ inline void read_values(const io::ArrayFile& file, std::uint64_t file_bytes) {
   }
 }
 
+/// Reads a picture that may be compressed, unless that would only spend the fuzzer's time.
+inline void read_small(const io::ArrayFile& file) {
+  require(file.source.bytes == file.array.bytes());
+  if (file.source.bytes > 1 << 20) return;
+  std::vector<std::byte> values(file.source.bytes);
+  file.source.open()->read(0, values);
+}
+
 }  // namespace sluice::fuzz
 
 // NOLINTNEXTLINE(readability-identifier-naming, misc-definitions-in-headers)

@@ -156,6 +156,17 @@ TEST_CASE("align does not write text under the name of another format") {
   CHECK(folder.size() == 1);
 }
 
+TEST_CASE("one record is aligned with each of many, on either side") {
+  const TempFolder folder;
+  write_text(folder / "none", "");
+  write_text(folder / "one", ">o\nACGT\n");
+  write_text(folder / "many", ">x\nACGT\n>y\nC\n>z\n" + std::string(2000, 'T') + "\n");
+  CHECK(run_align(folder / "one", folder / "many", {.chunk = 2}) ==
+        "o\tx\t0\no\ty\t3\no\tz\t1999\n");
+  CHECK(run_align(folder / "many", folder / "one") == "x\to\t0\ny\to\t3\nz\to\t1999\n");
+  check_error([&] { run_align(folder / "one", folder / "none"); }, {"none ends after 0 records"});
+}
+
 TEST_CASE("unequal record counts are refused, and an existing output stays") {
   const TempFolder folder;
   write_text(folder / "two", ">x\nA\n>y\nC\n");

@@ -11,6 +11,15 @@
 namespace sluice::command {
 namespace {
 
+void check_no_folder(const Request& request) {
+  std::error_code unknown;
+  if (request.verb == Verb::run && request.inputs.size() == 1 && !request.entry->open &&
+      !request.entry->run && std::filesystem::is_directory(request.inputs.front(), unknown)) {
+    throw InputError(request.inputs.front() +
+                     " is not a regular file but a folder; for each of its files, add --each");
+  }
+}
+
 void do_job(const Tool& tool, const Request& request, Console& console) {
   const Entry& entry = *request.entry;
   const bool each = request.flag("--each").has_value();
@@ -18,6 +27,7 @@ void do_job(const Tool& tool, const Request& request, Console& console) {
     throw InputError("--keep-going is for a run over many files; add --each, or leave it out");
   if (!each && (request.verb == Verb::run || !request.inputs.empty()))
     check_file_count(entry, request.inputs.size());
+  if (!each) check_no_folder(request);
   check_pipes(request, console);
 
   std::future<Runtime> starting = start_runtime(request, console);

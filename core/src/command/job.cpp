@@ -62,9 +62,10 @@ std::vector<Source> Job::sources() const {
 void check_file_count(const Entry& entry, std::size_t files) {
   if (files == entry.inputs.size()) return;
   throw InputError(fmt::format(
-      "{} reads {} file{}, but got {}; name {}", entry.name, entry.inputs.size(),
+      "{} reads {} file{}, but got {}; name {}{}", entry.name, entry.inputs.size(),
       entry.inputs.size() == 1 ? "" : "s", files,
-      entry.inputs.empty() ? "none" : fmt::format("{}", fmt::join(entry.inputs, " and "))));
+      entry.inputs.empty() ? "none" : fmt::format("{}", fmt::join(entry.inputs, " and ")),
+      entry.inputs.size() == 1 && files > 1 ? ", or run the job for each with --each" : ""));
 }
 
 Job open_job(const Entry& entry, const Call& call) {

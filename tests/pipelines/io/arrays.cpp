@@ -45,14 +45,20 @@ TEST_CASE("a type for raw inputs changes no other input, whole or damaged") {
   }
 }
 
+TEST_CASE("with a type, TIFF and BMP are raw values as in release 0.1, with a note") {
+  for (const std::string& content : {"II*\0\x08"s, "BM\xb6\4\0\0\0\0\0\0\x36\0\0\0\x28\0\0\0"s}) {
+    CHECK(decode(content, {Type::u8, {content.size()}}, {.type = Type::u8}) == content);
+    CHECK(contains(notes_on(content, {.type = Type::u8}), "leave out --dtype"));
+  }
+}
+
 TEST_CASE("a file in another format is refused by its name, and read as raw only with a note") {
   for (const auto& sample : std::vector<std::pair<std::string, std::string>>{
            {"PK\3\4 a.npy", "zip archive, such as .npz"},
            {"\x1f\x8b\x08", "gzip"},
            {"BZh91AY&SY", "bzip2"},
            {std::string(257, '\0') + "ustar", "tar archive"},
-           {"II*\0\x08"s, "TIFF"},
-           {"BM\xb6\4\0\0\0\0\0\0\x36\0\0\0\x28\0\0\0"s, "BMP"},
+           {"GIF89a", "GIF"},
            {"RIFF\x24\0\0\0WAVEfmt "s, "WAV"},
            {"RIFF\x24\0\0\0WEBPVP8 "s, "WebP"},
            {"\x89HDF\r\n\x1a\n", "HDF5"},

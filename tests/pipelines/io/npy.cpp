@@ -55,8 +55,9 @@ TEST_CASE("npy: a type may be a letter or a name, and a code counts bytes") {
     CHECK(decode(npy(dict(descr, "(1,)"), data), {type, {1}}) == data);
   }
   CHECK(decode(npy(dict(">f", "()"), "\x3f\xc0\0\0"s), {Type::f32, {}}) == bytes_of<float>({1.5}));
-  for (const char* half : {"<e", "float16"})
-    check_refused(npy(dict(half, "(0,)")), "float16 values");
+  for (const char* half : {"<e", "float16", "<f2"})
+    CHECK(decode(npy(dict(half, "(1,)")) + "\1\x3c", {Type::f32, {1}}) ==
+          bytes_of<float>({0x1.004p0F}));
   check_refused(npy(dict("<D", "(0,)")), "complex");
   for (const char* odd : {"", "f single", "f32"})
     check_refused(npy(dict(odd, "(0,)")), "not supported");
@@ -98,7 +99,6 @@ TEST_CASE("npy: a ragged array gets the length that the run wrote") {
 }
 
 TEST_CASE("npy: refusals name the cause") {
-  check_refused(npy(dict("<f2", "(0,)")), "float16");
   check_refused(npy(dict("<c8", "(0,)")), "complex");
   check_refused(npy(dict("|O", "(0,)")), "object");
   check_refused(npy(dict("<U3", "(0,)")), "<U3");

@@ -36,8 +36,8 @@ BudgetShares share_out(const Runtime& runtime, const Schedule& whole, std::uint6
     free = std::min(free, device.free_memory() / runtime.devices().size());
   const std::uint64_t device = whole.device_memory.value_or(free / 2);
   const std::uint64_t pinned = whole.pinned_memory.value_or(detail::default_pinned_budget);
-  // A job leaves its core idle while it waits for the device or the disk.
-  const std::uint64_t for_cores = runtime.threads() + runtime.threads() / 2;
+  // A job keeps about one core busy, and the core of a lone run's issuer is free here.
+  const std::uint64_t for_cores = runtime.threads() + 1;
   const std::uint64_t count =
       std::min({jobs, for_cores, device / least_share, pinned / least_share});
   if (count <= 1) return {1, whole};
