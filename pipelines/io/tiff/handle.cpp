@@ -33,18 +33,23 @@ TiffHandle::TiffHandle(const Source& file)
                  "r") {}
 
 void TiffHandle::check(bool succeeded, std::string_view place) {
-  const std::string complaint = std::exchange(complaint_, {});
+  std::string complaint = std::exchange(complaint_, {});
+  if (cut_off_) complaint = fmt::format("it is cut off at byte {}", file_.bytes);
   if (thrown_) std::rethrow_exception(thrown_);
-  if (succeeded) return;
+  if (succeeded && !cut_off_) return;
   if (file_.write) refuse<Error>(file_.name, "libtiff failed at {}: {}", place, complaint);
   refuse(file_.name, "{} of the TIFF cannot be read: {}; copy or write it again", place,
-         complaint.empty() ? "it is cut off or damaged" : complaint);
+         complaint.empty() ? "it is damaged" : complaint);
 }
 
 tmsize_t TiffHandle::on_read(thandle_t self, void* into, tmsize_t bytes) noexcept {
   auto& handle = *static_cast<TiffHandle*>(self);
-  const std::uint64_t left = handle.file_.bytes - std::min(handle.offset_, handle.file_.bytes);
-  const std::uint64_t count = std::min(static_cast<std::uint64_t>(bytes), left);
+  const auto count = static_cast<std::uint64_t>(bytes);
+  // libtiff would take a missing link to the next page for the end of the volume.
+  if (count > handle.file_.bytes - std::min(handle.offset_, handle.file_.bytes)) {
+    handle.cut_off_ = true;
+    return 0;
+  }
   try {
     if (count != 0) handle.file_.read(handle.offset_, {static_cast<std::byte*>(into), count});
   } catch (...) {
@@ -52,7 +57,7 @@ tmsize_t TiffHandle::on_read(thandle_t self, void* into, tmsize_t bytes) noexcep
     return 0;
   }
   handle.offset_ += count;
-  return static_cast<tmsize_t>(count);
+  return bytes;
 }
 
 tmsize_t TiffHandle::on_write(thandle_t self, void* from, tmsize_t bytes) noexcept {

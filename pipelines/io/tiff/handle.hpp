@@ -58,6 +58,7 @@ class TiffHandle {
 
   File file_;
   std::uint64_t offset_ = 0;
+  bool cut_off_ = false;
   /// The first of each since the last check.
   std::string complaint_;
   std::exception_ptr thrown_;

@@ -3,9 +3,11 @@
 
 #include <sluice/sluice.hpp>
 
-#include "common.hpp"
+#include "core/pipeline/common.hpp"
 
-namespace sluice::test {
+using namespace sluice;
+using namespace sluice::test;
+
 namespace {
 
 namespace fs = std::filesystem;
@@ -29,14 +31,9 @@ struct Folders {
     return exists(output) && read_text(output) == as_text(series(37 * i, 0, 2));
   }
 
-  static RuntimeOptions three_threads() {
-    RuntimeOptions options = on_backend();
-    options.threads = 3;
-    return options;
-  }
-
   TempFolder folder;
-  Runtime runtime{three_threads()};
+  /// It runs four jobs at once.
+  Runtime runtime{{.backend = backend(), .threads = 3}};
 };
 
 }  // namespace
@@ -164,5 +161,3 @@ TEST_CASE_FIXTURE(Folders, "jobs of one size take their memory from those before
   run_each(runtime, jobs, double_file, {.schedule = {.device_memory = 16_MiB}});
   CHECK(runtime.device().memory_use(Memory::device).allocations <= 4);
 }
-
-}  // namespace sluice::test

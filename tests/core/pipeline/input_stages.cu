@@ -2,11 +2,13 @@
 
 #include <sluice/sluice.hpp>
 
-#include "common.hpp"
+#include "core/pipeline/common.hpp"
 #include "support/fed_pipe.hpp"
 #include "support/link_bytes.hpp"
 
-namespace sluice::test {
+using namespace sluice;
+using namespace sluice::test;
+
 namespace {
 
 struct AddNeighbours {
@@ -31,7 +33,7 @@ std::vector<float> widened(const std::vector<std::uint16_t>& bits) {
 }  // namespace
 
 TEST_CASE("a pipeline runs until its pipe ends, with halos across its chunks") {
-  Runtime runtime(on_backend());
+  Runtime runtime = make_runtime();
   for (const std::size_t length : {0UL, 1UL, 64UL, 1000UL}) {
     const Ints in = series(length, 5);
     const auto result_of = [&](const Source& source) {
@@ -50,7 +52,7 @@ TEST_CASE("a pipeline runs until its pipe ends, with halos across its chunks") {
 }
 
 TEST_CASE("a pipe that ends within an item is refused, unless the tail is to be dropped") {
-  Runtime runtime(on_backend());
+  Runtime runtime = make_runtime();
   Ints out;
   const auto run = [&](Tail tail) {
     const FedPipe pipe(as_text(series(3)) + "x");
@@ -65,7 +67,7 @@ TEST_CASE("a pipe that ends within an item is refused, unless the tail is to be 
 }
 
 TEST_CASE("a pipe can be kept") {
-  Runtime runtime(on_backend());
+  Runtime runtime = make_runtime();
   const FedPipe pipe(as_text(series(100)));
   Ints out(100);
   Pipeline job;
@@ -76,7 +78,7 @@ TEST_CASE("a pipe can be kept") {
 }
 
 TEST_CASE("float16 crosses the link in 16 bits, and gives what floats do") {
-  Runtime runtime(on_backend());
+  Runtime runtime = make_runtime();
   const auto bits = finite_float16();
   const auto floats = widened(bits);
   std::vector<float> out(bits.size());
@@ -100,7 +102,7 @@ TEST_CASE("float16 crosses the link in 16 bits, and gives what floats do") {
 }
 
 TEST_CASE("float16 that no kernel reads, or that is kept, is widened on the host") {
-  Runtime runtime(on_backend());
+  Runtime runtime = make_runtime();
   const auto bits = finite_float16();
   const Source source = from_float16(read_memory(bits));
   std::vector<float> out(bits.size());
@@ -112,5 +114,3 @@ TEST_CASE("float16 that no kernel reads, or that is kept, is widened on the host
   runtime.keep<float>(source).read(0, out);
   CHECK((out == widened(bits)));
 }
-
-}  // namespace sluice::test

@@ -25,7 +25,8 @@ Rewritten rewrite(std::string_view extension, const Appearance& appearance,
 TEST_CASE("appearance: JPEG and PNG hold each orientation, and a profile of several markers") {
   for (const char* extension : {".jpg", ".png"}) {
     for (std::uint16_t orientation = 1; orientation <= 8; ++orientation) {
-      const Appearance appearance{.orientation = orientation, .colour_space = {noise(200'000)}};
+      const Appearance appearance{
+          .orientation = orientation, .colour_space = {noise(200'000)}, .axes = Axes::picture};
       const auto result = rewrite(extension, appearance);
       CHECK(result.appearance == appearance);
       CHECK(result.notes.empty());
@@ -54,7 +55,7 @@ TEST_CASE("appearance: a part that does not fit the samples is left out") {
   const auto check_dropped = [](const char* extension, const Appearance& appearance,
                                 const Array& array) {
     const auto result = rewrite(extension, appearance, array);
-    CHECK(result.appearance == Appearance{});
+    CHECK(result.appearance == Appearance{.axes = Axes::picture});
     CHECK(result.notes.size() == 1);
   };
   check_dropped(".pgm", {.largest_value = 4095}, {Type::u8, {1, 1}});

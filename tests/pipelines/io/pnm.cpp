@@ -39,7 +39,7 @@ TEST_CASE("PGM: what follows the pixels is ignored with a note, unless it is a l
 TEST_CASE("PGM and PPM: the largest value is read, written and held to") {
   CHECK(appearance_of("P2 1 1 15 3").largest_value == 15);
   CHECK(appearance_of("P6 1 1 4095 \1\1\1\1\1\1").largest_value == 4095);
-  CHECK(appearance_of("P5 1 1 255 a") == Appearance{});
+  CHECK(appearance_of("P5 1 1 255 a") == Appearance{.axes = Axes::picture});
   CHECK(encode(".pgm", {Type::u8, {1, 1}}, "\3", {.largest_value = 15}) == "P5\n1 1\n15\n\3");
   check_error([] { encode(".pgm", {Type::u8, {2, 1}}, "\3a", {.largest_value = 15}); },
               {"row 1 has the sample 97"});

@@ -220,6 +220,9 @@ TEST_CASE("a damaged or unsupported TIFF is refused, with the place") {
   const std::string whole = tiff({{}, {.compression = COMPRESSION_ADOBE_DEFLATE}});
   check_refused(whole.substr(0, 100), "the header of the TIFF");
   check_refused(whole.substr(0, whole.size() - 400), "page 2 of the TIFF");
+  const std::string volume = encode(".tif", {Type::u8, {3, 2, 2}}, noise(12));
+  for (std::size_t size = 4; size < volume.size(); ++size)
+    check_refused(volume.substr(0, size), "cut off at byte " + std::to_string(size));
   std::string damaged = whole;
   damaged.replace(whole.size() - 400, 50, 50, 'x');
   check_refused(damaged, "of page 2 of the TIFF cannot be read");
