@@ -14,7 +14,7 @@ int main(int argc, char** argv) try {
 
   // [job]
   sluice::Pipeline job;
-  const auto bytes = job.input<std::uint8_t>(sluice::read_file(path));
+  const auto bytes = job.input<std::uint8_t>(sluice::read_in_order(path));
   const auto bins = job.resident<std::uint64_t>(256);
   job.for_each("count", reads(bytes), accumulates(bins),
                [] SLUICE_FN(sluice::Position at, sluice::Rows<const std::uint8_t> in,
