@@ -71,8 +71,8 @@ struct Format {
   Sink (*create)(const Sink&, const Array&, std::string_view extension, const Appearance&);
   AppearanceParts holds{};
   bool holds_pages = false;
-  /// Whether it is recognised even where the caller has named a raw type. Release 0.1 read the
-  /// other formats as raw values then.
+  /// Whether its content decides even where the caller has named a raw type. If not, its extension
+  /// must agree: release 0.1 read such content as raw values.
   bool wins_over_raw = true;
 };
 
@@ -121,19 +121,24 @@ constexpr Format known_formats[] = {
      .wins_over_raw = false},
 };
 
+/// `list` has a space on both sides of each.
+bool is_among(std::string_view list, std::string_view extension) {
+  return extension.find(' ') == std::string_view::npos &&
+         list.find(fmt::format(" {} ", extension)) != std::string_view::npos;
+}
+
 /// Null for raw values, or an extension that is not known.
 const Format* format_named(std::string_view extension) {
-  const auto* const found = std::ranges::find_if(known_formats, [&](const Format& format) {
-    return format.extensions.find(fmt::format(" {} ", extension)) != std::string_view::npos;
-  });
-  const bool is_one_word = extension.find(' ') == std::string_view::npos;
-  return is_one_word && found != std::end(known_formats) ? found : nullptr;
+  const auto* const found = std::ranges::find_if(
+      known_formats, [&](const Format& format) { return is_among(format.extensions, extension); });
+  return found != std::end(known_formats) ? found : nullptr;
 }
 
 const Format* format_of(const Source& file, const RawLayout& raw) {
   const std::string start = peek(file, 0, signature_bytes);
+  const Format* const named = format_named(extension_of(file.name));
   const auto* const found = std::ranges::find_if(known_formats, [&](const Format& format) {
-    return (format.wins_over_raw || !raw.type) && format.recognise(start);
+    return (format.wins_over_raw || !raw.type || &format == named) && format.recognise(start);
   });
   return found != std::end(known_formats) ? found : nullptr;
 }
@@ -192,6 +197,9 @@ ArrayFile open(const std::filesystem::path& path, const RawLayout& raw, const No
 bool recognises(const std::filesystem::path& path, const RawLayout& raw) {
   const std::string extension = extension_of(path);
   if (format_named(extension) != nullptr || (raw.type && names_raw(extension))) return true;
+  // Cameras' raw files begin as TIFF does, and often lie beside a JPEG of the same name.
+  if (is_among(" .3fr .arw .cr2 .dcr .dng .erf .iiq .nef .nrw .pef .sr2 .srw ", extension))
+    return false;
   try {
     const Source file = read_in_order(path);
     return format_of(file, raw) != nullptr || (raw.type && !foreign_format_of(file));

@@ -19,6 +19,7 @@ using Bytes = std::vector<std::uint8_t>;
 
 /// Large enough to outweigh starting a thread for it.
 constexpr std::uint64_t piece_bytes = 512_KiB;
+constexpr std::uint64_t sample_bytes = 48_KiB;
 /// More pieces at once would take memory for little gain, in each of the files of `--each`.
 constexpr std::uint64_t most_pieces = 16;
 
@@ -32,7 +33,7 @@ bool is_mask(std::span<const std::uint8_t> row) {
 /// Writes the row behind the number of its filter. Differences between neighbours make a photograph
 /// smaller, but cut each run of a mask in two.
 void filter_row(std::span<const std::uint8_t> row, std::uint64_t pixel_bytes, std::uint8_t* to) {
-  const bool differences = !is_mask(row);
+  const bool differences = pixel_bytes > 1 || !is_mask(row);
   *to++ = differences ? 1 : 0;
   const std::uint64_t copied = differences ? pixel_bytes : row.size();
   std::copy_n(row.data(), copied, to);
@@ -40,13 +41,11 @@ void filter_row(std::span<const std::uint8_t> row, std::uint64_t pixel_bytes, st
                  std::minus<std::uint8_t>());
 }
 
-/// Looks for runs alone, which is quicker than zlib's fastest search and on filtered pictures
-/// mostly smaller.
 class Deflater {
  public:
-  Deflater() {
+  explicit Deflater(int strategy) {
     constexpr int no_header = -MAX_WBITS;
-    if (deflateInit2(&zlib_, Z_BEST_SPEED, Z_DEFLATED, no_header, 8, Z_RLE) != Z_OK)
+    if (deflateInit2(&zlib_, Z_BEST_SPEED, Z_DEFLATED, no_header, 8, strategy) != Z_OK)
       throw std::bad_alloc();
   }
   Deflater(const Deflater&) = delete;
@@ -77,9 +76,9 @@ struct Piece {
 };
 
 Piece deflate_rows(std::span<const std::uint8_t> rows, std::uint64_t row_bytes,
-                   std::uint64_t pixel_bytes, bool ends_stream) {
+                   std::uint64_t pixel_bytes, int strategy, bool ends_stream) {
   Piece piece;
-  Deflater deflater;
+  Deflater deflater(strategy);
   for (Bytes filtered(1 + row_bytes); !rows.empty(); rows = rows.subspan(row_bytes)) {
     filter_row(rows.first(row_bytes), pixel_bytes, filtered.data());
     piece.checksum = adler32_z(piece.checksum, filtered.data(), filtered.size());
@@ -88,6 +87,19 @@ Piece deflate_rows(std::span<const std::uint8_t> rows, std::uint64_t row_bytes,
   }
   deflater.add({}, ends_stream ? Z_FINISH : Z_SYNC_FLUSH, piece.deflated);
   return piece;
+}
+
+/// Looking for runs alone is quicker than zlib's fastest search, and makes photographs and edges
+/// smaller too. Text and patterns need the search. A trial on some rows from the middle tells.
+int strategy_for(std::span<const std::uint8_t> rows, std::uint64_t row_bytes,
+                 std::uint64_t pixel_bytes) {
+  if (pixel_bytes == 1 && is_mask(rows)) return Z_RLE;
+  const auto rest = rows.subspan(rows.size() / row_bytes / 2 * row_bytes);
+  const auto sample = rest.first(std::min(rest.size(), round_up(sample_bytes, row_bytes)));
+  const auto size_with = [&](int strategy) {
+    return deflate_rows(sample, row_bytes, pixel_bytes, strategy, true).deflated.size();
+  };
+  return 5 * size_with(Z_DEFAULT_STRATEGY) < 4 * size_with(Z_RLE) ? Z_DEFAULT_STRATEGY : Z_RLE;
 }
 
 }  // namespace
@@ -112,8 +124,10 @@ void PngPixels::deflate_held_rows() {
   const std::uint64_t length = piece_rows_ * row_bytes_;
   std::vector<Piece> pieces(divide_up(held_.size(), length));
   parallel_ranges(held_.size(), length, [&](std::uint64_t first, std::uint64_t end) {
-    pieces[first / length] = deflate_rows(std::span(held_).subspan(first, end - first), row_bytes_,
-                                          pixel_bytes_, rows_left_ == 0 && end == held_.size());
+    const auto rows = std::span(held_).subspan(first, end - first);
+    pieces[first / length] =
+        deflate_rows(rows, row_bytes_, pixel_bytes_, strategy_for(rows, row_bytes_, pixel_bytes_),
+                     rows_left_ == 0 && end == held_.size());
   });
   held_.clear();
 

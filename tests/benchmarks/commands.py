@@ -22,7 +22,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-ROUNDS = int(os.environ.get("SLUICE_ROUNDS", "7"))
+ROUNDS = int(os.environ.get("SLUICE_ROUNDS", "5"))
 PHOTOS = 1000
 # A shell loop over all of them would take ten minutes a round, so it does this many.
 LOOPED = 10

@@ -97,8 +97,9 @@ class Each(InFolder):
     def test_what_is_no_picture_is_passed_over_with_a_count(self) -> None:
         self.pictures(2)
         self.shell("cd in; cp 0000.png .hidden.png; cp 0000.png bare; mkdir inner; echo a b >0000.txt")
+        (self.folder / "in/0001.DNG").write_bytes(b"II*\0\x08\0\0\0")
         done = self.shell("sluice run box --each in -o 'out/{}.png'")
-        self.assertIn("passed over 3 files", done.stderr)
+        self.assertIn("passed over 4 files", done.stderr)
         self.assertEqual(sorted(self.outputs("out")), ["0000.png", "0001.png", "bare.png"])
         self.shell("rm in/bare; sluice run box --each in -o kept/")
         self.assertEqual(sorted(self.outputs("kept")), ["0000.png", "0001.jpg"])

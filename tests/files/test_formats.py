@@ -63,6 +63,25 @@ class Formats(InFolder):
             (self.folder / f"{stem}-tiles.tif").write_bytes(tiled_bigtiff(noise((50, 70), dtype)))
         self.check_all_are_read_alike(44)
 
+    @unittest.skipUnless(HAS_TIFF, "this build has no TIFF")
+    def test_floats_in_opencvs_default_coding_stay_floats(self) -> None:
+        cv2.imwrite(str(self.folder / "a.tif"), 900 * noise((20, 30, 3), np.float32))
+        self.shell("sluice run scale a.tif -o a.npy")
+        expected = as_opencv_reads(self.folder / "a.tif")
+        np.testing.assert_allclose(np.load(self.folder / "a.npy"), expected, atol=900e-6)
+
+    def test_flat_colours_and_patterns_make_small_pngs(self) -> None:
+        red = np.full((600, 600, 3), (255, 0, 0), np.uint8)
+        for image in (red, np.tile(noise((600, 12)), 100)):
+            np.save(self.folder / "a.npy", image)
+            self.shell("sluice run scale a.npy -o a.png")
+            self.assertLess((self.folder / "a.png").stat().st_size, image.size / 25)
+
+    def test_dtype_leaves_a_bmp_of_that_name_a_picture(self) -> None:
+        cv2.imwrite(str(self.folder / "a.bmp"), np.ones((3, 5), np.uint8))
+        done = self.shell("printf %015d 0 >b; sluice run add,sum a.bmp b --dtype uint8 --shape 3,5")
+        self.assertEqual(int(done.stdout), 15 * (1 + ord("0")))
+
     def test_bmp_is_read_as_by_opencv(self) -> None:
         for shape in ((9, 13), (9, 13, 3), (9, 13, 4)):
             cv2.imwrite(str(self.folder / f"written-{shape[-1]}.bmp"), noise(shape))

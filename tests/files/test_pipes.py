@@ -47,6 +47,7 @@ class Pipes(InFolder):
         np.save(self.folder / "large.npy", np.ones(5_000_000, np.float32))
         done = self.shell("mkfifo a b; tee a b <large.npy >/dev/null & sluice run add,sum a b")
         self.assertEqual(float(done.stdout), 1e7)
+        self.shell("tee a b <large.npy >/dev/null & sluice bench add a b --repeat 1")
         (self.folder / "reads").write_bytes(gzip.compress(b">r\nACGT\n" * 400_000))
         done = self.shell("zcat reads | tee a b >/dev/null & sluice run align a b | uniq -c")
         self.assertEqual(done.stdout.split(), ["400000", "r", "r", "0"])
@@ -65,6 +66,7 @@ class Pipes(InFolder):
         self.refused("true | sluice run scale - -o b.npy", "it is empty")
         self.refused("true | sluice run add - /dev/stdin -o b.npy", "named twice")
         self.refused("mkfifo silent; sluice run add missing silent -o b.npy", "missing")
+        self.refused("sluice run scale silent --chunk x -o b.npy", "--chunk")
         self.assertFalse((self.folder / "b.npy").exists())
 
     def test_a_signal_ends_the_wait_for_a_pipe(self) -> None:

@@ -119,9 +119,9 @@ std::function<void(const Call&)> begin_each(const Tool& tool, const Request& req
   const std::string passed = fmt::format("passed over {}: hidden, of no known format, or a folder",
                                          files(list.passed_over));
   if (list.jobs.empty()) {
-    throw InputError(fmt::format("there is no file to do in {}{}; name other files or folders",
-                                 fmt::join(request.inputs, " or "),
-                                 list.passed_over != 0 ? " (" + passed + ")" : ""));
+    throw InputError(fmt::format(
+        "there is no file to do in {}{}; name others, or for raw values give --dtype",
+        fmt::join(request.inputs, " or "), list.passed_over != 0 ? " (" + passed + ")" : ""));
   }
   if (list.passed_over != 0) console.note(passed);
   return [&request, &console, list = std::move(list)](const Call& call) {

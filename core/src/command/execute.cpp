@@ -30,12 +30,13 @@ void do_job(const Tool& tool, const Request& request, Console& console) {
   if (!each) check_no_folder(request);
   check_pipes(request, console);
 
+  const Schedule schedule = schedule_of(request);
   std::future<Runtime> starting = start_runtime(request, console);
   std::function<void(const Call&)> run;
   if (request.verb == Verb::run)
     run = each ? begin_each(tool, request, console) : begin_run(tool, request, console);
   Runtime runtime = starting.get();
-  Call call = call_of(tool, request, runtime, console);
+  Call call = call_of(tool, request, schedule, runtime, console);
   if (console.team) note_differing_ranks(call, console);
   if (request.verb == Verb::bench) return bench(request, call, console.width());
   if (request.verb == Verb::sweep) return sweep(request, call);

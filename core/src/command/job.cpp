@@ -3,12 +3,16 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <future>
 #include <span>
 
 #include <sluice/error.hpp>
+#include <sluice/graph/stop.hpp>
 
 #include "command/flag_notes.hpp"
 #include "command/numbers.hpp"
+#include "command/pipes.hpp"
+#include "device/stop_scope.hpp"
 
 namespace sluice::command {
 namespace {
@@ -68,13 +72,33 @@ void check_file_count(const Entry& entry, std::size_t files) {
       entry.inputs.size() == 1 && files > 1 ? ", or run the job for each with --each" : ""));
 }
 
+// Pipes are opened side by side: one program may write them all, and wait for each to be read.
+std::vector<Input> open_files(const Formats& formats,
+                              const std::vector<std::filesystem::path>& paths, const Raw& raw) {
+  std::stop_source stop;
+  const std::stop_callback forward(task_stop_token(), [&] { stop.request_stop(); });
+  std::vector<std::future<Input>> opening;
+  opening.reserve(paths.size());
+  for (const auto& path : paths) {
+    opening.push_back(std::async(is_pipe(path) ? std::launch::async : std::launch::deferred, [&] {
+      const detail::StopScope scope(stop.get_token());
+      return formats.open(path, raw);
+    }));
+  }
+  try {
+    std::vector<Input> inputs(opening.size());
+    std::ranges::transform(opening, inputs.begin(), &std::future<Input>::get);
+    return inputs;
+  } catch (...) {
+    stop.request_stop();
+    throw;
+  }
+}
+
 Job open_job(const Entry& entry, const Call& call) {
   check_file_count(entry, call.inputs.size());
-  if (entry.open) return job_of(entry, call, entry.open(call));
-  std::vector<Input> inputs;
-  inputs.reserve(call.inputs.size());
-  for (const auto& path : call.inputs) inputs.push_back(call.formats.open(path, call.raw));
-  return job_of(entry, call, std::move(inputs));
+  return job_of(entry, call,
+                entry.open ? entry.open(call) : open_files(call.formats, call.inputs, call.raw));
 }
 
 Job open_or_generate_job(const Request& request, const Call& call) {
@@ -85,13 +109,15 @@ Job open_or_generate_job(const Request& request, const Call& call) {
                                  call.inputs.empty() ? "--shape" : "the input files"));
   }
   if (!call.inputs.empty()) {
-    Job job = open_job(entry, call);
-    for (Input& input : job.inputs) {
-      // Measuring reads an input more than once, which a pipe does not allow.
-      if (request.verb != Verb::plan && !input.source.replayable)
-        input.source = make_seekable(input.source);
-    }
-    return job;
+    if (request.verb == Verb::plan) return open_job(entry, call);
+    // Measuring reads an input more than once, which a pipe does not allow.
+    Call measuring = call;
+    measuring.formats.open = [open = call.formats.open](const auto& path, const Raw& raw) {
+      Input input = open(path, raw);
+      if (is_pipe(path)) input.source = make_seekable(input.source);
+      return input;
+    };
+    return open_job(entry, measuring);
   }
   if ((text || call.raw.shape) && entry.inputs.empty() && !entry.generate) {
     throw InputError(

@@ -23,6 +23,9 @@ Appearance output_appearance(const Entry& entry, const Call& call, const std::ve
 
 void check_file_count(const Entry& entry, std::size_t files);
 
+std::vector<Input> open_files(const Formats& formats,
+                              const std::vector<std::filesystem::path>& paths, const Raw& raw);
+
 /// From the call's files. Only their headers are read.
 Job open_job(const Entry& entry, const Call& call);
 

@@ -8,9 +8,7 @@
 
 #include <sluice/error.hpp>
 
-#include "command/pipes.hpp"
 #include "command/settings.hpp"
-#include "device/stop_scope.hpp"
 
 namespace sluice::command {
 namespace {
@@ -75,34 +73,14 @@ void check_splittable(const Program& program, const Steps& steps, bool prints) {
 }
 
 /// An input that one thread must decode gets a head start.
-Input open_ahead(const Formats& formats, const std::filesystem::path& path, const Raw& raw) {
-  Input input = formats.open(path, raw);
-  if (!input.source.seekable && input.source.bytes != 0)
-    input.source = read_ahead(input.source, input.array.width() * size_of(input.array.type));
-  return input;
-}
-
-/// Pipes are opened side by side: one program may write them all, and wait for each to be read.
-std::vector<Input> open_inputs(const Tool& tool, const Request& request, Console& console) {
-  const Raw raw = raw_of(request, console);
-  std::stop_source stop;
-  const std::stop_callback forward(console.stop, [&] { stop.request_stop(); });
-  std::vector<std::future<Input>> opening;
-  opening.reserve(request.inputs.size());
-  for (const std::string& path : request.inputs) {
-    opening.push_back(std::async(is_pipe(path) ? std::launch::async : std::launch::deferred, [&] {
-      const detail::StopScope scope(stop.get_token());
-      return open_ahead(tool.formats, path, raw);
-    }));
+std::vector<Input> open_ahead(const Tool& tool, const Request& request, Console& console) {
+  std::vector<Input> inputs = open_files(
+      tool.formats, {request.inputs.begin(), request.inputs.end()}, raw_of(request, console));
+  for (Input& input : inputs) {
+    if (!input.source.seekable && input.source.bytes != 0)
+      input.source = read_ahead(input.source, input.array.width() * size_of(input.array.type));
   }
-  try {
-    std::vector<Input> inputs(opening.size());
-    std::ranges::transform(opening, inputs.begin(), &std::future<Input>::get);
-    return inputs;
-  } catch (...) {
-    stop.request_stop();
-    throw;
-  }
+  return inputs;
 }
 
 }  // namespace
@@ -168,7 +146,7 @@ std::function<void(const Call&)> begin_run(const Tool& tool, const Request& requ
   Entry opened = entry;
   // Ranks must all reach the runtime before any may fail.
   if (!entry.open && !console.team)
-    opened.open = [inputs = open_inputs(tool, request, console)](const Call&) { return inputs; };
+    opened.open = [inputs = open_ahead(tool, request, console)](const Call&) { return inputs; };
   return [opened](const Call& call) { run_program(opened, call); };
 }
 

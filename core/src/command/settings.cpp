@@ -27,6 +27,8 @@ std::vector<int> devices_of(const std::string& text, bool on_cpu) {
   return devices;
 }
 
+}  // namespace
+
 Schedule schedule_of(const Request& request) {
   Schedule schedule;
   if (const auto file = request.flag("--load-schedule")) schedule = Schedule::load(*file);
@@ -62,8 +64,6 @@ Schedule schedule_of(const Request& request) {
     schedule.streams = parse_count("--streams", *text, 1, most_depth);
   return schedule;
 }
-
-}  // namespace
 
 void set_options(Call& call, const Entry& entry, const std::map<std::string, std::string>& flags) {
   for (const Option& option : entry.options) {
@@ -121,14 +121,17 @@ std::future<Runtime> start_runtime(const Request& request, Console& console) {
 
 Raw raw_of(const Request& request, Console& console) {
   Raw raw{.note = [&console](std::string_view text) { console.note(text); }};
-  if (const auto text = request.flag("--dtype")) raw.type = parse_type(*text);
+  const auto type = request.flag("--dtype");
+  if (type == "float16" || type == "f16")
+    throw InputError(
+        "float16 is read only from .npy and TIFF; save it as .npy, and leave out --dtype");
+  if (type) raw.type = parse_type(*type);
   if (const auto text = request.flag("--shape")) raw.shape = parse_shape("--shape", *text);
   return raw;
 }
 
-Call call_of(const Tool& tool, const Request& request, Runtime& runtime, Console& console) {
-  // Not called within the braces below, where g++ 12 and 13 crash as they inline it.
-  const Schedule schedule = schedule_of(request);
+Call call_of(const Tool& tool, const Request& request, const Schedule& schedule, Runtime& runtime,
+             Console& console) {
   Call call{.runtime = runtime,
             .out = console.out,
             .schedule = schedule,

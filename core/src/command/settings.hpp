@@ -9,6 +9,7 @@
 
 namespace sluice::command {
 
+Schedule schedule_of(const Request& request);
 RuntimeOptions runtime_options(const Request& request);
 
 /// Falls back to `cpu` as the library does, but says so through the console.
@@ -19,7 +20,8 @@ std::future<Runtime> start_runtime(const Request& request, Console& console);
 
 Raw raw_of(const Request& request, Console& console);
 
-Call call_of(const Tool& tool, const Request& request, Runtime& runtime, Console& console);
+Call call_of(const Tool& tool, const Request& request, const Schedule& schedule, Runtime& runtime,
+             Console& console);
 
 /// Sets the entry's options in `call`: from `flags`, by their names with the dashes, or else to
 /// their defaults.

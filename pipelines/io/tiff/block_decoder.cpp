@@ -8,6 +8,25 @@
 #include "io/refuse.hpp"
 
 namespace sluice::io {
+namespace {
+
+/// From CIE's XYZ to the primaries of sRGB, with no gamma.
+void xyz_to_rgb(const std::byte* from, std::byte* to) {
+  std::array<float, 3> xyz{};
+  std::memcpy(xyz.data(), from, sizeof xyz);
+  const auto [x, y, z] = xyz;
+  const std::array rgb{3.240479F * x - 1.53715F * y - 0.498535F * z,
+                       -0.969256F * x + 1.875991F * y + 0.041556F * z,
+                       0.055648F * x - 0.204043F * y + 1.057311F * z};
+  std::memcpy(to, rgb.data(), sizeof rgb);
+}
+
+/// A sparse file leaves out blocks that are all 0. libtiff would read the file's header for them.
+bool is_left_out(TIFF* tiff, std::uint32_t block) {
+  return TIFFGetStrileOffset(tiff, block) == 0 || TIFFGetStrileByteCount(tiff, block) == 0;
+}
+
+}  // namespace
 
 void TiffBlockDecoder::decode(const TiffBlock& block) {
   const TiffPage& page = *block.page;
@@ -68,20 +87,25 @@ void TiffBlockDecoder::load(const TiffBlock& block, std::uint32_t rows) {
   const std::uint64_t pitch = page.block_row_bytes();
   const auto bytes = static_cast<tmsize_t>((page.tiled ? page.block_rows : rows) * pitch);
   std::byte* const to = block_.get();
+  const std::uint32_t index = page.tiled
+                                  ? TIFFComputeTile(tiff, block.column, block.row, 0, block.plane)
+                                  : TIFFComputeStrip(tiff, block.row, block.plane);
   bool whole = true;
-  if (page.colours == TiffPage::Colours::by_libtiff) {
+  if (page.by_rows) {
+    for (std::uint32_t row = 0; whole && row < rows; ++row) {
+      whole = !is_left_out(tiff, TIFFComputeStrip(tiff, block.row + row, block.plane)) &&
+              TIFFReadScanline(tiff, to + row * pitch, block.row + row, block.plane) > 0;
+    }
+  } else if (is_left_out(tiff, index)) {
+    whole = TIFFGetStrileOffset(tiff, index) == TIFFGetStrileByteCount(tiff, index);
+    std::fill_n(to, bytes, std::byte{});
+  } else if (page.colours == TiffPage::Colours::by_libtiff) {
     auto* const pixels = reinterpret_cast<std::uint32_t*>(to);
     whole = (page.tiled ? TIFFReadRGBATileExt(tiff, block.column, block.row, pixels, 1)
                         : TIFFReadRGBAStripExt(tiff, block.row, pixels, 1)) != 0;
-  } else if (page.by_rows) {
-    for (std::uint32_t row = 0; whole && row < rows; ++row)
-      whole = TIFFReadScanline(tiff, to + row * pitch, block.row + row, block.plane) > 0;
-  } else if (page.tiled) {
-    const std::uint32_t tile = TIFFComputeTile(tiff, block.column, block.row, 0, block.plane);
-    whole = TIFFReadEncodedTile(tiff, tile, to, bytes) == bytes;
   } else {
-    const std::uint32_t strip = TIFFComputeStrip(tiff, block.row, block.plane);
-    whole = TIFFReadEncodedStrip(tiff, strip, to, bytes) == bytes;
+    whole =
+        (page.tiled ? TIFFReadEncodedTile : TIFFReadEncodedStrip)(tiff, index, to, bytes) == bytes;
   }
   tiff_.check_decoded(whole, fmt::format("row {} of {}", block.row, page.title()));
 }
@@ -97,6 +121,9 @@ void TiffBlockDecoder::place_row(std::span<const std::byte> from, std::uint64_t 
       for (const std::uint32_t sample : {TIFFGetR(pixel), TIFFGetG(pixel), TIFFGetB(pixel)})
         *to++ = static_cast<std::byte>(sample);
     }
+  } else if (page.colours == TiffPage::Colours::xyz) {
+    for (std::uint64_t at = 0; at < 3 * pixels * sample_bytes; at += 3 * sample_bytes)
+      xyz_to_rgb(&from[at], to + at);
   } else if (page.colours != TiffPage::Colours::as_stored || page.bits != 8 * sample_bytes) {
     page.bits <= 8 ? place_samples<std::uint8_t>(from, pixels, plane, to)
                    : place_samples<std::uint16_t>(from, pixels, plane, to);

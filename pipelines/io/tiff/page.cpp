@@ -39,6 +39,10 @@ std::optional<Type> type_of_samples(unsigned format, unsigned bits) {
 }
 
 void read_samples(TiffHandle& tiff, TiffPage& page) {
+  // This coding of floats is OpenCV's default for RGB. Asking for floats changes the tags below.
+  const auto compression = tiff.number<std::uint16_t>(TIFFTAG_COMPRESSION);
+  if (compression == COMPRESSION_SGILOG || compression == COMPRESSION_SGILOG24)
+    TIFFSetField(tiff.get(), TIFFTAG_SGILOGDATAFMT, SGILOGDATAFMT_FLOAT);
   const auto format = tiff.number<std::uint16_t>(TIFFTAG_SAMPLEFORMAT);
   page.bits = tiff.number<std::uint16_t>(TIFFTAG_BITSPERSAMPLE);
   const auto type = type_of_samples(format, page.bits);
@@ -61,13 +65,18 @@ void read_colours(TiffHandle& tiff, TiffPage& page) {
     TIFFSetField(tiff.get(), TIFFTAG_JPEGCOLORMODE, JPEGCOLORMODE_RGB);
   } else if (kind == PHOTOMETRIC_PALETTE && is_unsigned && page.image.channels == 1) {
     page.colours = Colours::palette;
+  } else if (kind == PHOTOMETRIC_LOGLUV && page.image.type == Type::f32 && page.samples == 3) {
+    page.colours = Colours::xyz;
   } else if (kind == PHOTOMETRIC_MINISWHITE) {
     // Other numbers have no largest value to be turned about.
     if (is_unsigned) page.colours = Colours::inverted;
-  } else if (kind != PHOTOMETRIC_MINISBLACK && kind != PHOTOMETRIC_RGB) {
+  } else if (kind != PHOTOMETRIC_MINISBLACK && kind != PHOTOMETRIC_RGB &&
+             kind != PHOTOMETRIC_LOGL) {
     std::array<char, 1024> why{};
-    if (TIFFRGBAImageOK(tiff.get(), why.data()) == 0)
-      refuse_page(tiff, page, fmt::format("colour model {} ({})", kind, why.data()));
+    TIFFRGBAImage trial{};
+    if (page.bits > 8 || TIFFRGBAImageBegin(&trial, tiff.get(), 1, why.data()) == 0)
+      refuse_page(tiff, page, fmt::format("colour model {} in {} bits", kind, page.bits));
+    TIFFRGBAImageEnd(&trial);
     // libtiff would apply the orientation, which Sluice only carries.
     TIFFSetField(tiff.get(), TIFFTAG_ORIENTATION, ORIENTATION_TOPLEFT);
     page.colours = Colours::by_libtiff;

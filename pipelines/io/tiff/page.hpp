@@ -11,7 +11,7 @@ namespace sluice::io {
 /// How one page of a TIFF is stored. A *block* is a strip or a tile: what is compressed together.
 struct TiffPage {
   /// What turns its samples into those of `image`.
-  enum class Colours { as_stored, inverted, palette, by_libtiff };
+  enum class Colours { as_stored, inverted, palette, xyz, by_libtiff };
 
   /// Its number from 1, and where its tags are.
   std::uint64_t number = 1;

@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <charconv>
 #include <mutex>
 #include <new>
 #include <vector>
@@ -133,18 +132,21 @@ Appearance appearance_of_page(const TiffHandle& tiff) {
   return appearance;
 }
 
-/// ImageJ gives a stack of more than 4 GiB the tags of its first page alone.
+/// ImageJ and tifffile may give a large stack the tags of its first page alone. Only their
+/// descriptions tell.
 void check_no_hidden_pages(const TiffHandle& tiff) {
   const char* text = "";
   TIFFGetField(tiff.get(), TIFFTAG_IMAGEDESCRIPTION, &text);
   const std::string_view description = text;
-  const std::size_t at = description.find("\nimages=");
-  if (!description.starts_with("ImageJ=") || at == std::string_view::npos) return;
-  std::uint64_t pages = 0;
-  std::from_chars(text + at + 8, text + description.size(), pages);
-  if (pages <= 1 || TIFFLastDirectory(tiff.get()) == 0) return;
-  refuse(tiff.file().name, "it has {} pages by ImageJ's count, but the tags of one; {}", pages,
-         "save it as BigTIFF");
+  const auto has = [&](std::string_view part) {
+    return description.find(part) != std::string_view::npos;
+  };
+  const bool by_imagej = description.starts_with("ImageJ=") && has("\nimages=") &&
+                         !has("\nimages=1\n") && TIFFLastDirectory(tiff.get()) != 0;
+  if (by_imagej || has("\"truncated\": true")) {
+    refuse(tiff.file().name, "it describes a stack of pages, but has the tags of only one; {}",
+           "save it as BigTIFF, with tags for each");
+  }
 }
 
 /// A thumbnail, a level of a pyramid, or a mask.

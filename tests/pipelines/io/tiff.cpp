@@ -164,6 +164,19 @@ TEST_CASE("TIFF's other kinds of pixel become grey or RGB") {
   CHECK(decode(tiff({halves}), {Type::f32, {1, 2}}) == bytes_of<float>({1, -2.5F}));
 }
 
+TEST_CASE("the tiles that a sparse TIFF leaves out are 0") {
+  const TempFolder folder;
+  TIFF* const file = TIFFOpen((folder / "file").c_str(), "w");
+  for (const std::uint32_t side : {TIFFTAG_IMAGEWIDTH, TIFFTAG_TILEWIDTH, TIFFTAG_TILELENGTH})
+    TIFFSetField(file, side, 16);
+  TIFFSetField(file, TIFFTAG_IMAGELENGTH, 32);
+  TIFFSetField(file, TIFFTAG_BITSPERSAMPLE, 8);
+  std::string tile(256, 'x');
+  TIFFWriteEncodedTile(file, 1, tile.data(), 256);
+  TIFFClose(file);
+  CHECK(decode(read_text(folder / "file"), {Type::u8, {32, 16}}) == std::string(256, '\0') + tile);
+}
+
 TEST_CASE("a TIFF's pages are a volume, less thumbnails and pages of another size") {
   const PageSpec first{};
   const PageSpec second{.tile = 16, .pixels = std::string(37UL * 45, 'x')};
@@ -180,7 +193,9 @@ TEST_CASE("a TIFF's pages are a volume, less thumbnails and pages of another siz
   CHECK(contains(notes_on(labelled), "1 of its pages is ignored"));
   check_refused(tiff({thumbnail}), "only previews");
   check_refused(tiff({{.more_tags = tag(TIFFTAG_IMAGEDESCRIPTION, "ImageJ=1\nimages=900\n")}}),
-                "900 pages");
+                "a stack of pages");
+  check_refused(tiff({{.more_tags = tag(TIFFTAG_IMAGEDESCRIPTION, R"({"truncated": true})")}}),
+                "a stack of pages");
 }
 
 TEST_CASE("three axes are written as pages, unless they are a picture's") {
@@ -228,6 +243,9 @@ TEST_CASE("a damaged or unsupported TIFF is refused, with the place") {
   check_refused(damaged, "of page 2 of the TIFF cannot be read");
   check_refused(tiff({{.bits = 64, .format = SAMPLEFORMAT_COMPLEXIEEEFP}}),
                 "page 1: sample format 6");
+
+  check_refused(tiff({{.samples = 4, .bits = 16, .photometric = PHOTOMETRIC_SEPARATED}}),
+                "colour model 5 in 16 bits is not supported");
 
   // The first two tags are the columns and the rows. Each is made a 32-bit number, and huge.
   std::string huge = tiff({{.rows = 1, .compression = COMPRESSION_LZW}});
