@@ -2,8 +2,8 @@
 
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <span>
-#include <vector>
 
 #include "io/image.hpp"
 
@@ -27,12 +27,13 @@ class PngPixels {
   void deflate_held_rows();
 
   Emit emit_;
-  std::uint64_t row_bytes_;
   std::uint64_t pixel_bytes_;
-  std::uint64_t piece_rows_;
-  std::uint64_t most_held_bytes_;
+  std::uint64_t piece_bytes_;
   std::uint64_t rows_left_;
-  std::vector<std::uint8_t> held_;
+  /// Rows that wait to be deflated. They take `held_` of its `room_` bytes.
+  std::unique_ptr<std::uint8_t[]> filtered_;
+  std::uint64_t room_ = 0;
+  std::uint64_t held_ = 0;
   /// The Adler-32 of all that has been emitted.
   std::uint64_t checksum_ = 1;
   bool begun_ = false;

@@ -167,7 +167,7 @@ def align(sluice: str, work: Path) -> bool:
         members = in_parallel(lambda text: gzip.compress(text, 4), texts)
         (work / f"{name}.fq.gz").write_bytes(b"".join(members))
     builds = [("sluice", sluice)] + ([("the earlier build", EARLIER)] if EARLIER else [])
-    commands = []
+    commands: list[Command] = []
     for suffix in (".fq.gz", ".fq"):
         for name, build in builds:
             output = work / f"{len(commands)}.tsv"

@@ -18,6 +18,9 @@ except ImportError:
     print(f"skipped: {sys.executable} has no cv2")
     sys.exit(77)
 
+# The tests take these three from here, and so are skipped where they are missing.
+__all__ = ["NDArray", "cv2", "np"]
+
 GPU = "--gpu" in sys.argv
 BINARY = Path(os.environ["SLUICE_BINARY"]).resolve()
 HAS_TIFF = os.environ.get("SLUICE_HAS_TIFF", "1") == "1"

@@ -1,5 +1,6 @@
 """TIFF and BMP are read as OpenCV reads them, and OpenCV reads the TIFF and PNG that are written."""
 
+import os
 import struct
 import unittest
 import zlib
@@ -18,7 +19,7 @@ def tiled_bigtiff(image: NDArray[Any], side: int = 16) -> bytes:
     ]
     sizes = np.array([len(tile) for tile in tiles], "<u8")
     offsets = (16 + 2 * sizes.nbytes + np.cumsum(sizes) - sizes).astype("<u8")
-    body = offsets.tobytes() + sizes.tobytes() + b"".join(tiles)
+    body: bytes = offsets.tobytes() + sizes.tobytes() + b"".join(tiles)
     tags = {256: image.shape[1], 257: image.shape[0], 258: 8 * image.itemsize, 259: 8, 262: 1, 322: side}
     tags |= {323: side, 324: 16, 325: 16 + sizes.nbytes, 339: 3 if image.dtype.kind == "f" else 1}
     entries = [
@@ -103,7 +104,7 @@ class Formats(InFolder):
         image[400:900] = (image[400:900] > 30000) * 65535
         np.save(self.folder / "a.npy", image)
         self.shell("sluice run scale a.npy -o all.png")
-        self.shell("taskset -c $(taskset -cp $$ | grep -o '[0-9]*$') sluice run scale a.npy --chunk 7 -o one.png")
+        self.shell(f"taskset -c {min(os.sched_getaffinity(0))} sluice run scale a.npy --chunk 7 -o one.png")
         self.shell("cmp all.png one.png")
         np.testing.assert_array_equal(as_opencv_reads(self.folder / "all.png"), image)
 

@@ -53,16 +53,12 @@ class Pipes(InFolder):
         self.assertEqual(done.stdout.split(), ["400000", "r", "r", "0"])
 
     def test_a_pipe_takes_no_disk_and_flat_memory(self) -> None:
-        small, large = (
-            self.peak_bytes(
-                f"head -c {size} /dev/zero | TMPDIR=/missing sluice run sum - --dtype uint32 --shape {size // 4}"
-            )
-            for size in (200 << 20, 1 << 30)
-        )
+        line = "head -c {0} /dev/zero | TMPDIR=/missing sluice run sum - --dtype uint8 --shape {0}"
+        small, large = (self.peak_bytes(line.format(size)) for size in (200 << 20, 1 << 30))
         self.assertLess(large - small, 140 << 20)
 
     def test_a_bad_pipe_is_refused_and_leaves_no_output(self) -> None:
-        self.refused("head -c 9000 a.npy | sluice run scale - -o b.npy", "standard input: cut off at byte 9000")
+        self.refused("head -c 9000 a.npy | sluice run scale - -o b.npy", "input: cut off at byte 9000")
         self.refused("true | sluice run scale - -o b.npy", "it is empty")
         self.refused("true | sluice run add - /dev/stdin -o b.npy", "named twice")
         self.refused("mkfifo silent; sluice run add missing silent -o b.npy", "missing")

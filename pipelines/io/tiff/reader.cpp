@@ -46,9 +46,10 @@ class TiffReader final : public Reader {
     for (const bool by_rows = pages_->at(page_).by_rows;
          bytes < band_bytes && page_ < pages_->size() && (*pages_)[page_].by_rows == by_rows;) {
       const TiffPage& page = (*pages_)[page_];
-      for (std::uint16_t plane = 0; plane < page.planes; ++plane) {
+      for (std::uint32_t plane = 0; plane < page.planes; ++plane) {
         for (std::uint64_t left = 0; left < page.image.columns; left += page.block_columns) {
-          blocks.push_back({&page, row_, static_cast<std::uint32_t>(left), plane});
+          blocks.push_back(
+              {&page, row_, static_cast<std::uint32_t>(left), static_cast<std::uint16_t>(plane)});
           starts.push_back(bytes);
         }
       }
