@@ -2,6 +2,7 @@
 
 import os
 import pty
+import select
 import signal
 import subprocess
 import time
@@ -124,11 +125,14 @@ class Each(InFolder):
         screen, terminal = pty.openpty()
         line = [str(BINARY), "run", "box", "--each", *map(str, paths), "silent", "-o", "out/{}.npy"]
         with subprocess.Popen(line, cwd=self.folder, env=ENVIRONMENT, stderr=terminal) as process:
-            self.assertRegex(os.read(screen, 200).decode(), r"\[#* *\] \d of 7 files")
+            shown = b""
+            while b"left" not in shown and select.select([screen], [], [], 60)[0]:
+                shown += os.read(screen, 200)
             while len(list(self.folder.glob("out/0*.npy"))) < 6:
                 time.sleep(0.01)
             process.send_signal(signal.SIGINT)
             self.assertEqual(process.wait(60), -signal.SIGINT)
+        self.assertRegex(shown.decode(), r"\[#* *\] \d of 7 files")
         os.close(screen)
         os.close(terminal)
         self.assertEqual(sorted(self.outputs("out")), [f"{i:04}.npy" for i in range(6)])

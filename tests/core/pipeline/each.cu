@@ -157,7 +157,8 @@ TEST_CASE_FIXTURE(Folders, "the budgets hold for all jobs together, and a large 
 
 TEST_CASE_FIXTURE(Folders, "jobs of one size take their memory from those before") {
   const auto jobs = numbered_files(100);
-  for (const JobFiles& files : jobs) write_text(files.input, as_text(series(100'000)));
+  for (const JobFiles& files : jobs) write_text(files.input, as_text(series(400'000)));
   run_each(runtime, jobs, double_file, {.schedule = {.device_memory = 16_MiB}});
-  CHECK(runtime.device().memory_use(Memory::device).allocations <= 4);
+  // Each of the four threads needs a block, which the pool may free while that thread is held up.
+  CHECK(runtime.device().memory_use(Memory::device).allocations <= 16);
 }
