@@ -6,7 +6,7 @@ if(CMAKE_CUDA_COMPILER_LOADED AND NOT CMAKE_CXX_COMPILER_LOADED)
 endif()
 
 set(parent_version "${CMAKE_PROJECT_VERSION}")
-project(sluice VERSION 0.1.0 LANGUAGES CXX
+project(sluice VERSION 0.2.0 LANGUAGES CXX
         DESCRIPTION "Overlaps a GPU job's uploads, kernels and downloads")
 
 option(SLUICE_BUILD_COMMAND "Build the command and its pipelines" ${PROJECT_IS_TOP_LEVEL})

@@ -106,7 +106,7 @@ add_test(NAME no_case_selected COMMAND test_trace "--test-case=no case has this 
 set_tests_properties(no_case_selected PROPERTIES WILL_FAIL ON)
 
 # A teacher may hand the course out without its solutions, and so without these tests.
-if(TARGET course_grader AND EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/lessons)
+if(TARGET grade AND EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/lessons)
   include(lessons/tests.cmake)
 endif()
 include(docs/tests.cmake)

@@ -74,11 +74,11 @@ MemoryUse Context::use(Memory memory) const {
   return found != use_.end() ? found->second : MemoryUse{};
 }
 
-void Context::start_recording(std::uint64_t most_operations) {
+void Context::start_recording(RecordingOptions options) {
   const std::lock_guard lock(mutex_);
   if (recorder_)
     throw InputError("the device is being recorded already; finish that Recording first");
-  recorder_ = std::make_unique<Recorder>(*backend_, most_operations);
+  recorder_ = std::make_unique<Recorder>(*backend_, std::move(options));
   ++recordings_;
   for (const auto& [data, buffer] : allocations_) recorder_->label(buffer);
 }

@@ -28,7 +28,7 @@ class Context {
   Recorder* recorder() const { return recorder_.get(); }
   /// How many recordings have been started.
   std::uint64_t recordings() const { return recordings_; }
-  void start_recording(std::uint64_t most_operations);
+  void start_recording(RecordingOptions options);
   std::unique_ptr<Recorder> stop_recording() { return std::move(recorder_); }
 
  private:

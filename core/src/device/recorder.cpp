@@ -5,10 +5,11 @@
 
 namespace sluice::detail {
 
-Recorder::Recorder(BackendInterface& backend, std::uint64_t most_operations)
+Recorder::Recorder(BackendInterface& backend, RecordingOptions options)
     : backend_(backend),
-      most_operations_(
-          std::min<std::uint64_t>(most_operations, std::numeric_limits<OperationId>::max())),
+      most_operations_(std::min<std::uint64_t>(options.most_operations,
+                                               std::numeric_limits<OperationId>::max())),
+      amend_(std::move(options.amend)),
       measures_(backend.kind() == Backend::cuda),
       start_(std::chrono::steady_clock::now()),
       clocks_(backend.devices().size()),
@@ -97,6 +98,7 @@ std::optional<std::uint32_t> Recorder::buffer_of(std::uint64_t address) {
 }
 
 Recorder::Id Recorder::add(Operation operation, std::span<const Access> accesses) {
+  if (amend_) amend_(operation);
   const std::lock_guard lock(mutex_);
   if (trace_.operations.size() >= most_operations_) {
     ++trace_.dropped;

@@ -10,6 +10,8 @@
 #include <tuple>
 #include <vector>
 
+#include <sluice/device/recording.hpp>
+
 #include "device/backend.hpp"
 
 namespace sluice::detail {
@@ -19,7 +21,7 @@ class Recorder {
  public:
   using Id = std::optional<OperationId>;
 
-  Recorder(BackendInterface& backend, std::uint64_t most_operations);
+  Recorder(BackendInterface& backend, RecordingOptions options);
   ~Recorder();
   Recorder(const Recorder&) = delete;
   Recorder& operator=(const Recorder&) = delete;
@@ -92,6 +94,7 @@ class Recorder {
 
   BackendInterface& backend_;
   const std::uint64_t most_operations_;
+  const std::function<void(Operation&)> amend_;
   const bool measures_;
   mutable std::mutex mutex_;
   Trace trace_;

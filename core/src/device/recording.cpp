@@ -7,7 +7,7 @@
 namespace sluice {
 
 Recording::Recording(const Device& device, RecordingOptions options) : device_(device) {
-  device_.context().start_recording(options.most_operations);
+  device_.context().start_recording(std::move(options));
 }
 
 Recording::~Recording() {

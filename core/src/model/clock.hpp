@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <deque>
 #include <functional>
 #include <map>
 #include <utility>
@@ -50,17 +49,26 @@ class Clock {
   std::size_t flows_started_ = 0;
 };
 
-/// An engine or a pool of threads: first come, first served. Work takes one server, or a share of
-/// one.
+/// An engine or a pool of threads: first come, first served, among work of one priority. Work takes
+/// one server, or a share of one.
 class Servers {
  public:
   explicit Servers(std::size_t count = 1) : idle_(static_cast<double>(count)) {}
 
   /// `work` starts as soon as any room is free, and must lead to a `release` of the same share.
-  void acquire(Action work, double share = 1) {
-    waiting_.emplace_back(std::move(work), share);
+  /// A lower number for `priority` goes first.
+  void acquire(Action work, double share = 1, int priority = 0) {
+    waiting_.emplace(priority, std::pair(std::move(work), share));
     serve();
   }
+
+  bool full() const {
+    constexpr double rounding = 1e-9;
+    return idle_ <= rounding;
+  }
+
+  /// Takes a share although there is no room.
+  void squeeze_in(double share) { idle_ -= share; }
 
   void release(double share = 1) {
     idle_ += share;
@@ -69,17 +77,15 @@ class Servers {
 
  private:
   void serve() {
-    constexpr double rounding = 1e-9;
-    while (idle_ > rounding && !waiting_.empty()) {
-      const auto [work, share] = std::move(waiting_.front());
-      waiting_.pop_front();
+    while (!full() && !waiting_.empty()) {
+      const auto [work, share] = std::move(waiting_.extract(waiting_.begin()).mapped());
       idle_ -= share;
       work();
     }
   }
 
   double idle_;
-  std::deque<std::pair<Action, double>> waiting_;
+  std::multimap<int, std::pair<Action, double>> waiting_;
 };
 
 }  // namespace sluice::detail

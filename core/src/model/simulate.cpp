@@ -3,7 +3,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <deque>
 #include <queue>
+#include <set>
 #include <tuple>
 
 #include <sluice/error.hpp>
@@ -53,6 +55,8 @@ class Simulation {
     /// How many must still happen before it starts. One is its call.
     int before_start = 1;
     int pieces = 0;
+    /// How long more urgent kernels have taken its place.
+    double displaced_ms = 0;
     /// Its hardware queue, if it is on a stream.
     Queue* queue = nullptr;
   };
@@ -81,7 +85,10 @@ class Simulation {
       const auto engine = engine_of(own, profile_);
       const bool changes_engine = engine && std::exchange(last_engine[own.lane], engine) != engine;
       for (const OperationId other : before[id]) {
-        if (on_issuer(other)) continue;  // `read_on` keeps that order.
+        // `read_on` keeps an issuer's own order, and another issuer holds it up only by name.
+        const bool of_another_issuer = on_issuer(id) && operation(other).lane != own.lane &&
+                                       std::ranges::count(own.after, other) > 0;
+        if (on_issuer(other) && !of_another_issuer) continue;
         Edge edge{.to = id, .delay_us = profile_.wake_us, .by_host = on_stream(id)};
         if (on_stream(id) && on_stream(other) &&
             (own.kind == Kind::wait || std::ranges::count(own.after, other) == 0)) {
@@ -176,11 +183,10 @@ class Simulation {
     const Action serve = [this, id, &server, computes, share] {
       Operation& own = operation(id);
       own.time.start = clock_.now();
+      if (computes) computing_[lane(id).device].insert(id);
       clock_.after(latency_ms(own, profile_), [this, id, &server, &own, computes, share] {
         const Action piece_ended = [this, id, &server, share] {
-          if (--states_[id].pieces > 0) return;
-          server.release(share);
-          end(id);
+          if (--states_[id].pieces == 0) leave_engine(id, server, share);
         };
         const auto carry = [&](ByteFlow::Path path, std::uint64_t bytes) {
           if (bytes == 0) return;
@@ -194,7 +200,39 @@ class Simulation {
         carry(ByteFlow::Path::down, bytes_down(own));
       });
     };
-    server.acquire(serve, share);
+    if (computes && server.full() && displace_less_urgent(id)) {
+      server.squeeze_in(share);
+      return serve();
+    }
+    server.acquire(serve, share, operation(id).priority);
+  }
+
+  /// A GPU gives the room of each block that ends to the most urgent kernel. Blocks are taken to be
+  /// short, so that kernel starts at once, and the others end later by the time that it takes from
+  /// them. False if those that are as urgent fill the device by themselves.
+  bool displace_less_urgent(OperationId id) {
+    const Operation& own = operation(id);
+    std::vector<OperationId> displaced;
+    double room = 1;
+    for (const OperationId other : computing_[lane(id).device]) {
+      if (operation(other).priority > own.priority) {
+        displaced.push_back(other);
+      } else {
+        room -= operation(other).share;
+      }
+    }
+    if (displaced.empty() || room <= 0) return false;
+    for (const OperationId other : displaced)
+      states_[other].displaced_ms += compute_ms(own, profile_) * own.share;
+    return true;
+  }
+
+  void leave_engine(OperationId id, Servers& server, double share) {
+    if (const double ms = std::exchange(states_[id].displaced_ms, 0); ms > 0)
+      return clock_.after(ms, [this, id, &server, share] { leave_engine(id, server, share); });
+    computing_[lane(id).device].erase(id);
+    server.release(share);
+    end(id);
   }
 
   void run_on_host(OperationId id) {
@@ -246,6 +284,8 @@ class Simulation {
   std::vector<State> states_;
   std::map<std::tuple<std::uint32_t, Engine, std::size_t>, Queue> queues_;
   std::vector<Servers> engines_;
+  /// By device, what is running on its compute engine.
+  std::map<std::uint32_t, std::set<OperationId>> computing_;
   Servers workers_;
   /// By lane.
   std::map<std::uint32_t, Issuer> issuers_;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <iterator>
 #include <ostream>
+#include <set>
 
 #include <sluice/report/timeline.hpp>
 
@@ -57,7 +58,10 @@ class Picture {
     note(plot_left + plot_width, y_, shortened(provenance(trace), 48), "end");
     note(width - margin, y_, "busy", "end");
     y_ += 10;
+    racing_.clear();
+    for (const Race& race : options.races) racing_.insert({race.earlier.id, race.later.id});
     for (const Row& row : rows) add_row(trace, row, length);
+    if (!racing_.empty()) add_remark("a red frame marks an operation that races with another");
     if (length > span_) add_remark("the run goes on beyond the axis");
     if (trace.dropped != 0) add_remark(omission(trace));
     y_ += 10;
@@ -171,6 +175,13 @@ class Picture {
       return;
     }
     box(x, top, w < cell_width ? std::max(w, 0.8) : w - 1, height, colour, w < 6 ? 0 : 2);
+    if (racing_.contains(bar.operation)) {
+      body_ += fmt::format(
+          R"(<rect class="race" x="{:.1f}" y="{:.1f}" width="{:.1f}" height="{:.1f}" rx="2" )"
+          R"(fill="none" stroke="#e0192d" stroke-width="2"/>)"
+          "\n",
+          x + 1, top, std::max(w - 3, 1.0), height);
+    }
     if (height < 14) return;
 
     const std::string chunk = operation.chunk ? std::to_string(*operation.chunk) : "";
@@ -208,6 +219,8 @@ class Picture {
   double span_;
   double y_ = margin;
   std::string body_;
+  /// Of the timeline in hand.
+  std::set<OperationId> racing_;
 };
 
 }  // namespace

@@ -6,6 +6,7 @@
 #include <cmath>
 #include <numeric>
 #include <ostream>
+#include <set>
 #include <utility>
 
 #include <sluice/error.hpp>
@@ -22,6 +23,7 @@ using namespace report;
 constexpr std::size_t label_width = 13;
 constexpr std::size_t margins = label_width + sizeof(" || 100%") - 1;
 constexpr char brief = '.';
+constexpr char too_early = '!';
 
 /// The cells of the rows, which divide the time from 0 to `span` evenly.
 struct Grid {
@@ -95,7 +97,8 @@ void mark_starts(std::string& line, const Track& bars, const Grid& grid, const T
   }
 }
 
-std::string draw(const Row& row, const Grid& grid, const Trace& trace) {
+std::string draw(const Row& row, const Grid& grid, const Trace& trace,
+                 const std::set<OperationId>& racing) {
   Track bars;
   for (const Track& track : row.tracks) {
     std::ranges::copy_if(track, std::back_inserter(bars),
@@ -104,6 +107,9 @@ std::string draw(const Row& row, const Grid& grid, const Trace& trace) {
   std::string line = fill(bars, grid);
   show_brief_work(line, bars, grid);
   if (row.tracks.size() == 1) mark_starts(line, bars, grid, trace);
+  for (const Bar& bar : bars) {
+    if (racing.contains(bar.operation)) line[grid.middle(bar)] = too_early;
+  }
   return line;
 }
 
@@ -148,9 +154,11 @@ std::ostream& operator<<(std::ostream& out, const Timeline& timeline) {
   out << format_time(length) << ", " << printable(provenance(trace)) << '\n';
   if (rows.empty()) return out << "nothing ran\n";
 
+  std::set<OperationId> racing;
+  for (const Race& race : options.races) racing.insert(race.later.id);
   std::string drawn;
   for (const Row& row : rows) {
-    const std::string line = draw(row, grid, trace);
+    const std::string line = draw(row, grid, trace, racing);
     out << fmt::format("{:<{}} |{}| {:3.0f}%\n", shortened(row.label, label_width), label_width,
                        line, length > 0 ? 100 * row.busy_ms / length : 0);
     drawn += line;
@@ -161,6 +169,7 @@ std::ostream& operator<<(std::ostream& out, const Timeline& timeline) {
     entries.push_back(fmt::format("{} {}", style_of(activity).glyph, style_of(activity).name));
   }
   if (drawn.find(brief) != std::string::npos) entries.emplace_back(". brief work");
+  if (drawn.find(too_early) != std::string::npos) entries.emplace_back("! races");
   if (drawn.find_first_of("0123456789") != std::string::npos) entries.emplace_back("0-9 chunk");
   out << axis(grid) << legend(entries, columns);
   if (length > grid.span) out << "the run goes on beyond the axis\n";

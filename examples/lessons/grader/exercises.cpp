@@ -1,63 +1,62 @@
 #include "grader/exercises.hpp"
 
 #include <algorithm>
-#include <array>
-#include <map>
-
-#include <sluice/error.hpp>
-#include <sluice/trace/order.hpp>
 
 namespace course {
 namespace {
 
-using Kind = sluice::Operation::Kind;
+// kit/tasks.cpp says what each of these computes.
+// [exercises]
+const std::vector<Exercise> in_plain_cuda{
+    {.number = 3, .goals = {{1.25}}, .steps = {.works = 2}},
+    {.number = 4, .goals = {{1.55}}, .steps = {.uploads = 2}},
+    {.number = 5, .goals = {{1.3}}, .rules = {little_device_memory}, .profile = "single-queue"},
+    // [/exercises]
+    {.number = 6, .goals = {{1.9}}, .rules = {stream_per_engine, host_never_waits}},
+    {.number = 7,
+     .goals = {{1.2}},
+     .steps = {.staged = 1},
+     .rules = {stream_per_engine, little_pinned_memory, little_device_memory,
+               host_waits_only_for_uploads}},
+    {.number = 8, .goals = {{1.9}}, .steps = {.launches = 1.5}},
+    {.number = 9,
+     .goals = {{0.9, 1 << 14}, {1.3, 1 << 19}, {2.25, 1 << 24}},
+     .steps = {.overhead_us = 21}},
+    {.number = 11, .goals = {{0.95}}, .steps = {.works = 8}, .rules = {prompt_replies}},
+    {.number = 12,
+     .goals = {{1.6, 4096}},
+     .steps = {.uploads = 2, .works = 0, .launches = 3 * 503, .overhead_us = 3 * 503 * 6},
+     .rules = {small_graphs}},
+    {.number = 13,
+     .goals = {{2.7}},
+     .steps = {.uploads = 2, .works = 3},
+     .rules = {each_byte_crosses_once},
+     .gpus = 2},
+    {.number = 14, .goals = {{1.5}}, .steps = {.uploads = 2}, .shows_why_slow = false},
+};
 
-bool has_stream_per_engine(const sluice::Trace& trace) {
-  std::map<std::uint32_t, Kind> kinds;
-  return std::ranges::all_of(trace.operations, [&](const sluice::Operation& operation) {
-    const Kind kind = operation.kind;
-    if (kind != Kind::upload && kind != Kind::kernel && kind != Kind::download) return true;
-    return kinds.try_emplace(operation.lane, kind).first->second == kind;
-  });
-}
-
-bool stages_in_little_memory(const sluice::Trace& trace) {
-  std::uint64_t pinned = 0;
-  std::uint64_t uploaded = 0;
-  for (const auto& operation : trace.operations) {
-    if (operation.memory != sluice::Memory::pinned) continue;
-    if (operation.kind == Kind::allocate) pinned += operation.bytes;
-    if (operation.kind == Kind::upload) uploaded += operation.bytes;
-  }
-  return pinned > 0 && pinned <= uploaded / 2 &&
-         std::ranges::none_of(trace.operations, sluice::is_pageable_copy);
-}
-
-constexpr std::array exercises{
-    Exercise{.number = 3, .speedup = 1.3},
-    Exercise{.number = 4, .speedup = 1.9},
-    Exercise{.number = 5, .speedup = 1.3, .profile = "single-queue"},
-    Exercise{.number = 6,
-             .speedup = 1.9,
-             .rule = "each stream holds only uploads, only kernels or only downloads",
-             .keeps_rule = has_stream_per_engine},
-    Exercise{.number = 7,
-             .speedup = 1.2,
-             .job = {.input = sluice::Memory::pageable},
-             .rule = "all uploads come from pinned buffers that hold at most half of the input",
-             .keeps_rule = stages_in_little_memory},
-    Exercise{.number = 8, .speedup = 1.9},
-    Exercise{.number = 9, .speedup = 2.1},
-    Exercise{.number = 10, .speedup = 1.7, .verify = verify_smoothed},
+// Only exercise 10 is set in this form. The others are those of release 0.1, whose submissions are
+// still graded.
+const std::vector<Exercise> with_sluice{
+    {.number = 3, .goals = {{1.3}}},
+    {.number = 4, .goals = {{1.9}}},
+    {.number = 5, .goals = {{1.3}}, .profile = "single-queue"},
+    {.number = 6, .goals = {{1.9}}, .rules = {stream_per_engine, host_never_waits}},
+    {.number = 7,
+     .goals = {{1.2}},
+     .steps = {.staged = 1},
+     .rules = {little_pinned_memory, host_waits_only_for_uploads}},
+    {.number = 8, .goals = {{1.9}}},
+    {.number = 9, .goals = {{2.1}}},
+    {.number = 10, .goals = {{1.7}}},
 };
 
 }  // namespace
 
-const Exercise& find_exercise(int number) {
-  const auto* const found = std::ranges::find(exercises, number, &Exercise::number);
-  if (found != exercises.end()) return *found;
-  throw sluice::InputError("there is no exercise " + std::to_string(number) +
-                           "; choose one from 3 to 10");
+const Exercise* find_exercise(int number, Form form) {
+  const auto& all = form == Form::plain_cuda ? in_plain_cuda : with_sluice;
+  const auto found = std::ranges::find(all, number, &Exercise::number);
+  return found != all.end() ? &*found : nullptr;
 }
 
 }  // namespace course

@@ -3,152 +3,134 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <limits>
-#include <ostream>
 
-#include <sluice/device/recording.hpp>
-#include <sluice/report/races.hpp>
-#include <sluice/report/timeline.hpp>
+#include <sluice/error.hpp>
+#include <sluice/units.hpp>
 
-#include "grader/exercises.hpp"
+#include "grader/child.hpp"
+#include "grader/judge.hpp"
 
 namespace course {
 namespace {
 
-using Kind = sluice::Operation::Kind;
+using Json = nlohmann::ordered_json;
 
-/// Times need a job of a real size, 32 MiB. Orders are tried on one that no chunk count divides.
-constexpr std::size_t full_items = std::size_t{1} << 23;
+/// Orders are tried on a small job, whose size no count of chunks divides.
 constexpr std::size_t small_items = 10'007;
 constexpr std::uint64_t shuffles = 50;
 
-struct Attempt {
-  sluice::Trace trace{};
-  /// Empty if the result is right.
-  std::string wrong{};
-  /// What the job's kernel declares in all.
-  double operations = 0;
+/// A failed check after which no other can be made.
+struct Stop {
+  const char* check;
+  std::string detail;
 };
 
-Attempt attempt(const Exercise& exercise, Solution solution, std::size_t items,
-                std::optional<std::uint64_t> shuffle) {
-  const sluice::Device device({.backend = sluice::Backend::cpu, .shuffle = shuffle});
-  JobOptions options = exercise.job;
-  options.items = items;
-  Job job(device, options);
-  const double operations = job.cost.operations * static_cast<double>(items);
-  sluice::Recording recording(device);
-  solution(job);
-  // Before `finish`, which would do the waiting that the solution owes.
-  sluice::host_access(device, "use of the result after solve()", {sluice::reads(job.h_out)});
-  std::string wrong = exercise.verify(job);
-  return {recording.finish(), std::move(wrong), operations};
+Json check(const char* name, bool passed, const std::string& detail) {
+  return {{"name", name}, {"passed", passed}, {"detail", detail}};
 }
 
-/// The host could compute the right result alone, in no simulated time.
-Check check_work(const Attempt& full) {
-  std::uint64_t up = 0;
-  std::uint64_t down = 0;
-  std::uint64_t declared = 0;
-  double operations = 0;
-  for (const auto& operation : full.trace.operations) {
-    if (operation.kind == Kind::upload) up += operation.bytes;
-    if (operation.kind == Kind::download) down += operation.bytes;
-    if (operation.kind != Kind::kernel) continue;
-    operations += operation.cost.operations;
-    for (const auto& access : operation.accesses) declared += access.bytes;
+Form load(int number, const Source& source) {
+  const ChildOutcome outcome = in_child(source, true, [&]() -> std::string {
+    try {
+      return form_of(source) == Form::plain_cuda ? "plain" : "sluice";
+    } catch (const sluice::InputError& error) {
+      return error.what();
+    }
+  });
+  if (!outcome.result) throw Stop{"finishes", outcome.ending};
+  if (outcome.result != "plain" && outcome.result != "sluice")
+    throw Stop{"compiles", *outcome.result};
+  const Form form = outcome.result == "plain" ? Form::plain_cuda : Form::sluice;
+  if (find_exercise(number, form) != nullptr) return form;
+  throw Stop{"compiles",
+             fmt::format("exercise {} is not written {}; begin from its starter", number,
+                         form == Form::plain_cuda ? "in plain CUDA" : "with Sluice's classes")};
+}
+
+Judgement run(const Source& source, Form form, const Exercise& exercise,
+              const AttemptOptions& options) {
+  const ChildOutcome outcome = in_child(source, options.shuffle.has_value(), [&] {
+    const nlohmann::json judgement =
+        judge(attempt(source, form, exercise, options), exercise, options);
+    return judgement.dump(-1, ' ', false, Json::error_handler_t::replace);
+  });
+  const std::string size = fmt::format(" (with {} items)", options.items);
+  if (!outcome.failed_call.empty()) throw Stop{"calls", outcome.failed_call + size};
+  if (!outcome.result) throw Stop{outcome.threw ? "result" : "finishes", outcome.ending + size};
+  return nlohmann::json::parse(*outcome.result);
+}
+
+Json check_result(const std::vector<Judgement>& runs) {
+  const auto is_wrong = [](const Judgement& run) { return !run.wrong.empty(); };
+  const auto first = std::ranges::find_if(runs, is_wrong);
+  if (first == runs.end())
+    return check("result", true, fmt::format("right in all {} orders tried", runs.size()));
+  return check("result", false,
+               fmt::format("wrong in {} of {} orders; in one, {}",
+                           std::ranges::count_if(runs, is_wrong), runs.size(), first->wrong));
+}
+
+Json check_rules(const Exercise& exercise, const Judgement& timed) {
+  std::vector<std::string> texts = timed.broken_rules;
+  if (texts.empty()) {
+    for (const Rule& rule : exercise.rules) texts.emplace_back(rule.text);
   }
-  constexpr std::uint64_t bytes = full_items * sizeof(Value);
-  const char* const missing = up < bytes ? "uploaded"
-                              : declared < 2 * bytes || operations < 0.999 * full.operations
-                                  ? "given to the kernel, with its accesses and cost"
-                              : down < bytes ? "downloaded"
-                                             : nullptr;
-  if (missing != nullptr) return {"work", false, fmt::format("not every item is {}", missing)};
-  return {"work", true, "every item is uploaded, computed and downloaded"};
+  return check("rule", timed.broken_rules.empty(), fmt::format("{}", fmt::join(texts, "; ")));
 }
 
-/// From the first use of the data to the last, so that setting up is free.
-double busy_ms(const sluice::Trace& trace) {
-  sluice::Interval busy{.start = std::numeric_limits<double>::infinity()};
-  for (const auto& operation : trace.operations) {
-    if (operation.accesses.empty() || &operation == &trace.operations.back()) continue;
-    busy = {std::min(busy.start, operation.call.start), std::max(busy.end, operation.time.end)};
+Json run_and_check(const Source& source, Form form, const Exercise& exercise) {
+  // The run that is shown is the first that is too slow, or else the last.
+  std::vector<Judgement> runs;
+  std::vector<std::string> speedups;
+  std::size_t shown = 0;
+  for (const auto& [needed, items] : exercise.goals) {
+    const Judgement& timed = runs.emplace_back(run(source, form, exercise, {.items = items}));
+    const std::string size = exercise.goals.size() > 1
+                                 ? "at " + sluice::format_size(items * sizeof(unsigned)) + ", "
+                                 : "";
+    speedups.push_back(
+        fmt::format("{}{:.2f}x the speed of one step after another, and {:.2f}x is needed", size,
+                    timed.speedup, needed));
+    if (runs[shown].speedup >= exercise.goals[shown].speedup) shown = runs.size() - 1;
   }
-  return busy.length();
-}
+  const auto has_races = [](const Judgement& one) { return one.races > 0; };
+  for (std::uint64_t seed = 0; seed < shuffles; ++seed)
+    runs.push_back(
+        run(source, form, exercise, {small_items, seed, std::ranges::none_of(runs, has_races)}));
 
-/// The job in one piece, each step after the other.
-double in_turn_ms(const Exercise& exercise, const sluice::Profile& profile, double operations) {
-  constexpr double bytes = full_items * sizeof(Value);
-  const bool staged = exercise.job.input == sluice::Memory::pageable;
-  const double ns = (staged ? bytes / profile.thread_copy_gb_s : 0) + bytes / profile.upload_gb_s +
-                    operations / profile.giga_operations_s + bytes / profile.download_gb_s;
-  return ns / 1e6;
-}
-
-void check_overlap(Grade& grade, const Exercise& exercise, const Attempt& full) {
-  const auto profile = sluice::Profile::named(exercise.profile);
-  grade.trace = simulated(full.trace, profile);
-  const double ms = busy_ms(grade.trace);
-  grade.speedup = ms > 0 ? in_turn_ms(exercise, profile, full.operations) / ms : 0;
-  const bool enough = grade.speedup >= grade.needed;
-  grade.checks.push_back(
-      {"overlap", enough,
-       fmt::format("{:.2f}x the speed of one step after another, and {:.2f}x is needed (simulated "
-                   "for {})",
-                   grade.speedup, grade.needed, profile.name)});
-  if (!enough && ms > 0) grade.findings = sluice::diagnose(grade.trace, profile).findings;
+  const Judgement& timed = runs[shown];
+  const auto found = std::ranges::find_if(runs, has_races);
+  const Judgement& racing = found != runs.end() ? *found : timed;
+  const double needed = exercise.goals[shown].speedup;
+  const bool fast = timed.speedup >= needed;
+  Json checks{check_result(runs),
+              check("races", racing.races == 0,
+                    racing.races == 0 ? "none" : fmt::format("{} found", racing.races)),
+              check("work", timed.missing_work.empty(),
+                    timed.missing_work.empty() ? "every item is uploaded, computed and downloaded"
+                                               : timed.missing_work)};
+  if (!exercise.rules.empty()) checks.push_back(check_rules(exercise, timed));
+  checks.push_back(
+      check("overlap", fast,
+            fmt::format("{} (simulated for {})", fmt::join(speedups, "; "), exercise.profile)));
+  return {
+      {"checks", checks},
+      {"simulated_speedup", timed.speedup},
+      {"needed_speedup", needed},
+      {"race_report", racing.race_report},
+      {"findings", fast || !exercise.shows_why_slow ? std::vector<std::string>() : timed.findings},
+      {"timeline", timed.timeline}};
 }
 
 }  // namespace
 
-bool Grade::passed() const { return std::ranges::all_of(checks, &Check::passed); }
-
-Grade grade(int number, Solution solution) {
-  const Exercise& exercise = find_exercise(number);
-  Grade grade{.exercise = number, .needed = exercise.speedup};
+Json grade(int exercise, const Source& source) {
   try {
-    const Attempt full = attempt(exercise, solution, full_items, {});
-    grade.races = sluice::find_races(full.trace);
-    int wrong = full.wrong.empty() ? 0 : 1;
-    std::string example = full.wrong;
-    for (std::uint64_t seed = 0; seed < shuffles; ++seed) {
-      const Attempt small = attempt(exercise, solution, small_items, seed);
-      if (!small.wrong.empty() && wrong++ == 0) example = small.wrong;
-      if (grade.races.empty()) grade.races = sluice::find_races(small.trace);
-    }
-    grade.checks = {{"result", wrong == 0,
-                     wrong == 0 ? fmt::format("right in all {} orders tried", shuffles + 1)
-                                : fmt::format("wrong in {} of {} orders; in one, {}", wrong,
-                                              shuffles + 1, example)},
-                    {"races", grade.races.empty(),
-                     grade.races.empty() ? "none" : fmt::format("{} found", grade.races.size())},
-                    check_work(full)};
-    if (exercise.rule != nullptr) {
-      grade.checks.push_back({"rule", exercise.keeps_rule(full.trace), exercise.rule});
-    }
-    check_overlap(grade, exercise, full);
-  } catch (const std::exception& error) {
-    grade.checks = {{"result", false, fmt::format("solve() threw: {}", error.what())}};
+    const Form form = load(exercise, source);
+    return run_and_check(source, form, *find_exercise(exercise, form));
+  } catch (const Stop& stop) {
+    return {{"checks", Json::array({check(stop.check, false, stop.detail)})}};
   }
-  return grade;
-}
-
-std::ostream& operator<<(std::ostream& out, const Grade& grade) {
-  if (grade.trace.times != sluice::Trace::Times::none) out << sluice::Timeline{grade.trace} << '\n';
-  if (!grade.races.empty()) out << grade.races << '\n';
-  for (const auto& finding : grade.findings) {
-    // Its advice is for a schedule of Sluice's, and would give the answer away besides.
-    out << "slowed by " << to_string(finding.cause) << ": " << finding.text << "\n\n";
-  }
-  for (const Check& check : grade.checks) {
-    out << fmt::format("  {:<7} {:<8} {}\n", check.passed ? "ok" : "FAILED", check.name,
-                       check.detail);
-  }
-  return out << "Exercise " << grade.exercise
-             << (grade.passed() ? " passes.\n"
-                                : " does not pass yet. docs/lessons/hints.md has a hint.\n");
 }
 
 }  // namespace course

@@ -13,12 +13,6 @@
 namespace course {
 namespace {
 
-/// As many as take the modelled GPU as long as uploading the item.
-double modelled_rounds() {
-  const auto profile = modelled_gpu();
-  return sizeof(Value) * profile.giga_operations_s / profile.upload_gb_s;
-}
-
 template <class Issue>
 double least_ms(const sluice::Stream& stream, Issue issue) {
   sluice::Event start(stream.device(), {.timed = true});

@@ -24,11 +24,20 @@ std::string compare(const Job& job, Expected expected) {
 
 }  // namespace
 
+double modelled_rounds() {
+  static const sluice::Profile profile = modelled_gpu();
+  return sizeof(Value) * profile.giga_operations_s / profile.upload_gb_s;
+}
+
+double host_copy_ms(double bytes) {
+  static const double gb_s = modelled_gpu().thread_copy_gb_s;
+  return bytes / (gb_s * 1e6);
+}
+
 sluice::Trace simulated(sluice::Trace trace, const sluice::Profile& profile) {
   for (auto& operation : trace.operations) {
     if (operation.name != host_copy_name || operation.accesses.empty()) continue;
-    const auto bytes = static_cast<double>(operation.accesses.front().bytes);
-    operation.cost.ms = bytes / (profile.thread_copy_gb_s * 1e6);
+    operation.cost.ms = host_copy_ms(static_cast<double>(operation.accesses.front().bytes));
   }
   return sluice::simulate(std::move(trace), profile);
 }

@@ -17,6 +17,12 @@ constexpr const char* host_copy_name = "memcpy";
 /// The GPU of all simulated times, unless a lesson or exercise names another.
 inline sluice::Profile modelled_gpu() { return sluice::Profile::named("h200"); }
 
+/// The operations that take the modelled GPU as long as uploading one item.
+double modelled_rounds();
+
+/// How long one thread of the modelled host takes to copy so many bytes.
+double host_copy_ms(double bytes);
+
 /// `sluice::simulate`, with each `Job::host_copy` at the rate of one thread.
 sluice::Trace simulated(sluice::Trace trace, const sluice::Profile& profile = modelled_gpu());
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <source_location>
 #include <string>
 
@@ -12,6 +13,10 @@ namespace sluice {
 struct RecordingOptions {
   /// Later operations are only counted, so that an endless run's trace is bounded.
   Count most_operations = 200'000;
+  /// Gets each operation just before it is recorded, on the thread that issues it, and may change
+  /// it: to name the caller's own line as its `site`, say. The operation has no accesses yet.
+  /// It may call `host_access`, whose operation then comes first, and it must not throw.
+  std::function<void(Operation&)> amend{};
 };
 
 /// Records what is issued to a device, and to those opened with it, while it lives. On `cuda` the

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include <sluice/trace/races.hpp>
 #include <sluice/trace/trace.hpp>
 #include <sluice/units.hpp>
 
@@ -25,6 +26,9 @@ struct TimelineOptions {
   /// How long the axis is; by default `extent(trace).length()`. Equal spans and widths line up.
   std::optional<double> span_ms{};
   std::string title{};
+  /// Races of the same trace, to be marked: in the terminal on the operation that may come too
+  /// early, and in a picture on both.
+  std::vector<Race> races{};
 };
 
 /// A picture of a timed trace, which it borrows: `std::cout << Timeline{trace, {.by =

@@ -179,6 +179,8 @@ struct Operation {
   std::uint64_t unpacked_bytes = 0;
   /// A run that is not recorded makes no call for it, since it is a part of a CUDA Graph.
   bool in_cuda_graph = false;
+  /// Of a kernel. As with CUDA's streams, a lower number is more urgent.
+  int priority = 0;
 };
 
 /// "a.cu:41", from the operation's `site` or else its `where`. Empty if it has neither.
