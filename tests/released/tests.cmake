@@ -2,7 +2,7 @@
 
 find_program(SLUICE_PYTHON python3 HINTS /usr/bin)
 if(SLUICE_BUILD_COMMAND)
-  foreach(name commands samples limits)
+  foreach(name commands results samples limits)
     if(NOT SLUICE_PYTHON)
       set(command ${CMAKE_COMMAND} -E echo "skipped: there is no python3")
     elseif(SLUICE_SANITIZE AND name STREQUAL limits)
@@ -14,4 +14,6 @@ if(SLUICE_BUILD_COMMAND)
     set_tests_properties(released.${name} PROPERTIES SKIP_REGULAR_EXPRESSION "^skipped: " TIMEOUT 600
                          ENVIRONMENT SLUICE_BINARY=$<TARGET_FILE:sluice_main>)
   endforeach()
+  set_property(TEST released.results APPEND PROPERTY ENVIRONMENT
+               SLUICE_HAS_TIFF=$<BOOL:${SLUICE_HAS_TIFF}> SLUICE_HAS_TRACER=$<TARGET_EXISTS:sluice_tracer>)
 endif()
