@@ -82,7 +82,7 @@ def commands(files: list[Path], merged: dict[Path, Path]) -> list[list[str]]:
         return [str(path) for path in files if path.suffix in suffixes]
 
     tools = [
-        (["clang-format-22", "--dry-run", "--Werror"], with_suffix(".cpp", ".hpp", ".cu", ".cuh")),
+        (["clang-format-22", "--dry-run", "--Werror"], with_suffix(".cpp", ".hpp", ".h", ".cu", ".cuh")),
         (["shellcheck"], [str(path) for path in files if is_shell(path)]),
         (["flake8", "--max-line-length=110"], with_suffix(".py")),
         (["mypy", "--strict", "--ignore-missing-imports", "--cache-dir=build-lint"], with_suffix(".py")),
@@ -99,8 +99,6 @@ def commands(files: list[Path], merged: dict[Path, Path]) -> list[list[str]]:
         if source not in flags and source.parent.name in ("benchmarks", "npp"):
             print(f"skipped: {source.relative_to(ROOT)} needs a library that is not installed")
             continue
-        if source.parent.name in ("exercises", "solutions"):
-            continue  # tests/lessons includes them.
         inputs[merged.get(source, source)] = flags.get(source, fallback)
     for path, options in inputs.items():
         checks = ["--checks=-bugprone-suspicious-include"] if path in merged.values() else []

@@ -12,12 +12,10 @@ using Floats = sluice::Buffer<float>;
 namespace {
 
 #ifdef __CUDACC__
-// [kernel]
 __global__ void add(float* c, const float* a, const float* b, std::size_t n) {
   const std::size_t i = std::size_t{blockIdx.x} * blockDim.x + threadIdx.x;
   if (i < n) c[i] = a[i] + b[i];  // The last block may have threads to spare.
 }
-// [/kernel]
 
 void print_occupancy() {
   int device = 0;
@@ -69,13 +67,11 @@ void teach(Lesson& lesson) {
   const sluice::Stream stream(device);
 
   const Run run = lesson.time("c = a + b, 64 MiB each", [&] {
-    // [baseline]
     stream.copy(d_a, a);
     stream.copy(d_b, b);
     stream.launch(add_kernel(d_c, d_a, d_b));
     stream.copy(c, d_c);
     stream.synchronize();
-    // [/baseline]
   });
   lesson.show({run}, sluice::By::engine);
   lesson.claim("the kernel's share of the run, in percent",

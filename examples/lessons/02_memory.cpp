@@ -17,13 +17,11 @@ double host_held(const Run& run) {
 }
 
 void try_managed(Lesson& lesson, const sluice::Stream& stream) {
-  // [managed]
   const Job job(lesson.device, {.input = Memory::managed, .output = Memory::managed, .weight = 0});
   sluice::Recording recording(lesson.device);
   stream.launch(job.kernel(job.h_out, job.h_in));  // No copy: pages move when they are touched.
   stream.launch(job.kernel(job.h_out, job.h_in));  // Now they are on the device.
   stream.synchronize();
-  // [/managed]
   const Run run{.trace = recording.finish()};
   lesson.claim("managed memory needs no copy", verify_work(job).empty());
   if (lesson.on_gpu()) {
@@ -49,9 +47,7 @@ void teach(Lesson& lesson) {
   const Run pageable = run_from("pageable", Memory::pageable);
   const Run pinned = run_from("pinned", Memory::pinned);
   const Run pinning = lesson.time("pinning 64 MiB, and freeing it", [&] {
-    // [pin]
     const sluice::Buffer<Value> buffer(lesson.device, 1 << 24, {.memory = Memory::pinned});
-    // [/pin]
   });
 
   lesson.show({pageable, pinned});

@@ -6,7 +6,6 @@ using namespace course;
 
 void teach(Lesson& lesson) {
   Job job(lesson.device);
-  // [streams]
   const sluice::Stream a(job.device, {.name = "a"});
   const sluice::Stream b(job.device, {.name = "b"});
 
@@ -23,7 +22,6 @@ void teach(Lesson& lesson) {
     issue(a, job.chunk(0, 2));
     issue(b, job.chunk(1, 2));
   });
-  // [/streams]
   lesson.show({one, two});
 
   const auto overtakes = [](const Run& run) {
@@ -33,7 +31,6 @@ void teach(Lesson& lesson) {
   lesson.claim("on two streams it ends before", overtakes(two));
   lesson.claim("speedup from the second stream", one.ms / two.ms, {.least = 1.1, .most = 1.65});
 
-  // [timing]
   sluice::Event start(job.device, {.timed = true});
   sluice::Event stop(job.device, {.timed = true});
   const Run timed = lesson.time("the kernel alone", [&] {
@@ -46,7 +43,6 @@ void teach(Lesson& lesson) {
   const double ms = lesson.on_gpu()
                         ? sluice::elapsed_ms(start, stop)
                         : timed.nth(Kind::record, 1).time.end - timed.nth(Kind::record).time.end;
-  // [/timing]
   lesson.claim("percent of the kernel's time that a clock around its launch sees",
                100 * timed.nth(Kind::kernel).call.length() / timed.ms, {.most = 25});
   lesson.claim("percent that two events see", 100 * ms / timed.ms, {.least = 70, .most = 140});

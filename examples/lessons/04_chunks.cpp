@@ -8,7 +8,6 @@ using namespace course;
 
 namespace {
 
-// [chunks]
 void issue(const Job& job, unsigned chunks, std::span<const sluice::Stream> streams) {
   for (unsigned i = 0; i < chunks; ++i) {
     const sluice::Stream& stream = streams[i % streams.size()];
@@ -18,7 +17,6 @@ void issue(const Job& job, unsigned chunks, std::span<const sluice::Stream> stre
     stream.copy(chunk.h_out, chunk.d_out);
   }
 }
-// [/chunks]
 
 }  // namespace
 

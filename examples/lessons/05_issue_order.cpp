@@ -17,7 +17,6 @@ void teach(Lesson& lesson) {
   };
   const auto download = [&](unsigned i) { streams[i].copy(chunks[i].h_out, chunks[i].d_out); };
 
-  // [orders]
   const Run depth = lesson.run("depth-first", job, [&] {
     for (unsigned i = 0; i < n; ++i) {
       upload(i);
@@ -30,7 +29,6 @@ void teach(Lesson& lesson) {
     for (unsigned i = 0; i < n; ++i) work(i);
     for (unsigned i = 0; i < n; ++i) download(i);
   });
-  // [/orders]
 
   // Nobody has all three kinds of device, so these are simulated even on a GPU.
   const auto ratio_on = [&](const char* profile) {

@@ -16,7 +16,6 @@ struct Engines {
   sluice::Event computed{device};
 
   void issue(const Job& job, unsigned chunks, bool forget) {
-    // [events]
     for (unsigned i = 0; i < chunks; ++i) {
       const Arrays chunk = job.chunk(i, chunks);
       up.copy(chunk.d_in, chunk.h_in);
@@ -29,7 +28,6 @@ struct Engines {
       down.wait(computed);
       down.copy(chunk.h_out, chunk.d_out);
     }
-    // [/events]
   }
 };
 

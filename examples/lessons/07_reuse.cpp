@@ -21,7 +21,6 @@ struct Slot {
 };
 
 void through_slots(const Job& job, std::span<Slot> slots) {
-  // [slots]
   for (unsigned i = 0; i < chunks; ++i) {
     const Slot& slot = slots[i % slots.size()];
     const Arrays chunk = job.chunk(i, chunks);
@@ -29,11 +28,9 @@ void through_slots(const Job& job, std::span<Slot> slots) {
     slot.stream.launch(job.kernel(slot.d_out, slot.d_in));
     slot.stream.copy(chunk.h_out, slot.d_out);
   }
-  // [/slots]
 }
 
 void through_staging(const Job& job, std::span<Slot> slots, bool forget) {
-  // [staging]
   for (unsigned i = 0; i < chunks; ++i) {
     Slot& slot = slots[i % slots.size()];
     const Arrays chunk = job.chunk(i, chunks);
@@ -44,7 +41,6 @@ void through_staging(const Job& job, std::span<Slot> slots, bool forget) {
     slot.stream.launch(job.kernel(slot.d_out, slot.d_in));
     slot.stream.copy(chunk.h_out, slot.d_out);
   }
-  // [/staging]
 }
 
 }  // namespace

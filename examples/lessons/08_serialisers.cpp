@@ -14,7 +14,6 @@ struct Slips {
 
 void issue(const Job& job, std::span<const sluice::Stream> streams, Slips slips = {}) {
   const auto default_stream = sluice::Stream::default_stream(job.device);
-  // [slips]
   for (unsigned i = 0; i < 8; ++i) {
     const sluice::Stream& stream = streams[i % streams.size()];
     const Arrays chunk = job.chunk(i, 8);
@@ -26,7 +25,6 @@ void issue(const Job& job, std::span<const sluice::Stream> streams, Slips slips 
     stream.copy(chunk.h_out, chunk.d_out);
     if (slips.synchronize) stream.synchronize();
   }
-  // [/slips]
 }
 
 }  // namespace

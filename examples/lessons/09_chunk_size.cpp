@@ -21,12 +21,10 @@ void teach(Lesson& lesson) {
     });
   };
 
-  // [sweep]
   Job job(lesson.device);
   std::vector<Run> sweep;
   for (const unsigned chunks : {1U, 4U, 16U, 64U, 256U, 1024U})
     sweep.push_back(run_in(chunks, job));
-  // [/sweep]
   const Run& best = *std::ranges::min_element(sweep, {}, &Run::ms);
   lesson.show({sweep[1], sweep[2], sweep[4]}, sluice::By::engine);
   lesson.table(sweep);

@@ -1,54 +1,69 @@
-// The lessons' schedules in plain CUDA, as their pages quote them. Needs a GPU to run.
+// The schedules of lessons 1 to 9 in plain CUDA, as their pages quote them. Needs a GPU to run.
 
 #include <cuda_runtime.h>
 
 #include <algorithm>
-#include <cstdio>
-#include <cstdlib>
 #include <cstring>
 
-// [check]
-#define CHECK(call)                                                                        \
-  do {                                                                                     \
-    if (const cudaError_t status = (call); status != cudaSuccess) {                        \
-      std::fprintf(stderr, "%s:%d: %s\n", __FILE__, __LINE__, cudaGetErrorString(status)); \
-      std::exit(1);                                                                        \
-    }                                                                                      \
-  } while (false)
-// [/check]
+#include "kit.hpp"
+#include "scramble.hpp"
+
+using kit::Value;
+using kit::work;
 
 namespace {
 
-constexpr int chunks = 8;
-constexpr int n = 1 << 18;  // Items in a chunk.
-constexpr int items = chunks * n;
-constexpr std::size_t bytes = n * sizeof(float);
+constexpr std::size_t chunks = 8;
+constexpr std::size_t n = 1 << 18;  // Items in a chunk.
+constexpr std::size_t items = chunks * n;
+constexpr std::size_t bytes = n * sizeof(Value);
 
-float *h_in, *d_in, *d_out, *h_out, *staging[2];
+Value *h_in, *d_in, *d_out, *h_out, *staging[2];
 cudaStream_t streams[chunks];
 cudaEvent_t events[2];
 
-__global__ void work(float* out, const float* in) {
-  const unsigned i = blockIdx.x * blockDim.x + threadIdx.x;
-  out[i] = 2 * in[i];
+// [kernel]
+__global__ void add(float* c, const float* a, const float* b, std::size_t count) {
+  const std::size_t i = std::size_t{blockIdx.x} * blockDim.x + threadIdx.x;
+  if (i < count) c[i] = a[i] + b[i];  // The last block may have threads to spare.
+}
+// [/kernel]
+
+void baseline(float* c, const float* a, const float* b, unsigned count) {
+  const std::size_t size = count * sizeof(float);
+  float *d_a, *d_b, *d_c;
+  for (float** buffer : {&d_a, &d_b, &d_c}) CHECK(cudaMalloc(buffer, size));
+  // [baseline]
+  CHECK(cudaMemcpy(d_a, a, size, cudaMemcpyHostToDevice));
+  CHECK(cudaMemcpy(d_b, b, size, cudaMemcpyHostToDevice));
+  add<<<(count + 255) / 256, 256>>>(d_c, d_a, d_b, count);
+  CHECK(cudaGetLastError());  // A launch returns no status: ask whether it was accepted.
+  CHECK(cudaMemcpy(c, d_c, size, cudaMemcpyDeviceToHost));
+  // [/baseline]
+  for (float* buffer : {d_a, d_b, d_c}) CHECK(cudaFree(buffer));
 }
 
-void baseline() {
-  // [baseline]
-  CHECK(cudaMemcpy(d_in, h_in, items * sizeof(float), cudaMemcpyHostToDevice));
-  work<<<items / 256, 256>>>(d_out, d_in);
-  CHECK(cudaGetLastError());  // A launch returns no status: ask whether it was accepted.
-  CHECK(cudaMemcpy(h_out, d_out, items * sizeof(float), cudaMemcpyDeviceToHost));
-  // [/baseline]
+void one_stream() {
+  constexpr std::size_t size = items * sizeof(Value);
+  // [stream]
+  cudaStream_t stream;
+  CHECK(cudaStreamCreate(&stream));
+
+  CHECK(cudaMemcpyAsync(d_in, h_in, size, cudaMemcpyHostToDevice, stream));
+  work(d_out, d_in, items, stream);
+  CHECK(cudaMemcpyAsync(h_out, d_out, size, cudaMemcpyDeviceToHost, stream));
+
+  CHECK(cudaStreamSynchronize(stream));  // Only now is h_out complete.
+  CHECK(cudaStreamDestroy(stream));
+  // [/stream]
 }
 
 void depth_first() {
   // [chunks]
-  for (int i = 0; i < chunks; ++i) {
+  for (std::size_t i = 0; i < chunks; ++i) {
     cudaStream_t stream = streams[i % 4];
     CHECK(cudaMemcpyAsync(d_in + i * n, h_in + i * n, bytes, cudaMemcpyHostToDevice, stream));
-    work<<<n / 256, 256, 0, stream>>>(d_out + i * n, d_in + i * n);
-    CHECK(cudaGetLastError());
+    work(d_out + i * n, d_in + i * n, n, stream);
     CHECK(cudaMemcpyAsync(h_out + i * n, d_out + i * n, bytes, cudaMemcpyDeviceToHost, stream));
   }
   // [/chunks]
@@ -56,13 +71,11 @@ void depth_first() {
 
 void breadth_first() {
   // [breadth]
-  for (int i = 0; i < chunks; ++i)
-    CHECK(cudaMemcpyAsync(d_in + i * n, h_in + i * n, bytes, cudaMemcpyDefault, streams[i]));
-  for (int i = 0; i < chunks; ++i)
-    work<<<n / 256, 256, 0, streams[i]>>>(d_out + i * n, d_in + i * n);
-  CHECK(cudaGetLastError());
-  for (int i = 0; i < chunks; ++i)
-    CHECK(cudaMemcpyAsync(h_out + i * n, d_out + i * n, bytes, cudaMemcpyDefault, streams[i]));
+  for (std::size_t i = 0; i < chunks; ++i)
+    CHECK(cudaMemcpyAsync(d_in + i * n, h_in + i * n, bytes, cudaMemcpyHostToDevice, streams[i]));
+  for (std::size_t i = 0; i < chunks; ++i) work(d_out + i * n, d_in + i * n, n, streams[i]);
+  for (std::size_t i = 0; i < chunks; ++i)
+    CHECK(cudaMemcpyAsync(h_out + i * n, d_out + i * n, bytes, cudaMemcpyDeviceToHost, streams[i]));
   // [/breadth]
 }
 
@@ -70,13 +83,12 @@ void engines() {
   cudaStream_t up = streams[0], compute = streams[1], down = streams[2];
   cudaEvent_t uploaded = events[0], computed = events[1];
   // [events]
-  for (int i = 0; i < chunks; ++i) {
+  for (std::size_t i = 0; i < chunks; ++i) {
     CHECK(cudaMemcpyAsync(d_in + i * n, h_in + i * n, bytes, cudaMemcpyHostToDevice, up));
     CHECK(cudaEventRecord(uploaded, up));
 
     CHECK(cudaStreamWaitEvent(compute, uploaded));
-    work<<<n / 256, 256, 0, compute>>>(d_out + i * n, d_in + i * n);
-    CHECK(cudaGetLastError());
+    work(d_out + i * n, d_in + i * n, n, compute);
     CHECK(cudaEventRecord(computed, compute));
 
     CHECK(cudaStreamWaitEvent(down, computed));
@@ -85,32 +97,54 @@ void engines() {
   // [/events]
 }
 
+void in_slots() {
+  // [slots]
+  for (std::size_t i = 0; i < chunks; ++i) {
+    const std::size_t s = i % 3;  // The slot.
+    CHECK(cudaMemcpyAsync(d_in + s * n, h_in + i * n, bytes, cudaMemcpyHostToDevice, streams[s]));
+    work(d_out + s * n, d_in + s * n, n, streams[s]);
+    CHECK(cudaMemcpyAsync(h_out + i * n, d_out + s * n, bytes, cudaMemcpyDeviceToHost, streams[s]));
+  }
+  // [/slots]
+}
+
 void staged() {
-  for (int i = 0; i < chunks; ++i) {
-    const int s = i % 2;
-    // [staging]
-    CHECK(cudaEventSynchronize(events[s]));
+  // [staging]
+  for (std::size_t i = 0; i < chunks; ++i) {
+    const std::size_t s = i % 2;
+    CHECK(cudaEventSynchronize(events[s]));  // Returns at once in the first round.
     std::memcpy(staging[s], h_in + i * n, bytes);
     CHECK(cudaMemcpyAsync(d_in + s * n, staging[s], bytes, cudaMemcpyHostToDevice, streams[s]));
     CHECK(cudaEventRecord(events[s], streams[s]));
-    // [/staging]
-    work<<<n / 256, 256, 0, streams[s]>>>(d_out + s * n, d_in + s * n);
-    CHECK(cudaGetLastError());
+    work(d_out + s * n, d_in + s * n, n, streams[s]);
     CHECK(cudaMemcpyAsync(h_out + i * n, d_out + s * n, bytes, cudaMemcpyDeviceToHost, streams[s]));
   }
+  // [/staging]
 }
 
-float time_kernel() {
+void with_slips() {
+  // [slips]
+  for (std::size_t i = 0; i < chunks; ++i) {
+    cudaStream_t stream = streams[i % 4];
+    Value* scratch;
+    CHECK(cudaMalloc(&scratch, 4096));  // Slip 2: an allocation, ...
+    CHECK(cudaMemcpyAsync(d_in + i * n, h_in + i * n, bytes, cudaMemcpyHostToDevice, stream));
+    work(d_out + i * n, d_in + i * n, n);  // Slip 1: no stream is named.
+    CHECK(cudaMemcpyAsync(h_out + i * n, d_out + i * n, bytes, cudaMemcpyDeviceToHost, stream));
+    CHECK(cudaStreamSynchronize(stream));  // Slip 3: a wait in each round.
+    CHECK(cudaFree(scratch));              // ... and its free.
+  }
+  // [/slips]
+}
+
+float time_kernel(cudaStream_t stream) {
   // [timing]
-  cudaStream_t stream;
   cudaEvent_t start, stop;
-  CHECK(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
   CHECK(cudaEventCreate(&start));
   CHECK(cudaEventCreate(&stop));
 
   CHECK(cudaEventRecord(start, stream));
-  work<<<items / 256, 256, 0, stream>>>(d_out, d_in);
-  CHECK(cudaGetLastError());
+  work(d_out, d_in, items, stream);
   CHECK(cudaEventRecord(stop, stream));
   CHECK(cudaEventSynchronize(stop));
   float ms = 0;
@@ -126,26 +160,38 @@ int main() {
     std::puts("skipped: there is no GPU");
     return 77;
   }
+  const float a[]{1, 2}, b[]{10, 20};
+  float c[2]{};
+  baseline(c, a, b, 2);
+  if (c[0] != 11 || c[1] != 22) {
+    std::puts("the baseline gave a wrong result");
+    return 1;
+  }
+
   // [pin]
-  CHECK(cudaMallocHost(&h_in, items * sizeof(float)));
+  CHECK(cudaMallocHost(&h_in, items * sizeof(Value)));
   // [/pin]
-  CHECK(cudaMallocHost(&h_out, items * sizeof(float)));
-  CHECK(cudaMalloc(&d_in, items * sizeof(float)));
-  CHECK(cudaMalloc(&d_out, items * sizeof(float)));
+  CHECK(cudaMallocHost(&h_out, items * sizeof(Value)));
+  CHECK(cudaMalloc(&d_in, items * sizeof(Value)));
+  CHECK(cudaMalloc(&d_out, items * sizeof(Value)));
   for (auto& buffer : staging) CHECK(cudaMallocHost(&buffer, bytes));
-  for (auto& stream : streams) CHECK(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
+  for (auto& stream : streams) CHECK(cudaStreamCreate(&stream));
   for (auto& event : events) CHECK(cudaEventCreateWithFlags(&event, cudaEventDisableTiming));
 
-  int round = 0;
-  for (const auto schedule : {baseline, depth_first, breadth_first, engines, staged}) {
+  Value round = 0;
+  for (const auto schedule :
+       {one_stream, depth_first, breadth_first, engines, in_slots, staged, with_slips}) {
     ++round;
-    for (int i = 0; i < items; ++i) h_in[i] = static_cast<float>(i + round);
+    for (Value i = 0; i < items; ++i) h_in[i] = i + round;
     schedule();
+    CHECK(cudaGetLastError());
     CHECK(cudaDeviceSynchronize());
-    if (!std::equal(h_in, h_in + items, h_out, [](float in, float out) { return out == 2 * in; })) {
-      std::printf("schedule %d gave a wrong result\n", round);
+    if (!std::equal(h_in, h_in + items, h_out,
+                    [](Value in, Value out) { return out == kit::scrambled(in); })) {
+      std::printf("schedule %u gave a wrong result\n", round);
       return 1;
     }
   }
-  std::printf("%d schedules are right; the kernel took %.3f ms, measured\n", round, time_kernel());
+  std::printf("%u schedules are right; the kernel took %.3f ms, measured\n", round,
+              time_kernel(streams[0]));
 }

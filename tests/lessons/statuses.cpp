@@ -123,6 +123,13 @@ void allocations() {
   GIVES(cudaHostRegister(ordinary.data(), 0, 0), cudaErrorInvalidValue);
   GIVES(cudaHostRegister(pinned, bytes, 0), cudaErrorInvalidValue);
 
+  cudaMemPool_t pool = nullptr;
+  unsigned long long threshold = ~0ULL;
+  GIVES(cudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &threshold),
+        cudaErrorInvalidValue);
+  GIVES(cudaDeviceGetDefaultMemPool(&pool, -1), cudaErrorInvalidDevice);
+  OK(cudaDeviceGetDefaultMemPool(&pool, 0));
+  OK(cudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &threshold));
   OK(cudaMallocAsync(&data, bytes, stream));
   OK(cudaMemsetAsync(data, 0, bytes, stream));
   OK(cudaFreeAsync(data, stream));

@@ -8,6 +8,8 @@ using namespace course::stand_in;
 
 namespace {
 
+struct Pool : Object {};
+
 void check_device(const Machine& machine, int device) {
   require(device >= 0 && static_cast<std::size_t>(device) < machine.devices.size(),
           cudaErrorInvalidDevice, "there is no such GPU; ask cudaGetDeviceCount");
@@ -46,6 +48,21 @@ cudaError_t cudaDeviceGetStreamPriorityRange(int* least, int* greatest) {
   return call(__func__, [&](Machine&) {
     if (least != nullptr) *least = 0;
     if (greatest != nullptr) *greatest = greatest_priority;
+  });
+}
+
+cudaError_t cudaDeviceGetDefaultMemPool(cudaMemPool_t* pool, int device) {
+  return call(__func__, [&](Machine& machine) {
+    check_device(machine, device);
+    static auto* const only = machine.add<cudaMemPool_t>(std::make_unique<Pool>());
+    result_in(pool) = only;
+  });
+}
+
+cudaError_t cudaMemPoolSetAttribute(cudaMemPool_t pool, cudaMemPoolAttr, void* value) {
+  return call(__func__, [&](Machine& machine) {
+    machine.find<Pool>(pool, cudaErrorInvalidValue);
+    require(value != nullptr, cudaErrorInvalidValue, "the pointer to the value is null");
   });
 }
 

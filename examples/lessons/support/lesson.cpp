@@ -27,19 +27,6 @@ Trace record(const sluice::Device& device, const Lesson::Issue& issue) {
   return recording.finish();
 }
 
-double median_ms(const sluice::Device& device, const Lesson::Issue& issue) {
-  using Clock = std::chrono::steady_clock;
-  std::vector<double> times(11);
-  for (double& ms : times) {
-    const auto start = Clock::now();
-    issue();
-    device.synchronize();
-    ms = std::chrono::duration<double, std::milli>(Clock::now() - start).count();
-  }
-  std::ranges::sort(times);
-  return times[times.size() / 2];
-}
-
 Trace median_trace(const sluice::Device& device, const Lesson::Issue& issue) {
   std::vector<Trace> traces(3);
   for (Trace& trace : traces) trace = record(device, issue);
@@ -63,6 +50,19 @@ void number_chunks(Trace& trace) {
 
 }  // namespace
 
+double median_ms(const sluice::Device& device, const Lesson::Issue& issue) {
+  using Clock = std::chrono::steady_clock;
+  std::vector<double> times(11);
+  for (double& ms : times) {
+    const auto start = Clock::now();
+    issue();
+    ms = std::chrono::duration<double, std::milli>(Clock::now() - start).count();
+    device.synchronize();
+  }
+  std::ranges::sort(times);
+  return times[times.size() / 2];
+}
+
 const sluice::Operation& Run::nth(Kind kind, int index) const {
   for (const auto& operation : trace.operations) {
     if (operation.kind == kind && index-- == 0) return operation;
@@ -84,18 +84,25 @@ std::string Run::cause() const {
 Run Lesson::time(std::string title, const Issue& issue, RunOptions options) {
   Run run{.title = std::move(title)};
   if (on_gpu()) {
-    run.ms = median_ms(device, issue);
+    run.ms = median_ms(device, [&] {
+      issue();
+      device.synchronize();
+    });
     run.trace = median_trace(device, issue);
   } else {
     run.trace = simulated(record(device, issue));
     run.ms = length_of(run.trace);
   }
-  run.races = sluice::find_races(run.trace);
-  if (!options.racy && !run.races.empty()) {
-    std::cout << run.title << ":\n" << run.races;
-    sound_ = false;
-  }
+  look_for_races(run, options);
   return run;
+}
+
+void Lesson::look_for_races(Run& run, RunOptions options) {
+  searched_ = true;
+  run.races = sluice::find_races(run.trace);
+  if (options.racy || run.races.empty()) return;
+  std::cout << run.title << ":\n" << run.races;
+  sound_ = false;
 }
 
 Run Lesson::run(std::string title, Job& job, const Issue& issue, RunOptions options) {
@@ -124,8 +131,11 @@ void Lesson::show(const std::vector<Run>& runs, sluice::By by) {
   double span = 0;
   for (const Run& run : runs) span = std::max(span, length_of(run.trace));
   for (const Run& run : runs) {
-    std::cout << sluice::Timeline{run.trace, {.by = by, .span_ms = span, .title = run.title}}
-              << '\n';
+    if (run.trace.operations.empty()) continue;
+    std::cout
+        << sluice::Timeline{run.trace,
+                            {.by = by, .span_ms = span, .title = run.title, .races = run.races}}
+        << '\n';
     shown_.emplace_back(run, by);
   }
 }
@@ -152,9 +162,11 @@ void Lesson::claim(const std::string& text, double value, Bounds bounds) {
 }
 
 bool Lesson::conclude() {
-  claim(verified_ > 0 ? "results are right and nothing races, deliberate mistakes aside"
-                      : "nothing races",
-        sound_);
+  if (searched_) {
+    claim(verified_ > 0 ? "results are right and nothing races, deliberate mistakes aside"
+                        : "nothing races",
+          sound_);
+  }
   std::cout << (on_gpu() ? "Claims, with times measured on " + device.properties().name
                          : "Claims, with times simulated for " + modelled_gpu().name)
             << " unless they name another:\n";
@@ -167,10 +179,11 @@ bool Lesson::conclude() {
 }
 
 void Lesson::write_picture(const std::string& path) const {
+  if (shown_.empty()) return;
   std::vector<sluice::Timeline> timelines;
   timelines.reserve(shown_.size());
   for (const auto& [run, by] : shown_) {
-    timelines.push_back({run.trace, {.by = by, .title = run.title}});
+    timelines.push_back({run.trace, {.by = by, .title = run.title, .races = run.races}});
   }
   std::ofstream file(path);
   sluice::write_svg(file, timelines);

@@ -49,7 +49,7 @@ class Lesson {
   using Issue = std::function<void()>;
 
   /// `managed`: whether managed memory may be used on a GPU.
-  explicit Lesson(bool managed) : managed_(managed) {}
+  Lesson(sluice::Device on, bool managed) : device(std::move(on)), managed_(managed) {}
 
   bool on_gpu() const { return device.backend() == sluice::Backend::cuda; }
   bool may_use_managed() const { return managed_ || !on_gpu(); }
@@ -58,6 +58,10 @@ class Lesson {
   Run time(std::string title, const Issue& issue, RunOptions options = {});
   /// As `time`, and verifies the job's result on fresh input.
   Run run(std::string title, Job& job, const Issue& issue, RunOptions options = {});
+
+  /// For a lesson in plain CUDA: how long `issue` takes to return, so it must wait for what is to
+  /// be timed. On a GPU it is called many times, and the run has no timeline.
+  Run time_calls(std::string title, const Issue& issue);
 
   /// Draws timelines on one axis, and keeps them for the picture.
   void show(const std::vector<Run>& runs, sluice::By by = sluice::By::stream);
@@ -70,18 +74,29 @@ class Lesson {
 
   /// Prints the claims, and returns whether all held.
   bool conclude();
-  /// Throws `InputError` if it cannot.
+  /// Of all that was shown, if anything was. Throws `InputError` if it cannot.
   void write_picture(const std::string& path) const;
 
   sluice::Device device;
 
  private:
+  void look_for_races(Run& run, RunOptions options);
+
   bool managed_;
   std::vector<std::pair<Run, sluice::By>> shown_;
   std::vector<std::pair<std::string, bool>> claims_;
   int verified_ = 0;
+  /// Whether any run was searched for races.
+  bool searched_ = false;
   bool sound_ = true;
 };
+
+/// The median time of 11 calls of `issue`, by the host's clock. Each begins on an idle device.
+double median_ms(const sluice::Device& device, const Lesson::Issue& issue);
+
+/// The device that the lesson runs on; unset if there is none. Each of the files on_*.cpp defines
+/// this, for one kind of lesson.
+std::optional<sluice::Device> open_device();
 
 }  // namespace course
 

@@ -36,7 +36,12 @@ int main(int argc, char** argv) try {
       throw sluice::InputError("a lesson has no option \"" + argument + "\"; see --help");
     }
   }
-  course::Lesson lesson(managed);
+  const auto device = course::open_device();
+  if (!device) {
+    std::cerr << "skipped: measuring, which needs a GPU\n";
+    return 77;
+  }
+  course::Lesson lesson(*device, managed);
   teach(lesson);
   const bool held = lesson.conclude();
   if (!picture.empty()) lesson.write_picture(picture);

@@ -58,6 +58,9 @@ enum cudaStreamCaptureStatus {
   cudaStreamCaptureStatusInvalidated,
 };
 
+enum cudaMemPoolAttr { cudaMemPoolAttrReleaseThreshold = 4 };
+
+using cudaMemPool_t = struct MemPoolHandle*;
 using cudaStream_t = struct StreamHandle*;
 using cudaEvent_t = struct EventHandle*;
 using cudaGraph_t = struct GraphHandle*;
@@ -99,6 +102,9 @@ cudaError_t cudaFree(void* data);
 cudaError_t cudaFreeAsync(void* data, cudaStream_t stream);
 cudaError_t cudaFreeHost(void* data);
 cudaError_t cudaHostUnregister(void* data);
+cudaError_t cudaDeviceGetDefaultMemPool(cudaMemPool_t* pool, int device);
+/// The stand-in's pool keeps all of its memory, whatever the threshold.
+cudaError_t cudaMemPoolSetAttribute(cudaMemPool_t pool, cudaMemPoolAttr attribute, void* value);
 
 cudaError_t cudaMemcpy(void* to, const void* from, std::size_t bytes, cudaMemcpyKind kind);
 cudaError_t cudaMemcpyAsync(void* to, const void* from, std::size_t bytes, cudaMemcpyKind kind,
