@@ -105,7 +105,7 @@ add_test(NAME includes COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/structure/includes.py
 add_test(NAME no_case_selected COMMAND test_trace "--test-case=no case has this name")
 set_tests_properties(no_case_selected PROPERTIES WILL_FAIL ON)
 
-# A teacher may hand the course out without its solutions, and so without these tests.
+# A teacher may have deleted them, since they hold solutions.
 if(TARGET grade AND EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/lessons)
   include(lessons/tests.cmake)
 endif()

@@ -99,6 +99,8 @@ def commands(files: list[Path], merged: dict[Path, Path]) -> list[list[str]]:
         if source not in flags and source.parent.name in ("benchmarks", "npp"):
             print(f"skipped: {source.relative_to(ROOT)} needs a library that is not installed")
             continue
+        if ROOT / "tests/released/course" in source.parents:
+            continue  # Copies of the exercises, as each release had them.
         inputs[merged.get(source, source)] = flags.get(source, fallback)
     for path, options in inputs.items():
         checks = ["--checks=-bugprone-suspicious-include"] if path in merged.values() else []

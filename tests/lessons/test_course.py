@@ -1,48 +1,82 @@
-"""The script behind ./dev lesson and ./dev grade, as a teacher's scripts use it."""
+"""The script behind ./dev lesson, ./dev grade and ./dev export, as a teacher uses it."""
 
+import csv
 import json
 import subprocess
 import tempfile
 import unittest
 from pathlib import Path
-from typing import Any
 
-LESSONS = Path(__file__).resolve().parents[2] / "examples" / "lessons"
-
-
-def course(*arguments: str) -> subprocess.CompletedProcess[str]:
-    command = [str(LESSONS / "course"), *arguments]
-    return subprocess.run(command, capture_output=True, text=True, check=False)
-
-
-def grade(source: str) -> tuple[int, Any]:
-    with tempfile.NamedTemporaryFile("w", prefix="a student ", suffix=".cpp") as file:
-        file.write(source)
-        file.flush()
-        done = course("grade", "4", file.name, "--json")
-    return done.returncode, json.loads(done.stdout)
+from grading import LESSONS, course, edited, source
 
 
 class Course(unittest.TestCase):
-    def test_a_solution_that_prints_still_gives_json(self) -> None:
-        source = (LESSONS / "solutions" / "04_chunks.cpp").read_text()
-        chatty = source.replace("job) {", 'job) { std::puts("hello");')
-        self.assertNotEqual(chatty, source)
-        status, report = grade("#include <cstdio>\n" + chatty)
-        self.assertEqual((status, report["passed"]), (0, True))
+    def setUp(self) -> None:
+        scratch = tempfile.TemporaryDirectory(prefix="a class ")
+        self.addCleanup(scratch.cleanup)
+        self.folder = Path(scratch.name)
+
+    def write(self, name: str, text: str) -> Path:
+        path = self.folder / name
+        path.parent.mkdir(exist_ok=True)
+        path.write_text(text)
+        return path
+
+    def test_a_starter_is_graded_when_no_file_is_named(self) -> None:
+        done = course("grade", "3")
+        self.assertEqual(done.returncode, 1)
+        for part in ("simulated for h200", "! races", "exercises/03_streams.cu:", "Exercise 3 does not pass yet"):
+            self.assertIn(part, done.stdout)
+        self.assertEqual(course("grade", "3").stdout, done.stdout)
+
+    def test_what_a_solution_prints_is_shown_once_and_spoils_no_json(self) -> None:
+        chatty = edited(source(LESSONS / "solutions", 4), "job) {", 'job) { std::puts("hello");')
+        done = course("grade", "4", self.write('it\'s "mine" $HOME.cu', chatty), "--json")
+        report = json.loads(done.stdout)
+        self.assertEqual((done.returncode, report["passed"], done.stderr), (0, True, "hello\n"))
         self.assertGreaterEqual(report["simulated_speedup"], report["needed_speedup"])
 
-    def test_a_file_that_cannot_be_graded_fails_in_json(self) -> None:
-        crash = "namespace course { class Job; }\nvoid solve(course::Job&) { __builtin_trap(); }\n"
-        for source, check in [("not C++\n", "compiles"), (crash, "finishes")]:
-            status, report = grade(source)
-            self.assertEqual((status, report["passed"]), (1, False))
-            self.assertEqual(report["checks"][0]["name"], check)
+    def test_a_folder_gives_a_table_csv_or_json(self) -> None:
+        files = [
+            self.write("a, b.cu", source(LESSONS / "solutions", 4)),
+            self.write("c/04_chunks.cu", source(LESSONS / "exercises", 4)),
+            self.write("d.cpp", "not C++\n"),
+        ]
+        self.write("notes.txt", "not a submission")
+        self.write("._d.cpp", "what macOS leaves in an archive")
+        names = [str(file) for file in files]
+
+        table = course("grade", "4", self.folder)
+        self.assertEqual(table.returncode, 1)
+        rows = table.stdout.splitlines()
+        for row, name, rest in zip(rows[1:], names, [r"passes +1\.\d\dx", r"FAILS +0\.\d\dx +overlap", "FAILS +- +compiles"]):
+            self.assertRegex(row.removeprefix(name), f"^ +{rest}$")
+        self.assertEqual(rows[4:], ["1 of 3 pass exercise 4."])
+
+        records = list(csv.DictReader(course("grade", "4", self.folder, "--csv").stdout.splitlines()))
+        self.assertEqual(
+            [(one["file"], one["passed"], one["failed"], one["needed_speedup"]) for one in records],
+            list(zip(names, ["true", "false", "false"], ["", "overlap", "compiles"], ["1.550", "1.550", ""])),
+        )
+        reports = map(json.loads, course("grade", "4", *files, "--json").stdout.splitlines())
+        self.assertEqual([(one["file"], one["passed"]) for one in reports], list(zip(names, [True, False, False])))
+
+    def test_the_export_has_no_solutions_and_configures(self) -> None:
+        copy = self.folder / "course"
+        self.assertEqual(course("export", copy).returncode, 0)
+        exported = {path.read_bytes() for path in copy.rglob("*") if path.is_file()}
+        for folder, is_exported in (("exercises", True), ("solutions", False)):
+            for path in (LESSONS / folder).iterdir():
+                self.assertEqual(path.read_bytes() in exported, is_exported, path)
+        self.assertFalse((copy / "tests").exists())
+        subprocess.run(["cmake", "--preset", "cpu"], cwd=copy, check=True, capture_output=True)
+        self.assertIn("exists already", course("export", copy).stderr)
 
     def test_bad_usage_gets_one_line(self) -> None:
-        for line in ["grade", "grade 2", "grade x", "lesson 11", "grade 3 no.cpp", "grade 3 --xml"]:
-            done = course(*line.split())
-            self.assertEqual((done.returncode, done.stdout), (2, ""), line)
+        lines = ["", "grade", "grade 2", "grade x", "lesson 15", "grade 3 no.cpp", "grade 3 --xml", "grade 3 --csv --json", "export"]
+        for arguments in [*map(str.split, lines), ["grade", "3", str(self.folder)], ["export", str(LESSONS / "copy")]]:
+            done = course(*arguments)
+            self.assertEqual((done.returncode, done.stdout), (2, ""), arguments)
             self.assertRegex(done.stderr, r"\Aerror: .*\n\Z")
 
 

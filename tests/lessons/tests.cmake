@@ -16,12 +16,16 @@ if(SLUICE_HAS_CUDA)
 endif()
 
 if(SLUICE_PYTHON)
-  foreach(name course grading notebook)
-    add_test(NAME lessons_${name} COMMAND ${SLUICE_PYTHON} -B ${CMAKE_CURRENT_LIST_DIR}/test_${name}.py)
-    # They build in this tree.
-    set_tests_properties(lessons_${name} PROPERTIES RUN_SERIAL ON SKIP_RETURN_CODE 77
+  # These use the script `course`, which builds in this tree.
+  function(sluice_course_test name script)
+    add_test(NAME ${name} COMMAND ${SLUICE_PYTHON} -B ${CMAKE_CURRENT_SOURCE_DIR}/${script})
+    set_tests_properties(${name} PROPERTIES RUN_SERIAL ON SKIP_RETURN_CODE 77
                          ENVIRONMENT "SLUICE_BUILD_DIR=${PROJECT_BINARY_DIR};SLUICE_BACKEND=cpu")
+  endfunction()
+  foreach(name course grading notebook sluice_form)
+    sluice_course_test(lessons_${name} lessons/test_${name}.py)
   endforeach()
+  sluice_course_test(released.course released/test_course.py)
   if(SLUICE_HAS_CUDA)
     add_test(NAME lessons_nvcc COMMAND ${SLUICE_PYTHON} -B ${CMAKE_CURRENT_LIST_DIR}/with_nvcc.py
              ${CMAKE_CUDA_COMPILER})

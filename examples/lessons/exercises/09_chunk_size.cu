@@ -4,7 +4,7 @@
 // at 2 MiB and at 64 MiB. No one count of chunks suits all three, and nor does one size of chunk.
 //
 // Work out a count from `job.n`. Each of the three steps moves about 50 GB/s, and issuing one chunk
-// takes the host 12 us. The speedups needed are 0.9, 1.3 and 2.25.
+// takes the host 12 us. The speedups needed are 0.9, 1.45 and 2.25.
 
 #include <cuda_runtime.h>
 

@@ -20,7 +20,7 @@ const std::vector<Exercise> in_plain_cuda{
                host_waits_only_for_uploads}},
     {.number = 8, .goals = {{1.9}}, .steps = {.launches = 1.5}},
     {.number = 9,
-     .goals = {{0.9, 1 << 14}, {1.3, 1 << 19}, {2.25, 1 << 24}},
+     .goals = {{0.9, 1 << 14}, {1.45, 1 << 19}, {2.25, 1 << 24}},
      .steps = {.overhead_us = 21}},
     {.number = 11, .goals = {{0.95}}, .steps = {.works = 8}, .rules = {prompt_replies}},
     {.number = 12,

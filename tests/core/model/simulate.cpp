@@ -185,6 +185,41 @@ TEST_CASE("a simulated trace says so, also when it is empty or long") {
         exactly(chunks));
 }
 
+TEST_CASE("an urgent kernel starts at once, and the one that it displaces ends later") {
+  const auto times = [](int priority, double share) {
+    test::HandTrace trace;
+    trace.add({.lane = trace.lane("batch"), .cost = {.ms = 10}});
+    trace.add({.lane = trace.lane("queued"), .cost = {.ms = 10}});
+    trace.add(
+        {.lane = trace.lane("small"), .cost = {.ms = 2}, .share = share, .priority = priority});
+    const auto all = simulate(trace, ideal()).operations;
+    return std::array{all[0].time.end, all[1].time.end, all[2].time.end};
+  };
+  CHECK(times(0, 1) == std::array{10.0, 20.0, 22.0});
+  CHECK(times(-1, 1) == std::array{12.0, 22.0, 2.0});
+  CHECK(times(-1, 0.25) == std::array{10.5, 20.5, 2.0});
+  CHECK(times(1, 1) == std::array{10.0, 20.0, 22.0});
+}
+
+TEST_CASE("urgent kernels that fill the device take turns, ahead of those that wait") {
+  test::HandTrace trace;
+  for (const int priority : {-1, 0, -1})
+    trace.add({.lane = trace.lane("own"), .cost = {.ms = 1}, .priority = priority});
+  const auto all = simulate(trace, ideal()).operations;
+  CHECK(std::array{all[0].time.end, all[1].time.end, all[2].time.end} == std::array{1.0, 3.0, 2.0});
+}
+
+TEST_CASE("a thread keeps its own pace, unless it waits for another by name") {
+  for (const bool waits : {false, true}) {
+    test::HandTrace trace;
+    const auto other = trace.lane("host 2", Lane::Kind::issuer);
+    const OperationId first = trace.add({.kind = Kind::host_access, .cost = {.ms = 3}});
+    if (waits) trace.add({.kind = Kind::host_wait, .lane = other, .after = {first}});
+    trace.add({.kind = Kind::host_access, .lane = other, .cost = {.ms = 2}});
+    CHECK(ms(trace, ideal()) == exactly(waits ? 5 : 3));
+  }
+}
+
 TEST_CASE("measured costs are taken by name and scaled by bytes") {
   test::HandTrace timed, other;
   timed.add(

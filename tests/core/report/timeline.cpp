@@ -37,6 +37,24 @@ download      |                0<<<<<<<1<<<<<<<2<<<<<<<3<<<<<<<|  67%
 )");
 }
 
+TEST_CASE("a race is marked in the terminal and framed in a picture") {
+  const Trace trace = in_turn(4);
+  const auto id_of = [&](Operation::Kind kind) {
+    return static_cast<OperationId>(std::ranges::find(trace.operations, kind, &Operation::kind) -
+                                    trace.operations.begin());
+  };
+  const TimelineOptions options{.by = By::engine,
+                                .races = {{.earlier = {.id = id_of(Operation::Kind::upload)},
+                                           .later = {.id = id_of(Operation::Kind::kernel)}}}};
+  check_has(text(trace, options),
+            "compute       |                ########!#######                |");
+  check_has(text(trace, options), "! races");
+  const std::string picture = svg({{trace, options}});
+  const std::size_t first = picture.find(R"(class="race")");
+  CHECK(first < picture.rfind(R"(class="race")"));
+  CHECK(svg({{trace}}).find(R"(class="race")") == std::string::npos);
+}
+
 TEST_CASE("rows by engine split a stream") {
   const auto drawn = text(in_turn(4), {.by = By::engine});
   check_has(drawn,
