@@ -12,7 +12,7 @@ NOTEBOOK = Path(__file__).resolve().parents[2] / "examples" / "lessons" / "lesso
 
 
 class Notebook(unittest.TestCase):
-    def test_cells_show_ten_lessons_and_grade_an_exercise(self) -> None:
+    def test_cells_show_fourteen_lessons_and_grade_an_exercise(self) -> None:
         self.assertIn("SLUICE_BUILD_DIR", os.environ)
         home = tempfile.TemporaryDirectory()
         self.addCleanup(home.cleanup)
@@ -28,9 +28,10 @@ class Notebook(unittest.TestCase):
                     shell.run_cell("".join(cell["source"])).raise_error()
 
         pictures = [shown.data.get("image/svg+xml", "") for shown in captured.outputs]
-        self.assertEqual(sum("simulated for" in picture for picture in pictures), 10)
-        self.assertEqual(captured.stdout.count("Claims, with times simulated"), 10)
-        self.assertIn("exercises/03_streams.cpp", captured.stdout)
+        self.assertEqual(sum("simulated for" in picture for picture in pictures), 13)
+        self.assertEqual(sum("measured on" in picture for picture in pictures), 1)
+        self.assertEqual(captured.stdout.count("Claims, with times simulated"), 14)
+        self.assertIn("exercises/03_streams.cu", captured.stdout)
         self.assertIn("Exercise 3 does not pass yet", captured.stdout)
 
 
