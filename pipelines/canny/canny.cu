@@ -92,9 +92,13 @@ struct Paint {
 };
 
 /// The second pass: from bits to bytes.
-Channel<std::uint8_t> paint_edges(Pipeline& job, const Planes& planes, std::uint64_t columns) {
+Channel<std::uint8_t> paint_edges(Pipeline& job, const std::shared_ptr<Planes>& planes,
+                                  std::uint64_t columns) {
   const auto pixels = static_cast<double>(columns);
-  const auto edges = job.input(planes.edges(), {.width = words_of(columns), .name = "edges"});
+  Source bits = read_memory(planes->edges());
+  bits.owner = planes;
+  const auto edges =
+      job.input<Word>(std::move(bits), {.width = words_of(columns), .name = "edges"});
   const auto picture = job.channel<std::uint8_t>({.width = columns, .name = "picture"});
   job.for_each("paint", reads(edges), writes(picture), Paint{})
       .cost({.operations = 50 * pixels, .bytes = pixels});
@@ -139,7 +143,7 @@ CannyRest canny(Pipeline& job, Channel<T> image, Count rows, const Runtime& runt
 
   find_edges(job, image, rows, columns, options, planes);
   CannyRest rest{join_seams(planes, runtime.threads()), {}, {}};
-  rest.edges = paint_edges(rest.second, *planes, columns);
+  rest.edges = paint_edges(rest.second, planes, columns);
   return rest;
 }
 

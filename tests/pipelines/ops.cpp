@@ -49,6 +49,29 @@ TEST_CASE("ops: canny's second pass takes further stages, from a file to a file"
               {"in.png", "uint8 (70, 50, 3)", "not uint16"});
 }
 
+TEST_CASE("ops: the plan of canny's second pass owns what it reads") {
+  const std::vector<std::uint8_t> step{0, 0, 255, 255};
+  Runtime& runtime = shared_runtime();
+  const auto held = [&] { return runtime.device().memory_use(Memory::pageable).bytes; };
+  const std::uint64_t before = held();
+  std::vector<std::uint8_t> edges;
+  std::optional<Plan> second;
+  {
+    Pipeline job;
+    ops::CannyRest rest =
+        ops::canny(job, job.input(step, {.width = 4}), 1, runtime, {.pin = false});
+    runtime.run(job);
+    runtime.run(rest.join);
+    rest.second.output(rest.edges, collect(edges));
+    second = runtime.prepare(rest.second);
+  }
+  REQUIRE(held() > before);
+  second->run();
+  CHECK(edges == std::vector<std::uint8_t>{0, 255, 0, 0});
+  second.reset();
+  CHECK(held() == before);
+}
+
 TEST_CASE("ops: options that do not fit the channel are refused") {
   const std::vector<std::uint8_t> bytes(40);
   const std::vector<float> floats(40);

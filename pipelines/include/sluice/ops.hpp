@@ -131,8 +131,7 @@ struct CannyOptions {
 
 /// What is left of `canny` once the job has run. Run `join`, and then `second`.
 struct CannyRest {
-  /// Follows edges from chunk to chunk. It owns the 2 bits a pixel that lie between the passes, so
-  /// keep it or its plan until `second` has run.
+  /// Follows edges from chunk to chunk.
   TaskGraph join;
   /// Has no output yet, and takes further stages as any pipeline does.
   Pipeline second;

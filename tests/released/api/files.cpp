@@ -70,3 +70,18 @@ TEST_CASE("released: sources of unknown length, and of float16") {
   CHECK(sluice::widening_kernel({}, {}).name == "widen");
   CHECK(sluice::read_in_order(SLUICE_SAMPLES "/schedule.json").seekable);
 }
+
+TEST_CASE("released: a source that owns its memory") {
+  std::vector<int> read;
+  sluice::Pipeline job;
+  std::weak_ptr<const void> watched;
+  {
+    const auto values = std::make_shared<const std::vector<int>>(2, 7);
+    sluice::Source source = sluice::read_memory(*values);
+    watched = source.owner = values;
+    job.output(job.input<int>(source), sluice::collect(read));
+  }
+  REQUIRE_FALSE(watched.expired());
+  sluice::Runtime().run(job);
+  CHECK(read == std::vector{7, 7});
+}

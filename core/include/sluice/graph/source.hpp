@@ -64,6 +64,9 @@ struct Source {
   /// Set by `from_float16`: the same values in 16 bits, which a pipeline reads instead. Clear it in
   /// a copy that is to have other values.
   std::shared_ptr<const Source> float16{};
+  /// Lives as long as any copy of the source does. Set it to what owns `memory`, and a pipeline
+  /// that reads the source borrows nothing.
+  std::shared_ptr<const void> owner{};
 };
 
 /// A seekable source as it is. Any other is read to its end now, in pieces of 1 MiB: into memory if
