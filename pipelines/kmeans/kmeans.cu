@@ -47,14 +47,15 @@ struct Points {
 Points keep_points(Runtime& runtime, Pipeline& job, const Source& source,
                    std::uint64_t dimensions) {
   const KeepOptions options{.within_plan_budget = true, .name = "points"};
-  if (!source.float16) {
+  const auto stored = stored_float16(source);
+  if (!stored) {
     const auto kept = runtime.keep<float>(source, options);
     return {job.input(kept, {.width = dimensions}), [kept](std::vector<float>& first) {
               kept.changed();
               kept.read(0, first);
             }};
   }
-  const auto kept = runtime.keep<std::uint16_t>(*source.float16, options);
+  const auto kept = runtime.keep<std::uint16_t>(*stored, options);
   return {job.map("widen", WidenFloat16{}, job.input(kept, {.width = dimensions})),
           [kept](std::vector<float>& first) {
             std::vector<std::uint16_t> narrow(first.size());

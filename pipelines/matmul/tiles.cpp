@@ -108,7 +108,7 @@ class Builder {
  private:
   /// Tiles are read in any order, so what comes in order is copied first.
   static Source as_stored(const Source& matrix) {
-    return make_seekable(matrix.float16 ? *matrix.float16 : matrix);
+    return make_seekable(stored_float16(matrix).value_or(matrix));
   }
 
   /// Fills `to`, a part of `slab`. Where there is a `narrow` slab, the values land at the same
@@ -171,8 +171,8 @@ TaskGraph tile_graph(const Extents& whole, MatmulKernel kernel, const Runtime& r
     graph.sink(ports.outputs[0]);
     return graph;
   }
-  const Blocking::Narrow narrow{ports.inputs[0].float16 != nullptr,
-                                ports.inputs[1].float16 != nullptr};
+  const Blocking::Narrow narrow{stored_float16(ports.inputs[0]).has_value(),
+                                stored_float16(ports.inputs[1]).has_value()};
   const Blocking blocking = choose_blocking(whole, sizeof(T), runtime, schedule, narrow);
   const bool with_cublas = kernel == MatmulKernel::cublas && runtime.backend() == Backend::cuda;
   Builder<T> builder(graph, whole, blocking, ports);

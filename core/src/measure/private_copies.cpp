@@ -7,10 +7,12 @@
 
 #include <sluice/device/stream.hpp>
 #include <sluice/error.hpp>
+#include <sluice/graph/float16.hpp>
 #include <sluice/graph/parallel.hpp>
 
 #include "device/context.hpp"
 #include "device/host_memory.hpp"
+#include "graph/sources/float16_twin.hpp"
 #include "graph/transfer/endpoint.hpp"
 #include "measure/verify.hpp"
 
@@ -53,7 +55,7 @@ Inputs::Inputs(const Device& device, const std::vector<Source>& from, Memory mem
                const std::stop_token& stop) {
   std::vector<std::uint64_t> sizes(from.size());
   std::ranges::transform(from, sizes.begin(), [](const Source& source) {
-    return source.bytes + (source.float16 ? source.float16->bytes : 0);
+    return source.bytes + (stored_float16(source) ? source.bytes / 2 : 0);
   });
   check_room_for_copies(device, sizes);
   for (const Source& source : from) {
@@ -66,7 +68,8 @@ Inputs::Inputs(const Device& device, const std::vector<Source>& from, Memory mem
     };
     // A reference reads the floats, while the job uploads them in 16 bits.
     Source copy = copy_of(source);
-    if (source.float16) copy.float16 = std::make_shared<const Source>(copy_of(*source.float16));
+    if (const auto stored = stored_float16(source))
+      copy = with_float16_twin(std::move(copy), copy_of(*stored));
     sources_.push_back(std::move(copy));
   }
 }

@@ -101,6 +101,68 @@ TEST_CASE("float16 crosses the link in 16 bits, and gives what floats do") {
   }
 }
 
+TEST_CASE("a copy of a float16 source gives the values of its own open, memory and length") {
+  Runtime runtime = make_runtime();
+  const std::vector<std::uint16_t> ones(4, 0x3c00);
+  const std::vector<std::uint16_t> twos(4, 0x4000);
+  const std::vector<float> threes(4, 3);
+  const auto sums_of = [&](const Source& source) {
+    std::vector<float> out;
+    Pipeline job;
+    const auto in = job.input<float>(source);
+    const auto sums = job.channel_like<float>(in);
+    job.for_each("near", reads(in, {.before = 1, .after = 1, .edge = Edge::clamp}), writes(sums),
+                 AddNeighbours{});
+    job.output(sums, collect(out));
+    runtime.run(job);
+    return out;
+  };
+  const auto check_gives = [&](Source source, const std::vector<float>& sums) {
+    CHECK(sums_of(source) == sums);
+    CHECK(sums_of(read_ahead(source, sizeof(float))) == sums);
+    source.seekable = !source.open;
+    CHECK(sums_of(make_seekable(source)) == sums);
+  };
+  const Source original = from_float16(read_memory(ones));
+  check_gives(original, {2, 2, 2, 2});
+
+  Source copy = original;
+  copy.open = from_float16(read_memory(twos)).open;
+  check_gives(copy, {4, 4, 4, 4});
+  copy.open = [open = copy.open] { return open(); };
+  CHECK_FALSE(stored_float16(copy));
+  check_gives(copy, {4, 4, 4, 4});
+  copy.open = {};
+  copy.memory = threes.data();
+  check_gives(copy, {6, 6, 6, 6});
+  copy = original;
+  copy.bytes = 2 * sizeof(float);
+  check_gives(copy, {2, 2});
+}
+
+TEST_CASE("a measured program gets float16 in both forms, until it changes its source") {
+  const std::vector<std::uint16_t> ones(4, 0x3c00);
+  const std::vector<float> threes(4, 3);
+  const auto prepare = [&](Runtime& runtime, const Schedule& schedule, const Ports& ports) {
+    const Source& given = ports.inputs[0];
+    CHECK(values_of<float>(given)[3] == 1);
+    CHECK(values_of<std::uint16_t>(stored_float16(given).value_or(given))[0] == 0x3c00);
+    Source copy = given;
+    copy.memory = threes.data();
+    CHECK_FALSE(stored_float16(copy));
+    copy = given;
+    copy.open = [] { return nullptr; };
+    CHECK_FALSE(stored_float16(copy));
+    Pipeline job;
+    job.output(job.input<float>(given), ports.outputs[0]);
+    return Steps{runtime.prepare(job, schedule)};
+  };
+  const Array array{Type::f32, {4}};
+  Runtime runtime = make_runtime();
+  compare(runtime, {Program{.inputs = {array}, .outputs = {array}, .prepare = prepare},
+                    {from_float16(read_memory(ones))}});
+}
+
 TEST_CASE("float16 that no kernel reads, or that is kept, is widened on the host") {
   Runtime runtime = make_runtime();
   const auto bits = finite_float16();

@@ -60,7 +60,7 @@ TEST_CASE("released: sources of unknown length, and of float16") {
                             .seekable = false};
   const sluice::Source floats =
       sluice::from_float16(sluice::make_seekable(sluice::read_ahead(ones, 2)));
-  CHECK(floats.float16->bytes == 6);
+  CHECK(sluice::stored_float16(floats).value_or(floats).bytes == 6);
   double total = 0;
   sluice::Pipeline job;
   job.output(sluice::ops::sum(job, job.input<float>(floats)), total);

@@ -84,7 +84,7 @@ TEST_CASE("released: a source that grows, and a writer with a last step") {
                                     .open = file.open,
                                     .replayable = true,
                                     .growth = [&](std::uint64_t bytes) { return length - bytes; },
-                                    .float16 = nullptr}),
+                                    .owner = nullptr}),
              Sink{.open = [&] { return std::make_unique<Draft>(shown); },
                   .seekable = false,
                   .join = {},

@@ -4,6 +4,7 @@
 
 #include <bit>
 #include <cstdint>
+#include <optional>
 #include <span>
 
 #include <sluice/device/kernel.hpp>
@@ -30,5 +31,10 @@ Kernel widening_kernel(std::span<float> to, std::span<const std::uint16_t> from)
 /// The float16 values of `stored`, which is in host memory or has a reader, as a source of floats.
 /// As a pipeline's input, they cross the link in 16 bits and are widened on the device.
 Source from_float16(Source stored);
+
+/// The values in 16 bits that `from_float16` made `source` from. Unset for any other source, and
+/// for a copy whose `open`, `bytes` or `growth` was changed, which is read through `open` as
+/// floats.
+std::optional<Source> stored_float16(const Source& source);
 
 }  // namespace sluice

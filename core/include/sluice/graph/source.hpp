@@ -61,9 +61,6 @@ struct Source {
   /// If set, a pipeline's plan asks before each run how many bytes have come to follow the first
   /// `bytes`, and reads those too.
   std::function<std::uint64_t(std::uint64_t bytes)> growth{};
-  /// Set by `from_float16`: the same values in 16 bits, which a pipeline reads instead. Clear it in
-  /// a copy that is to have other values.
-  std::shared_ptr<const Source> float16{};
   /// Lives as long as any copy of the source does. Set it to what owns `memory`, and a pipeline
   /// that reads the source borrows nothing.
   std::shared_ptr<const void> owner{};

@@ -62,7 +62,7 @@ class SpoolReader final : public Reader {
 
 Source make_seekable(Source source) {
   if (source.seekable) return source;
-  if (source.float16) return from_float16(make_seekable(*source.float16));
+  if (const auto stored = stored_float16(source)) return from_float16(make_seekable(*stored));
   const auto spool = std::make_shared<Spool>();
   const auto reader = detail::any_reader(source);
   std::vector<std::byte> buffer(1_MiB);

@@ -129,7 +129,8 @@ class AheadReader final : public OpenEndedReader {
 
 Source read_ahead(Source source, Count item_bytes) {
   if (item_bytes == 0) throw InputError("read_ahead cannot have items of 0 bytes; make that 1");
-  if (source.float16) return from_float16(read_ahead(*source.float16, divide_up(item_bytes, 2)));
+  if (const auto stored = stored_float16(source))
+    return from_float16(read_ahead(*stored, divide_up(item_bytes, 2)));
   if (!source.open || item_bytes > lead_bytes) return source;
   const std::uint64_t block_bytes = round_up(std::min(source.bytes, 1_MiB), item_bytes);
   const auto begun =

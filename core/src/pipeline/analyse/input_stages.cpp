@@ -6,6 +6,7 @@
 #include <ranges>
 
 #include <sluice/error.hpp>
+#include <sluice/graph/float16.hpp>
 
 #include "graph/sources/any_reader.hpp"
 #include "pipeline/analyse/lengths.hpp"
@@ -58,19 +59,17 @@ bool is_read_on_device(const PipelineSpec& spec, std::size_t channel) {
 /// Where it cannot, the source's own reader widens the values on the host.
 bool can_widen_on_device(const PipelineSpec& spec, const InputSpec& input) {
   const ChannelSpec& channel = spec.channels[input.channel];
-  return input.source.float16 && 2 * input.source.float16->bytes == input.source.bytes &&
-         !input.kept && channel.value.type == Type::f32 && !channel.ragged &&
+  return !input.kept && channel.value.type == Type::f32 && !channel.ragged &&
          input.source.bytes % channel.item_bytes() == 0 && is_read_on_device(spec, input.channel);
 }
 
-void widen_on_device(PipelineSpec& spec, InputSpec& input) {
+void widen_on_device(PipelineSpec& spec, InputSpec& input, const Source& stored) {
   ChannelSpec narrow = spec.channels[input.channel];
   narrow.name += " as float16";
   narrow.value = value_type<std::uint16_t>;
   spec.stages.insert(spec.stages.begin(), widening_stage({spec.serial, spec.channels.size()},
                                                          {spec.serial, input.channel}));
-  input = {
-      .channel = spec.channels.size(), .source = *input.source.float16, .pitch = input.pitch / 2};
+  input = {.channel = spec.channels.size(), .source = stored, .pitch = input.pitch / 2};
   spec.channels.push_back(std::move(narrow));
 }
 
@@ -81,7 +80,8 @@ PipelineSpec with_plain_inputs(PipelineSpec spec) {
     return input.source.open && input.source.bytes == Source::unknown;
   };
   for (InputSpec& input : spec.inputs) {
-    if (can_widen_on_device(spec, input)) widen_on_device(spec, input);
+    const auto stored = stored_float16(input.source);
+    if (stored && can_widen_on_device(spec, input)) widen_on_device(spec, input, *stored);
     if (is_open_ended(input)) add_source_for(spec, input);
   }
   std::erase_if(spec.inputs, is_open_ended);
