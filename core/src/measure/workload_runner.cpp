@@ -19,7 +19,7 @@ namespace {
 void for_kept_arrays(const Steps& steps, void (KeptArray::*action)()) {
   for (const Step& step : steps) {
     if (!step.plan()) continue;
-    for (const auto& array : step.plan()->kept_arrays()) (*array.*action)();
+    for (const auto& array : kept_arrays_of(*step.plan())) (*array.*action)();
   }
 }
 

@@ -147,8 +147,8 @@ void Plan::bind_table(Id id, const KeptHandle& table) {
   resident = {.value = resident.value, .kept = table.array()};
 }
 
-std::vector<std::shared_ptr<KeptArray>> Plan::kept_arrays() const {
-  return Claim(runnable_)->kept_arrays();
+std::vector<std::shared_ptr<KeptArray>> detail::kept_arrays_of(const Plan& plan) {
+  return Claim(plan.runnable_)->kept_arrays();
 }
 
 Run::Run(std::future<Result> result, std::stop_source stop)

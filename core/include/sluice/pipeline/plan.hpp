@@ -15,9 +15,12 @@
 
 namespace sluice {
 
+class Plan;
+
 namespace detail {
 class Runnable;
-}
+std::vector<std::shared_ptr<KeptArray>> kept_arrays_of(const Plan& plan);
+}  // namespace detail
 
 /// How far a run is. A task graph counts its tasks as items. Where a run goes over its items
 /// several times, each time counts for an equal part of them.
@@ -194,9 +197,9 @@ class Plan {
     bind_table(resident.id, table);
   }
 
-  std::vector<std::shared_ptr<detail::KeptArray>> kept_arrays() const;
-
  private:
+  friend std::vector<std::shared_ptr<detail::KeptArray>> detail::kept_arrays_of(const Plan& plan);
+
   void bind_input(detail::Id id, detail::Origin from, std::span<const std::uint64_t> offsets);
   void bind_output(detail::Id id, detail::Target to);
   void bind_resident(detail::Id id, detail::Bytes values);
