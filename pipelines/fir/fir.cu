@@ -10,8 +10,8 @@
 namespace sluice::pipelines {
 namespace {
 
-template <class T>
-using LongTile = FirTile<T, 7>;
+template <class T, class Out>
+using LongTile = FirTile<T, Out, 7>;
 
 /// Fewer long tiles would leave most of a GPU idle.
 constexpr std::uint64_t least_long_tiles = 32;
@@ -28,30 +28,21 @@ void check_fir(std::uint64_t width, std::uint64_t taps, std::uint64_t every) {
   if (every == 0) throw InputError("fir cannot keep every 0th result; make every at least 1");
 }
 
-}  // namespace
-
-std::vector<Launch> fir_kernels() { return {block_launch<LongTile<float>>("fir")}; }
-
-}  // namespace sluice::pipelines
-
-namespace sluice::ops {
-
-template <Number T>
-Channel<float> fir(Pipeline& job, Channel<T> signal, std::span<const float> taps,
-                   const FirOptions& options) {
-  using namespace pipelines;
+template <class Out, class T>
+Channel<Out> add_fir(Pipeline& job, Channel<T> signal, std::span<const float> taps,
+                     const ops::FirOptions& options) {
   check_fir(job.width(signal), taps.size(), options.every);
   const auto filtered =
-      job.channel<float>({.name = "filtered",
-                          .every = checked_product(job.every(signal), options.every, "fir's rate"),
-                          .tail = Tail::pad});
+      job.channel<Out>({.name = "filtered",
+                        .every = checked_product(job.every(signal), options.every, "fir's rate"),
+                        .tail = Tail::pad});
   const auto every = static_cast<std::int64_t>(options.every);
   const auto filter = [every](Chunk& chunk, Rows<const T> in, std::span<const float> table,
-                              Rows<float> out) {
-    if (out.items() >= least_long_tiles * LongTile<T>::results) {
-      run_blocks(chunk.stream(), LongTile<T>{in, table, out, every});
+                              Rows<Out> out) {
+    if (out.items() >= least_long_tiles * LongTile<T, Out>::results) {
+      run_blocks(chunk.stream(), LongTile<T, Out>{in, table, out, every});
     } else {
-      run_blocks(chunk.stream(), FirTile<T, 1>{in, table, out, every});
+      run_blocks(chunk.stream(), FirTile<T, Out, 1>{in, table, out, every});
     }
   };
   const auto samples = static_cast<double>(std::min<std::uint64_t>(options.every, taps.size()));
@@ -60,8 +51,30 @@ Channel<float> fir(Pipeline& job, Channel<T> signal, std::span<const float> taps
       .on_cpu(filter)
       .allow_cuda_graph()
       .cost({.operations = 2.0 * static_cast<double>(taps.size()) + 30 * samples,
-             .bytes = samples * sizeof(T) + sizeof(float)});
+             .bytes = samples * sizeof(T) + sizeof(Out)});
   return filtered;
+}
+
+}  // namespace
+
+template <ops::Number T>
+Channel<float> fir_as_float(Pipeline& job, Channel<T> signal, std::span<const float> taps,
+                            const ops::FirOptions& options) {
+  return add_fir<float>(job, signal, taps, options);
+}
+
+SLUICE_INSTANTIATE(fir_as_float);
+
+std::vector<Launch> fir_kernels() { return {block_launch<LongTile<float, float>>("fir")}; }
+
+}  // namespace sluice::pipelines
+
+namespace sluice::ops {
+
+template <Number T>
+Channel<Real<T>> fir(Pipeline& job, Channel<T> signal, std::span<const float> taps,
+                     const FirOptions& options) {
+  return pipelines::add_fir<Real<T>>(job, signal, taps, options);
 }
 
 SLUICE_INSTANTIATE(fir);

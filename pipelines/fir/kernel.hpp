@@ -16,7 +16,7 @@ namespace sluice::pipelines {
 /// Where every M-th result is kept, taps r, r + M, r + 2M and so on meet only every M-th sample.
 /// Each such set of taps is an ordinary short filter on those samples, which then lie side by side
 /// in shared memory. A result adds up its terms in one order, whatever its tile and `Run` are.
-template <class T, int Run>
+template <class T, class Out, int Run>
 struct FirTile {
   // Threads read `Run` values apart, and only an odd stride keeps them on different banks.
   static_assert(Run % 2 == 1);
@@ -35,7 +35,7 @@ struct FirTile {
   /// It has a halo of one sample less than there are taps.
   Rows<const T> in;
   std::span<const float> taps;
-  Rows<float> out;
+  Rows<Out> out;
   std::int64_t every;
 
   std::int64_t blocks() const { return sluice::blocks(out.items(), results); }
@@ -60,7 +60,7 @@ struct FirTile {
         phase((count + Run - 1) / Run, [&](int thread) { add_terms(shared, thread * Run, used); });
       }
     }
-    phase(count, [&](int i) { out[first + i] = static_cast<float>(shared.sums[i]); });
+    phase(count, [&](int i) { out[first + i] = static_cast<Out>(shared.sums[i]); });
   }
 
   /// The samples slide through registers, so `Run` products take one load of a sample and one of a

@@ -63,7 +63,7 @@ Program fir_program(const Array& signal, const Array& taps, std::uint64_t every)
   const auto link = [=](ChainBuilder& chain) {
     const std::vector<float> values = read_taps(chain.source(1), taps.type);
     with_type(signal.type, [&]<class T>(T) {
-      chain.output(ops::fir(chain.job(), chain.input<T>("signal"), values, {every}));
+      chain.output(fir_as_float(chain.job(), chain.input<T>("signal"), values, {every}));
     });
   };
   return chain_programs(

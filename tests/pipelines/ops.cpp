@@ -23,6 +23,19 @@ TEST_CASE("ops: two filters in a row multiply their rates") {
   CHECK(total == 69);
 }
 
+TEST_CASE("ops: fir keeps the digits of doubles and of wide integers") {
+  const std::vector<double> fine{1, 0x1p-40};
+  const std::vector<std::int32_t> large{1 << 30, 1};
+  const std::vector<float> pair{1, 1};
+  std::vector<double> of_fine, of_large;
+  Pipeline job;
+  job.output(ops::fir(job, job.input(fine), pair), collect(of_fine));
+  job.output(ops::fir(job, job.input(large), pair), collect(of_large));
+  shared_runtime().run(job);
+  CHECK(of_fine == std::vector{1.0, 1 + 0x1p-40});
+  CHECK(of_large == std::vector{0x1p30, 0x1p30 + 1});
+}
+
 TEST_CASE("ops: canny's second pass takes further stages, from a file to a file") {
   const Array array{Type::u8, {70, 50, 3}};
   const Bytes pixels = read_all(pipelines::hills(array).source);

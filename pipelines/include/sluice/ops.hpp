@@ -88,8 +88,8 @@ struct FirOptions {
 /// with `Tail::pad`, so N samples give N / every results, rounded up; or down, if the job drops its
 /// tail.
 template <Number T>
-Channel<float> fir(Pipeline& job, Channel<T> signal, std::span<const float> taps,
-                   const FirOptions& options = {});
+Channel<Real<T>> fir(Pipeline& job, Channel<T> signal, std::span<const float> taps,
+                     const FirOptions& options = {});
 
 // On images, whose items are rows. Give `samples_per_pixel` for one that is not grey: 3 for RGB.
 

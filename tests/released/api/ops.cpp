@@ -44,7 +44,7 @@ TEST_CASE("released: the library has each op for each of its types") {
     ops::Wide<ops::Wide<T, T>> total = 0;
     std::vector<T> above;
     std::vector<ops::Real<T>> soft;
-    std::vector<float> filtered;
+    std::vector<ops::Real<T>> filtered;
     Pipeline job;
     const Channel<T> in = job.input(values);
     const Channel<T> swapped = ops::swap(job, ops::add(job, in, ops::scale(job, in, {.by = 2})));
