@@ -63,7 +63,7 @@ struct Format {
   /// Each has a space on both sides.
   std::string_view extensions;
   /// From the file's first `signature_bytes`.
-  bool (*recognise)(std::string_view start);
+  bool (*recognises)(std::string_view start);
   ArrayFile (*open)(const Source&, const NoteHandler&);
   /// Null if it is only read.
   Sink (*create)(const Sink&, const Array&, std::string_view extension, const Appearance&);
@@ -80,12 +80,12 @@ using Text = std::string_view;
 
 constexpr Format known_formats[] = {
     {.extensions = " .npy ",
-     .recognise = [](Text start) { return start.starts_with(npy_signature); },
+     .recognises = [](Text start) { return start.starts_with(npy_signature); },
      .open = open_npy,
      .create = [](auto& file, auto& array, Text, auto&) { return create_npy(file, array); },
      .holds_pages = true},
     {.extensions = " .png ",
-     .recognise = [](Text start) { return start.starts_with(png_signature); },
+     .recognises = [](Text start) { return start.starts_with(png_signature); },
      .open = [](auto& file, auto&) { return open_png(file); },
      .create = [](auto& file, auto& array, Text,
                   auto& look) { return create_png(file, array, look); },
@@ -94,18 +94,18 @@ constexpr Format known_formats[] = {
                .icc_profile = true,
                .png_chunks = true}},
     {.extensions = " .jpg .jpeg ",
-     .recognise = [](Text start) { return start.starts_with(jpeg_signature); },
+     .recognises = [](Text start) { return start.starts_with(jpeg_signature); },
      .open = [](auto& file, auto&) { return open_jpeg(file); },
      .create = [](auto& file, auto& array, Text,
                   auto& look) { return create_jpeg(file, array, look); },
      .holds = {.orientation = true, .icc_profile = true}},
     {.extensions = " .pgm .ppm .pnm ",
-     .recognise = begins_like_pnm,
+     .recognises = begins_like_pnm,
      .open = open_pnm,
      .create = create_pnm,
      .holds = {.largest_value = true}},
     {.extensions = " .tif .tiff ",
-     .recognise = begins_like_tiff,
+     .recognises = begins_like_tiff,
      .open = [](auto& file, auto& note) { return open_tiff(make_seekable(file), note); },
      .create = [](auto& file, auto& array, Text,
                   auto& look) { return create_tiff(file, array, look); },
@@ -113,7 +113,7 @@ constexpr Format known_formats[] = {
      .holds_pages = true,
      .wins_over_raw = false},
     {.extensions = " .bmp ",
-     .recognise = begins_like_bmp,
+     .recognises = begins_like_bmp,
      .open = [](auto& file, auto&) { return open_bmp(make_seekable(file)); },
      .create = nullptr,
      .wins_over_raw = false},
@@ -136,7 +136,7 @@ const Format* format_of(const Source& file, const RawLayout& raw) {
   const std::string start = peek(file, 0, signature_bytes);
   const Format* const named = format_named(extension_of(file.name));
   const auto* const found = std::ranges::find_if(known_formats, [&](const Format& format) {
-    return (format.wins_over_raw || !raw.type || &format == named) && format.recognise(start);
+    return (format.wins_over_raw || !raw.type || &format == named) && format.recognises(start);
   });
   return found != std::end(known_formats) ? found : nullptr;
 }

@@ -16,13 +16,13 @@ inline command::Formats formats() {
                           .appearance = file.appearance};
   };
   const auto create_output = [](const auto&... arguments) { return create(arguments...); };
-  const auto recognise = [](const std::filesystem::path& path, const command::Raw& raw) {
+  const auto is_input = [](const std::filesystem::path& path, const command::Raw& raw) {
     return recognises(path, {raw.type, raw.shape});
   };
   return {.open = open_input,
           .create = create_output,
           .create_with_appearance = create_output,
-          .recognise = recognise};
+          .recognises = is_input};
 }
 
 }  // namespace sluice::io

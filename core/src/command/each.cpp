@@ -113,7 +113,7 @@ std::function<void(const Call&)> begin_each(const Tool& tool, const Request& req
   check_each(request, patterns);
   const Raw raw = raw_of(request, console);
   const auto wanted = [&](const std::filesystem::path& path) {
-    return !tool.formats.recognise || tool.formats.recognise(path, raw);
+    return !tool.formats.recognises || tool.formats.recognises(path, raw);
   };
   FileList list = list_files({request.inputs.begin(), request.inputs.end()}, patterns, wanted);
   const std::string passed = fmt::format("passed over {}: hidden, of no known format, or a folder",

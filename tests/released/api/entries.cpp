@@ -54,8 +54,8 @@ TEST_CASE("released: a command of one's own, with pictures, chains and many file
                               note("from the output");
                               return create_raw(path, array);
                             },
-                        .recognise = [](const std::filesystem::path& path,
-                                        const Raw&) { return path.extension() == ".in"; }};
+                        .recognises = [](const std::filesystem::path& path,
+                                         const Raw&) { return path.extension() == ".in"; }};
   const Tool tool{.entries = {entry("start", Chaining::first, same_appearance),
                               entry("same", Chaining::anywhere, same_appearance),
                               entry("end", Chaining::last, appearance_of_new_values),

@@ -43,7 +43,7 @@ TEST_CASE("released: a job for each file") {
   });
   CHECK(reports == 2);
   CHECK_FALSE(sluice::command::Entry{}.begin);
-  CHECK_FALSE(sluice::command::Formats{}.recognise);
+  CHECK_FALSE(sluice::command::Formats{}.recognises);
 }
 
 TEST_CASE("released: sources of unknown length, and of float16") {

@@ -53,7 +53,7 @@ struct Formats {
                      const NoteHandler&)>
       create_with_appearance{};
   /// Whether `--each` takes this file of a folder. Unset: it takes all that are not hidden.
-  std::function<bool(const std::filesystem::path&, const Raw&)> recognise{};
+  std::function<bool(const std::filesystem::path&, const Raw&)> recognises{};
 };
 
 /// 64 bits that look random, and depend on nothing but the arguments (SplitMix64).
