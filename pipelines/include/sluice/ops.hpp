@@ -5,6 +5,10 @@
 // Each op adds its stages to `job` and returns its result, which has the width and the rate of its
 // input unless said otherwise. The kernels are in the library, so a .cpp file gets them too. An op
 // throws `InputError` for options that it cannot take.
+//
+// By default, a plan that is run again may capture `swap`, `scan`, `fir`, `box`, `maxpool` and
+// `heat` from their streams for a CUDA Graph. If another thread may call `cudaDeviceSynchronize`
+// during a plan's second run, set `Schedule::cuda_graph` to false.
 
 #include <concepts>
 #include <cstdint>

@@ -1,7 +1,7 @@
 #pragma once
 
-// The command line (list, info, run, bench, sweep and plan) for any list of programs. Link
-// `sluice::command`.
+// The command line (list, info, run, bench, sweep, plan and diagnose) for any list of programs.
+// Link `sluice::command`.
 
 #include <cstdint>
 #include <filesystem>

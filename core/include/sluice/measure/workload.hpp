@@ -29,7 +29,8 @@ struct Workload {
 };
 
 struct MeasureOptions {
-  /// Of the overlapped runs. The baselines take only its budgets.
+  /// Of the overlapped runs. The baselines take only its budgets, its `cuda_graph` and, under a
+  /// device budget, its `steps_per_pass`.
   Schedule schedule{};
   /// The timed runs of each schedule. Unset: as many as fit in about two seconds, within limits.
   std::optional<Count> repeat{};

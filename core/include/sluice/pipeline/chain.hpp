@@ -24,13 +24,14 @@ Program chain_programs(std::vector<Program> links);
 /// What `Program::Link::add` works on.
 class ChainBuilder {
  public:
+  /// The pipeline of the present pass. The reference dangles after `begin_pass`; call this again.
   Pipeline& job() { return std::get<Pipeline>(parts_.back()); }
   const Runtime& runtime() const { return runtime_; }
   /// A link may narrow it to what its stages can take.
   Schedule& schedule() { return schedule_; }
 
-  /// The link's input of that number: what the link before has made, or else one of the chain's
-  /// own, which gets `name`.
+  /// For the first link, the chain's input of that `index`, which gets `name`. A later link has one
+  /// input, and gets what the link before has made whatever `index` is.
   template <class T>
   Channel<T> input(std::string name, std::size_t index = 0) {
     if (result_) return {result_of_type(type_of<T>())};

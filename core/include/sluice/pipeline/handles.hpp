@@ -95,6 +95,7 @@ struct OutputOptions {
   std::optional<Count> pitch{};
 };
 
+/// `Pipeline::ragged_input` takes `name`, `every` and `tail`, and ignores the other fields.
 struct RaggedOptions {
   /// The most values an item has. For a stage's output the limit applies to the average over each
   /// chunk. For a source it is the longest record that must fit.

@@ -57,6 +57,7 @@ class Pipeline {
 
   /// Records of different lengths: record i is `values[offsets[i]]` up to `values[offsets[i + 1]]`.
   /// Both are borrowed; the offsets are in host memory and stay as they are once prepared.
+  /// Of `options`, only `name`, `every` and `tail` apply: the offsets tell each record's length.
   template <Borrowed R, Borrowed Offsets>
   Ragged<Value<R>> ragged_input(R&& values, Offsets&& offsets, const RaggedOptions& options = {}) {
     return ragged_input<Value<R>>(read_memory(values), offsets, options);
