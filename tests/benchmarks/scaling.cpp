@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <random>
 
 #include <sluice/sluice.hpp>
 
@@ -26,6 +27,16 @@ struct Job {
   bool downloads = true;
 };
 
+/// The tables are for data that does not pack. Only ordinary memory is ever packed.
+void make_unpackable(const Job& job, std::span<std::byte> data) {
+  if (job.memory != Memory::pageable) return;
+  std::vector<std::byte> noise(1_MiB);
+  std::mt19937 random(1);
+  for (std::byte& one : noise) one = static_cast<std::byte>(random());
+  for (std::size_t at = 0; at < data.size(); at += noise.size())
+    std::ranges::copy(noise, &data[at]);
+}
+
 Trace trace_of(const Job& job, std::size_t devices) {
   std::vector<int> numbers(devices);
   std::iota(numbers.begin(), numbers.end(), 0);
@@ -41,9 +52,12 @@ Trace trace_of(const Job& job, std::size_t devices) {
       .cost({.ms = job.kernel_ms * width / job_bytes});
   if (job.downloads) pipeline.output(out, data);
 
+  make_unpackable(job, data.span());
   Plan plan = runtime.prepare(pipeline);
   // The first run may allocate.
   if (job.memory == Memory::pageable) plan.run();
+  // That run has overwritten the input with what the idle kernel left.
+  make_unpackable(job, data.span());
   Recording recording(runtime.device());
   plan.run();
   return recording.finish();
