@@ -2,7 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(components LANGUAGES CXX)
 
 # [components]
-find_package(sluice 0.1 REQUIRED COMPONENTS io ops command OPTIONAL_COMPONENTS mpi)
+find_package(sluice 0.2 REQUIRED COMPONENTS io ops command OPTIONAL_COMPONENTS mpi)
 
 add_executable(soften_photo soften_photo.cpp)
 target_link_libraries(soften_photo PRIVATE sluice::io sluice::ops)
