@@ -55,6 +55,7 @@ void print_overview(const Tool& tool, std::ostream& out) {
   report::print(out, table, 2);
   if (tool_chains(tool))
     out << "\nA PIPELINE may be a chain of those that list names: FIRST:OPTION=VALUE,SECOND\n";
+  out << fmt::format("\nFor many files: {} run PIPELINE --each INPUT... -o DIR/\n", tool.name);
   out << fmt::format("\nFor the flags: {} bench --help, or {} bench PIPELINE --help\n", tool.name,
                      tool.name);
 }

@@ -65,12 +65,19 @@ Schedule schedule_of(const Request& request) {
   return schedule;
 }
 
+void check_choices(const Entry& entry, const std::map<std::string, std::string>& flags) {
+  for (const Option& option : entry.options) {
+    const auto given = flags.find("--" + option.name);
+    if (given != flags.end() && !option.choices.empty())
+      check_choice(given->first, given->second, option.choices);
+  }
+}
+
 void set_options(Call& call, const Entry& entry, const std::map<std::string, std::string>& flags) {
   for (const Option& option : entry.options) {
     const std::string flag = "--" + option.name;
     const bool given = flags.contains(flag);
     std::string& value = call.options[option.name] = given ? flags.at(flag) : option.value;
-    if (given && !option.choices.empty()) check_choice(flag, value, option.choices);
     if (given || !option.choose) continue;
     value = option.choose(call);
     call.note(fmt::format("using {} {}", flag, value));
@@ -144,6 +151,8 @@ Call call_of(const Tool& tool, const Request& request, const Schedule& schedule,
             .note = [&console](std::string_view text) { console.note(text); }};
   call.raw = raw_of(request, console);
   note_doubtful_flags(request, call);
+  // A chain's links check their own, so that a refusal names the link.
+  if (!request.chain) check_choices(*request.entry, request.flags);
   set_options(call, *request.entry, request.flags);
   return call;
 }

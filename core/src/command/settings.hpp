@@ -23,6 +23,9 @@ Raw raw_of(const Request& request, Console& console);
 Call call_of(const Tool& tool, const Request& request, const Schedule& schedule, Runtime& runtime,
              Console& console);
 
+/// Throws `InputError` if `flags` gives an option a value that is not among its choices.
+void check_choices(const Entry& entry, const std::map<std::string, std::string>& flags);
+
 /// Sets the entry's options in `call`: from `flags`, by their names with the dashes, or else to
 /// their defaults.
 void set_options(Call& call, const Entry& entry, const std::map<std::string, std::string>& flags);

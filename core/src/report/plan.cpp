@@ -22,7 +22,9 @@ std::string extent_of(const PlanSummary& plan) {
 }
 
 std::string memory_of(const PlanSummary& plan) {
-  const std::string pinned = fmt::format("at most {} pinned", format_size(plan.pinned_bytes));
+  const std::string pinned = plan.pinned_bytes == 0
+                                 ? "nothing pinned"
+                                 : fmt::format("at most {} pinned", format_size(plan.pinned_bytes));
   if (plan.is_graph) return pinned + ", beside the graph's own buffers";
   return fmt::format(
       "{} on {}, {}", format_size(plan.device_bytes),

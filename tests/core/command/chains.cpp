@@ -4,6 +4,8 @@
 #include <nlohmann/json.hpp>
 #include <sstream>
 
+#include <sluice/command/command.hpp>
+
 #include "core/command/process.hpp"
 
 using namespace sluice;
@@ -37,6 +39,29 @@ TEST_CASE_FIXTURE(Chains, "a chain's options are in its links, or are plain flag
   CHECK(written("--window 3 box,canny:high=420 in.pgm --low=20") == expected);
   CHECK(written("box:window=3 in.pgm") == read_text(folder / "soft.pgm"));
   CHECK(written("box:window=3,box:window=7 in.pgm") == written("box --window 7 soft.pgm"));
+}
+
+TEST_CASE_FIXTURE(Chains, "a chain's help has the choices of its links") {
+  CHECK(has(output("run box,canny --help"), "--border clamp|reflect"));
+}
+
+TEST_CASE("a chain takes the short form of an option, unless two options share it") {
+  const auto link = [](const std::string& name, char letter) {
+    return command::Entry{.name = name,
+                          .options = {{.name = name + "-size", .letter = letter}},
+                          .chains = command::Chaining::anywhere};
+  };
+  const command::Tool tool{.entries = {link("a", 'S'), link("b", 'T'), link("c", 'S')}};
+  std::ostringstream out;
+  REQUIRE(command::execute(tool, {"run", "a,b,c", "--help"}, out, out) == 0);
+  CHECK(has(out.str(), "-T,--b-size"));
+  CHECK_FALSE(has(out.str(), "-S,"));
+}
+
+TEST_CASE_FIXTURE(Chains, "a step that pins nothing says so") {
+  const std::string plan = output("plan box,canny in.pgm");
+  CHECK(has(plan, "nothing pinned, beside the graph's own buffers"));
+  CHECK_FALSE(has(plan, "at most 0 B"));
 }
 
 TEST_CASE_FIXTURE(Chains, "a picture's largest value carries through the links that keep it") {

@@ -52,6 +52,7 @@ TEST_SUITE("cpu") {
   TEST_CASE_FIXTURE(Shell, "help, version and list") {
     CHECK(output("--version").starts_with("sluice 0."));
     CHECK(has(output("--help"), "sluice sweep PIPELINE"));
+    CHECK(has(output("--help"), "sluice run PIPELINE --each INPUT... -o DIR/"));
     CHECK(has(output("bench --help"), "--repeat"));
     CHECK(has(output("run scale -h"), "(default 1)"));
     CHECK(has(output("list"), "add A B"));

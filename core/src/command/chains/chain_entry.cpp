@@ -20,6 +20,7 @@ template <class F>
 auto as_link(const NamedLink& link, Call call, F f) {
   try {
     call.options.clear();
+    check_choices(*link.entry, link.given);
     set_options(call, *link.entry, link.given);
     return f(call);
   } catch (const InputError& error) {
@@ -86,12 +87,27 @@ std::vector<Input> generate_what_fits(const Links& links, const Call& call, std:
   std::rethrow_exception(first_refusal);
 }
 
+/// Whether no option of another name has the same short form.
+bool owns_letter(const Links& links, const Option& option) {
+  const auto clashes = [&](const Option& other) {
+    return other.letter == option.letter && other.name != option.name;
+  };
+  return std::ranges::none_of(links, [&](const NamedLink& link) {
+    return std::ranges::any_of(link.entry->options, clashes);
+  });
+}
+
+/// Without `Option::choose`, since each link works out its own defaults.
 std::vector<Option> options_of(const Links& links) {
   std::vector<Option> all;
   for (const NamedLink& link : links) {
     for (const Option& option : link.entry->options) {
       if (std::ranges::count(all, option.name, &Option::name) != 0) continue;
-      all.push_back({option.name, option.value, link.entry->name + ": " + option.help});
+      all.push_back({.name = option.name,
+                     .value = option.value,
+                     .help = link.entry->name + ": " + option.help,
+                     .choices = option.choices,
+                     .letter = owns_letter(links, option) ? option.letter : '\0'});
     }
   }
   return all;
