@@ -23,6 +23,19 @@ TEST_CASE("ops: two filters in a row multiply their rates") {
   CHECK(total == 69);
 }
 
+TEST_CASE("ops: fir keeps the digits of doubles and of wide integers") {
+  const std::vector<double> fine{1, 0x1p-40};
+  const std::vector<std::int32_t> large{1 << 30, 1};
+  const std::vector<float> pair{1, 1};
+  std::vector<double> of_fine, of_large;
+  Pipeline job;
+  job.output(ops::fir(job, job.input(fine), pair), collect(of_fine));
+  job.output(ops::fir(job, job.input(large), pair), collect(of_large));
+  shared_runtime().run(job);
+  CHECK(of_fine == std::vector{1.0, 1 + 0x1p-40});
+  CHECK(of_large == std::vector{0x1p30, 0x1p30 + 1});
+}
+
 TEST_CASE("ops: canny's second pass takes further stages, from a file to a file") {
   const Array array{Type::u8, {70, 50, 3}};
   const Bytes pixels = read_all(pipelines::hills(array).source);
@@ -47,6 +60,29 @@ TEST_CASE("ops: canny's second pass takes further stages, from a file to a file"
   CHECK((read_all(io::open(folder / "out.png").source) == expected));
   check_error([&] { io::input<std::uint16_t>(job, photo); },
               {"in.png", "uint8 (70, 50, 3)", "not uint16"});
+}
+
+TEST_CASE("ops: the plan of canny's second pass owns what it reads") {
+  const std::vector<std::uint8_t> step{0, 0, 255, 255};
+  Runtime& runtime = shared_runtime();
+  const auto held = [&] { return runtime.device().memory_use(Memory::pageable).bytes; };
+  const std::uint64_t before = held();
+  std::vector<std::uint8_t> edges;
+  std::optional<Plan> second;
+  {
+    Pipeline job;
+    ops::CannyRest rest =
+        ops::canny(job, job.input(step, {.width = 4}), 1, runtime, {.pin = false});
+    runtime.run(job);
+    runtime.run(rest.join);
+    rest.second.output(rest.edges, collect(edges));
+    second = runtime.prepare(rest.second);
+  }
+  REQUIRE(held() > before);
+  second->run();
+  CHECK(edges == std::vector<std::uint8_t>{0, 255, 0, 0});
+  second.reset();
+  CHECK(held() == before);
 }
 
 TEST_CASE("ops: options that do not fit the channel are refused") {

@@ -5,6 +5,10 @@
 // Each op adds its stages to `job` and returns its result, which has the width and the rate of its
 // input unless said otherwise. The kernels are in the library, so a .cpp file gets them too. An op
 // throws `InputError` for options that it cannot take.
+//
+// By default, a plan that is run again may capture `swap`, `scan`, `fir`, `box`, `maxpool` and
+// `heat` from their streams for a CUDA Graph. If another thread may call `cudaDeviceSynchronize`
+// during a plan's second run, set `Schedule::cuda_graph` to false.
 
 #include <concepts>
 #include <cstdint>
@@ -88,8 +92,8 @@ struct FirOptions {
 /// with `Tail::pad`, so N samples give N / every results, rounded up; or down, if the job drops its
 /// tail.
 template <Number T>
-Channel<float> fir(Pipeline& job, Channel<T> signal, std::span<const float> taps,
-                   const FirOptions& options = {});
+Channel<Real<T>> fir(Pipeline& job, Channel<T> signal, std::span<const float> taps,
+                     const FirOptions& options = {});
 
 // On images, whose items are rows. Give `samples_per_pixel` for one that is not grey: 3 for RGB.
 
@@ -131,8 +135,7 @@ struct CannyOptions {
 
 /// What is left of `canny` once the job has run. Run `join`, and then `second`.
 struct CannyRest {
-  /// Follows edges from chunk to chunk. It owns the 2 bits a pixel that lie between the passes, so
-  /// keep it or its plan until `second` has run.
+  /// Follows edges from chunk to chunk.
   TaskGraph join;
   /// Has no output yet, and takes further stages as any pipeline does.
   Pipeline second;

@@ -43,7 +43,7 @@ TEST_CASE("released: a job for each file") {
   });
   CHECK(reports == 2);
   CHECK_FALSE(sluice::command::Entry{}.begin);
-  CHECK_FALSE(sluice::command::Formats{}.recognise);
+  CHECK_FALSE(sluice::command::Formats{}.recognises);
 }
 
 TEST_CASE("released: sources of unknown length, and of float16") {
@@ -60,7 +60,7 @@ TEST_CASE("released: sources of unknown length, and of float16") {
                             .seekable = false};
   const sluice::Source floats =
       sluice::from_float16(sluice::make_seekable(sluice::read_ahead(ones, 2)));
-  CHECK(floats.float16->bytes == 6);
+  CHECK(sluice::stored_float16(floats).value_or(floats).bytes == 6);
   double total = 0;
   sluice::Pipeline job;
   job.output(sluice::ops::sum(job, job.input<float>(floats)), total);
@@ -69,4 +69,19 @@ TEST_CASE("released: sources of unknown length, and of float16") {
   CHECK(sluice::WidenFloat16{}(0xc000) == -2);
   CHECK(sluice::widening_kernel({}, {}).name == "widen");
   CHECK(sluice::read_in_order(SLUICE_SAMPLES "/schedule.json").seekable);
+}
+
+TEST_CASE("released: a source that owns its memory") {
+  std::vector<int> read;
+  sluice::Pipeline job;
+  std::weak_ptr<const void> watched;
+  {
+    const auto values = std::make_shared<const std::vector<int>>(2, 7);
+    sluice::Source source = sluice::read_memory(*values);
+    watched = source.owner = values;
+    job.output(job.input<int>(source), sluice::collect(read));
+  }
+  REQUIRE_FALSE(watched.expired());
+  sluice::Runtime().run(job);
+  CHECK(read == std::vector{7, 7});
 }
