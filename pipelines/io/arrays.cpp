@@ -49,6 +49,8 @@ ArrayFile open_raw(Source file, const RawLayout& raw, const std::string& doubt,
     note(fmt::format("{}: all its bytes are read as raw {} because of --dtype, but {}", file.name,
                      to_string(type), doubt));
   }
+  // The array's shape is settled, so its source must not follow a file that grows.
+  file.growth = {};
   return {.array = array, .source = std::move(file), .raw = true};
 }
 

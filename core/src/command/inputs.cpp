@@ -24,13 +24,15 @@ T random_value(std::uint64_t bits) {
 }  // namespace
 
 Input open_raw(const std::filesystem::path& path, const Raw& raw) {
-  const Source file = read_file(path);
+  Source file = read_file(path);
   const Type type = raw.type.value_or(Type::f32);
   const Array array{type, raw.shape.value_or(std::vector{file.bytes / size_of(type)})};
   if (array.bytes() != file.bytes) {
     throw InputError(fmt::format("{}: it has {} bytes, but {} takes {}; check --dtype and --shape",
                                  file.name, file.bytes, to_string(array), array.bytes()));
   }
+  // The array's shape is settled, so its source must not follow a file that grows.
+  file.growth = {};
   return {array, file};
 }
 

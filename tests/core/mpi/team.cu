@@ -254,7 +254,7 @@ TEST_CASE_FIXTURE(Ranks, "all ranks follow a file that grows, and share no outpu
   };
   resize(1000);
   Pipeline job;
-  job.output(job.input<char>(read_growing_file(shared / "in")), write_file(shared / "out"));
+  job.output(job.input<char>(read_file(shared / "in")), write_file(shared / "out"));
   Plan plan = runtime.prepare(job);
   plan.run();
   resize(3000);

@@ -103,10 +103,10 @@ TEST_CASE("an output over the offsets of a ragged input is refused") {
   CHECK(offsets == std::vector<std::uint64_t>{0, 1, 3});
 }
 
-TEST_CASE("a plan reads all of a growing file, unless its source was cut short") {
+TEST_CASE("a plan reads all of a file that has grown, unless it was given a length") {
   const TempFolder folder;
   write_text(folder / "log", std::string(1000, 'a'));
-  Source cut_short = read_growing_file(folder / "log");
+  Source cut_short = read_file(folder / "log");
   cut_short.bytes = 10;
   std::vector<char> out;
   const auto plan_for = [&](const Source& source) {
@@ -114,13 +114,13 @@ TEST_CASE("a plan reads all of a growing file, unless its source was cut short")
     job.output(job.input<char>(source), collect(out));
     return make_runtime().prepare(job);
   };
-  Plan whole = plan_for(read_growing_file(folder / "log"));
-  Plan rest = plan_for(read_growing_file(folder / "log", 100));
+  Plan whole = plan_for(read_file(folder / "log"));
+  Plan rest = plan_for(read_file(folder / "log", 100));
   Plan counted = plan_for(read_file(folder / "log", 0, 1000));
   Plan shortened = plan_for(cut_short);
   std::vector<char> room(1000);
   Pipeline into_room;
-  into_room.output(into_room.input<char>(read_growing_file(folder / "log")), room);
+  into_room.output(into_room.input<char>(read_file(folder / "log")), room);
   Plan fixed = make_runtime().prepare(into_room);
   CHECK(whole.run().items == 1000);
 

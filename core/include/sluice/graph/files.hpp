@@ -9,9 +9,9 @@
 
 namespace sluice {
 
-/// `bytes` of a file from `offset` on, or all the rest that it has now. Workers read it in
-/// parallel, straight into the pinned ring. Throws `InputError` if the file is missing or too
-/// short, now or during a run.
+/// `bytes` of a file from `offset` on, or all the rest, which a pipeline's plan then follows as the
+/// file grows between runs. Workers read it in parallel, straight into the pinned ring. Throws
+/// `InputError` if the file is missing or too short, now or during a run.
 ///
 /// `path` may be a pipe, or `-` for standard input unless a file has that name. With `bytes`, a
 /// pipe is read in order as the run goes. Without, it is first copied by `make_seekable`, so that
@@ -22,11 +22,6 @@ Source read_file(const std::filesystem::path& path, std::uint64_t offset = 0,
 /// The same for a whole file, but a pipe is never copied: its length is `Source::unknown`, and a
 /// pipeline runs until it ends. Only the first 32 MiB of a pipe can be read a second time.
 Source read_in_order(const std::filesystem::path& path);
-
-/// `read_file(path, offset)` for a file that grows, such as a log: each run of a pipeline reads all
-/// that the file has when that run starts. That may be more than `Source::bytes`, so give the
-/// pipeline outputs that grow too. Task graphs and kept arrays read only `Source::bytes`.
-Source read_growing_file(const std::filesystem::path& path, std::uint64_t offset = 0);
 
 /// A file that is written beside `path` and takes that name only in `Writer::finish`, so a failed
 /// run leaves an existing file as it was, also when it is the input. It keeps that file's owner and

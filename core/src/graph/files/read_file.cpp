@@ -64,10 +64,8 @@ class FileReader final : public Reader {
   detail::Descriptor file_;
 };
 
-enum class Length { fixed, growing };
-
 Source read_regular_file(const std::filesystem::path& path, std::uint64_t offset,
-                         std::optional<std::uint64_t> bytes, Length length) {
+                         std::optional<std::uint64_t> bytes) {
   const std::uint64_t size = FileReader(path, 0).size();
   if (offset > size || bytes.value_or(0) > size - offset) {
     throw InputError(
@@ -78,10 +76,10 @@ Source read_regular_file(const std::filesystem::path& path, std::uint64_t offset
   Source source{.name = path.string(), .bytes = bytes.value_or(size - offset), .open = [=] {
                   return std::make_unique<FileReader>(path, offset);
                 }};
-  if (length == Length::fixed) return source;
-  source.growth = [=](std::uint64_t known) -> std::uint64_t {
+  if (bytes) return source;
+  source.growth = [=](std::uint64_t length) -> std::uint64_t {
     // Another length means that the caller has cut this source short, or decodes the file.
-    if (known != size - offset) return 0;
+    if (length != size - offset) return 0;
     // A file that has gone or shrunk is reported by the run that reads it.
     std::error_code failed;
     const std::uint64_t now = std::filesystem::file_size(path, failed);
@@ -91,7 +89,7 @@ Source read_regular_file(const std::filesystem::path& path, std::uint64_t offset
 }
 
 Source read_any(const std::filesystem::path& path, std::uint64_t offset,
-                std::optional<std::uint64_t> bytes, Length length = Length::fixed) {
+                std::optional<std::uint64_t> bytes) {
   detail::Descriptor file = open_to_read(path);
   struct stat status{};
   if (::fstat(file.number(), &status) != 0) throw_errno<InputError>("read", path);
@@ -104,7 +102,7 @@ Source read_any(const std::filesystem::path& path, std::uint64_t offset,
   } else {
     // A shell may have read the start of the file that it hands on.
     const off_t start = is_standard && path == "-" ? ::lseek(file.number(), 0, SEEK_CUR) : 0;
-    source = read_regular_file(path, offset + static_cast<std::uint64_t>(start), bytes, length);
+    source = read_regular_file(path, offset + static_cast<std::uint64_t>(start), bytes);
     source.name = name;
   }
   return source;
@@ -119,9 +117,5 @@ Source read_file(const std::filesystem::path& path, std::uint64_t offset,
 }
 
 Source read_in_order(const std::filesystem::path& path) { return read_any(path, 0, {}); }
-
-Source read_growing_file(const std::filesystem::path& path, std::uint64_t offset) {
-  return make_seekable(read_any(path, offset, {}, Length::growing));
-}
 
 }  // namespace sluice
