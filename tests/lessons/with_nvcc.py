@@ -17,7 +17,8 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
-LESSONS = Path(__file__).resolve().parents[2] / "examples" / "lessons"
+from grading import LESSONS, line_of, source
+
 KIT = LESSONS / "kit"
 
 
@@ -28,10 +29,10 @@ def build_all(nvcc: list[str], folder: Path) -> dict[Path, Path]:
     subprocess.run([*nvcc, "-g", "-c", *kit], cwd=folder, check=True)
     objects = sorted(folder.glob("*.o"))
 
-    def build(source: Path) -> Path:
-        program = folder / f"{source.parent.name.removesuffix('s')}_{source.name[:2]}"
-        rest = kit if source == sources[0] else objects
-        subprocess.run([*nvcc, "-g", "-Werror=all-warnings", f"-I{KIT}", source, *rest, "-o", program], check=True)
+    def build(file: Path) -> Path:
+        program = folder / f"{file.parent.name.removesuffix('s')}_{file.name[:2]}"
+        rest = kit if file == sources[0] else objects
+        subprocess.run([*nvcc, "-g", "-Werror=all-warnings", f"-I{KIT}", file, *rest, "-o", program], check=True)
         return program
 
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
@@ -39,12 +40,12 @@ def build_all(nvcc: list[str], folder: Path) -> dict[Path, Path]:
 
 
 def run_solutions(programs: dict[Path, Path]) -> Iterator[str]:
-    for source, program in programs.items():
-        for items in ([], ["10007"]) if source.parent.name == "solutions" else ():
-            done = subprocess.run([program, source.name[:2], *items], capture_output=True, text=True)
-            print(source.name, *items, "|", " ".join((done.stdout + done.stderr).split()), flush=True)
+    for file, program in programs.items():
+        for items in ([], ["10007"]) if file.parent.name == "solutions" else ():
+            done = subprocess.run([program, file.name[:2], *items], capture_output=True, text=True)
+            print(file.name, *items, "|", " ".join((done.stdout + done.stderr).split()), flush=True)
             if done.returncode != 0:
-                yield f"{source.name} is wrong"
+                yield f"{file.name} is wrong"
 
 
 def diagnose(folder: Path, name: str, *command: Path | str) -> Any:
@@ -53,7 +54,7 @@ def diagnose(folder: Path, name: str, *command: Path | str) -> Any:
     flags = ["--save", captures / f"{name}.capture", "--json", captures / f"{name}.json"]
     done = subprocess.run([folder / "sluice", "diagnose", *map(str, flags), "--", *command], capture_output=True)
     report = json.loads((captures / f"{name}.json").read_text())
-    causes = [f"{finding['cause']} at {finding['where']}" for finding in report["diagnosis"]["findings"]]
+    causes = [f"{finding['cause']} at {Path(finding['where']).name}" for finding in report["diagnosis"]["findings"]]
     print(f"{name}: {report['diagnosis']['total_ms']:.2f} ms, {len(report['races'])} races, {causes}", flush=True)
     return {**report, "status": done.returncode, "causes": causes}
 
@@ -62,12 +63,13 @@ def diagnose_programs(programs: dict[Path, Path], folder: Path) -> Iterator[str]
     by_name = {program.name: program for program in programs.values()}
     reports = {
         name: diagnose(folder, name, by_name[name], name[-2:])
-        for name in ("exercise_03", "solution_04", "solution_07", "exercise_14", "solution_14")
+        for name in ("exercise_03", "solution_04", "solution_07", "exercise_12", "solution_12", "exercise_14", "solution_14")
     }
     for name, report in reports.items():
         if bool(report["races"]) != (name == "exercise_03") or report["diagnosis"]["total_ms"] <= 0:
             yield f"diagnose finds {len(report['races'])} races in {name}, or no work"
-    if not any(cause.startswith("host blocked at 14_") for cause in reports["exercise_14"]["causes"][:1]):
+    free = line_of(source(LESSONS / "exercises", 14), "cudaFree")
+    if f"host blocked at 14_diagnosing.cu:{free}" not in reports["exercise_14"]["causes"]:
         yield "diagnose does not blame the free in exercise 14"
 
     frames = folder / "plain_frames"

@@ -26,7 +26,8 @@ std::map<std::string, std::filesystem::path> second_files(const std::string& pro
   std::vector<std::filesystem::path> folders;
   std::string first_file;
   bool in_folders = false;
-  std::ifstream in = output_of({"readelf", "--wide", "--debug-dump=rawline", program});
+  // Not --wide, which adds the form of each field to the rows.
+  std::ifstream in = output_of({"readelf", "--debug-dump=rawline", program});
   for (std::string row; std::getline(in, row);) {
     if (row.starts_with(" The ")) in_folders = row.starts_with(" The Directory Table");
     // A row is its number, the number of a file's folder, and "(where the name is kept): name".
