@@ -144,10 +144,36 @@ EventHandle Recorder::record(StreamHandle stream) {
   return event;
 }
 
-Recorder::Mark Recorder::mark(Id id, StreamHandle stream) {
+// Each timed event holds a copy engine up for a few microseconds, and a link that is busy never
+// wins those back. A long copy that is queued behind another of its kind needs no event for its
+// start, since it starts when that copy and its own waits have ended.
+Recorder::Id Recorder::copy_ahead_of(OperationId id, StreamHandle stream) {
+  const Operation& own = trace_.operations[id];
+  const bool on_link = own.kind == Operation::Kind::upload || own.kind == Operation::Kind::download;
+  const auto ahead = latest_.find(stream.native);
+  // Another device's times are on another clock.
+  if (!on_link || own.memory != Memory::pinned || own.bytes < 1_MiB || clocks_.size() > 1 ||
+      ahead == latest_.end() || trace_.operations[ahead->second.id].kind != own.kind ||
+      backend_.done(ahead->second.end))
+    return {};
+  return ahead->second.id;
+}
+
+/// When `ahead` had ended, and all that the waits just before operation `id` are for.
+double Recorder::ready_ms(OperationId id, OperationId ahead) const {
+  const auto& all = trace_.operations;
+  double ms = all[ahead].time.end;
+  for (OperationId wait = id; wait-- > 0 && all[wait].kind == Operation::Kind::wait;) {
+    for (const OperationId other : all[wait].after) ms = std::max(ms, all[other].time.end);
+  }
+  return ms;
+}
+
+Recorder::Mark Recorder::mark(Id id, StreamHandle stream, bool sees_all) {
   if (!id || !measures_) return {};
   const std::lock_guard lock(mutex_);
   const double called = now();
+  if (const Id ahead = sees_all ? copy_ahead_of(*id, stream) : Id()) return {{}, called, ahead};
   const Mark mark{record(stream), called};
   // The device's clock is tied to the host's at its first operation, whose stream is idle.
   if (Mark& base = clocks_[stream.device].base; base.event.native == nullptr) base = mark;
@@ -158,7 +184,7 @@ void Recorder::close(Id id, StreamHandle stream, const Mark& start) {
   if (!id || !measures_) return;
   const std::lock_guard lock(mutex_);
   trace_.operations[*id].call = {start.ms, now()};
-  timed_.push_back({*id, start.event, record(stream)});
+  latest_[stream.native] = timed_.emplace_back(Timed{*id, start, record(stream)});
   // Reading times costs driver calls, so a short run leaves it until the end.
   constexpr std::size_t most_unresolved = 4096;
   while (timed_.size() > most_unresolved && backend_.done(timed_.front().end)) resolve_oldest();
@@ -166,26 +192,32 @@ void Recorder::close(Id id, StreamHandle stream, const Mark& start) {
 
 void Recorder::resolve_oldest() {
   const auto [id, start, end] = timed_.front();
-  backend_.synchronize(end);
-  Clock& clock = clocks_[start.device];
-  Mark& base = clock.base;
-  const double offset = backend_.elapsed_ms(base.event, start);
-  const double begin = base.ms + offset;
-  Operation& operation = trace_.operations[id];
-  operation.time = {begin, begin + backend_.elapsed_ms(start, end)};
-  clock.behind_ms = std::max(clock.behind_ms, operation.call.start - begin);
-  clock.timed.push_back(id);
   timed_.pop_front();
+  std::erase_if(latest_, [id = id](const auto& entry) { return entry.second.id == id; });
+  backend_.synchronize(end);
+  Clock& clock = clocks_[end.device];
+  Mark& base = clock.base;
+  const EventHandle first = start.behind ? end : start.event;
+  const double offset = backend_.elapsed_ms(base.event, first);
+  const double at = base.ms + offset;
+  Operation& operation = trace_.operations[id];
+  if (start.behind) {
+    operation.time = {std::min(ready_ms(id, *start.behind), at), at};
+  } else {
+    operation.time = {at, at + backend_.elapsed_ms(first, end)};
+  }
+  clock.behind_ms = std::max(clock.behind_ms, operation.call.start - operation.time.start);
+  clock.timed.push_back(id);
 
-  auto& idle = idle_events_[start.device];
-  idle.push_back(end);
+  auto& idle = idle_events_[end.device];
+  if (!start.behind) idle.push_back(end);
   if (offset > 1000) {
     // CUDA gives elapsed times as floats, which lose microseconds over long spans. So move the base
     // up to this operation.
     idle.push_back(base.event);
-    base = {start, begin};
-  } else if (start.native != base.event.native) {
-    idle.push_back(start);
+    base = {first, at};
+  } else if (first.native != base.event.native) {
+    idle.push_back(first);
   }
 }
 

@@ -50,10 +50,11 @@ class Recorder {
   void amend(OperationId id, const std::function<void(Operation&)>& change);
   void end_run();
 
-  /// Times the operation that `call` puts on `stream`.
+  /// Times the operation that `call` puts on `stream`. `sees_all` says that the stream gets no work
+  /// and no wait that is not recorded.
   template <class Call>
-  void time(Id id, StreamHandle stream, Call&& call) {
-    const Mark start = mark(id, stream);
+  void time(Id id, StreamHandle stream, Call&& call, bool sees_all = false) {
+    const Mark start = mark(id, stream, sees_all);
     call();
     close(id, stream, start);
   }
@@ -64,10 +65,12 @@ class Recorder {
   struct Mark {
     EventHandle event;
     double ms = 0;
+    /// In place of an event: the operation behind which this one is queued.
+    Id behind{};
   };
   struct Timed {
     OperationId id;
-    EventHandle start;
+    Mark start;
     EventHandle end;
   };
   /// How one device's times are put on the host's clock.
@@ -86,7 +89,9 @@ class Recorder {
 
   std::uint32_t find_or_add_lane(const void* key, const std::string& tag, const Lane& lane);
   EventHandle record(StreamHandle stream);
-  Mark mark(Id id, StreamHandle stream);
+  Id copy_ahead_of(OperationId id, StreamHandle stream);
+  double ready_ms(OperationId id, OperationId ahead) const;
+  Mark mark(Id id, StreamHandle stream, bool sees_all);
   void close(Id id, StreamHandle stream, const Mark& start);
   void resolve_oldest();
   void erase_labels(const TracedBuffer& buffer);
@@ -107,6 +112,8 @@ class Recorder {
 
   std::vector<Clock> clocks_;
   std::deque<Timed> timed_;
+  /// The last of `timed_` on each stream.
+  std::map<CudaStream, Timed> latest_;
   std::vector<std::vector<EventHandle>> idle_events_;
   std::vector<EventHandle> events_;
 };
