@@ -51,9 +51,9 @@ double compute_ms(const Operation& operation, const Profile& profile) {
 
 double call_ms(const Operation& operation, const Profile& profile) {
   if (operation.call_ms) return *operation.call_ms;
-  // The launch of a graph still hands its nodes over one by one, each as quickly as a copy.
+  // The launch of a graph still hands its nodes over one by one.
   if (operation.in_cuda_graph)
-    return operation.kind == Kind::wait ? 0 : profile.copy_call_us * ms_per_us;
+    return operation.kind == Kind::wait ? 0 : profile.graph_node_us * ms_per_us;
   switch (operation.kind) {
     case Kind::upload:
     case Kind::download:

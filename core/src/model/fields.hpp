@@ -13,6 +13,8 @@ struct ProfileField {
   std::string_view key;
   Figure Profile::* figure;
   Unit unit;
+  /// For a figure that older files lack: the one whose value it then takes.
+  Figure Profile::* or_else = nullptr;
 };
 
 inline constexpr auto profile_fields = [] {
@@ -41,6 +43,7 @@ inline constexpr auto profile_fields = [] {
       {"host_copy_gb_s", &Profile::host_copy_gb_s, rate},
       {"thread_giga_operations_s", &Profile::thread_giga_operations_s, rate},
       {"host_memory_gb_s", &Profile::host_memory_gb_s, rate},
+      {"graph_node_us", &Profile::graph_node_us, time, &Profile::copy_call_us},
   });
 }();
 

@@ -11,6 +11,7 @@
 #include <sluice/graph/parallel.hpp>
 #include <sluice/model/stopwatch.hpp>
 
+#include "device/context.hpp"
 #include "graph/transfer/host_copy.hpp"
 #include "model/costs.hpp"
 #include "model/fields.hpp"
@@ -96,6 +97,7 @@ class Prober {
     fit_link(result.profile, result.copies[engine_bound], result.copies.back());
     time_calls(result.profile);
     time_device(result.profile);
+    time_graph(result.profile);
 
     const std::uint32_t cores = std::min(usable_cores(), 64U);
     for (std::uint32_t threads = 1; threads < 2 * cores; threads *= 2) {
@@ -177,6 +179,30 @@ class Prober {
     profile.memory_gb_s = {gb_s(2 * area * calls, moved_ms), measured};
   }
 
+  /// A graph in the shape of a plan's: chunks of an upload, a kernel and a download, in four slots.
+  /// They are so small that only their number counts.
+  void time_graph(Profile& profile) {
+    constexpr std::size_t steps = 3, slots = 4, count = 48 * steps;
+    if (!graph_) {
+      constexpr std::uint64_t piece = 16_KiB;
+      std::vector<CudaGraph::Node> nodes;
+      for (std::size_t i = 0; i < count; i += steps) {
+        std::byte* const near = &up_.near[i * piece];
+        nodes.push_back({.work = Copy{near, &up_.pinned[i * piece], piece}});
+        if (i >= slots * steps) nodes.back().after = {i - (slots - 1) * steps - 1};
+        nodes.push_back({.work = arithmetic(1, 0), .own = true, .after = {i}});
+        nodes.push_back({.work = Copy{&down_.pinned[i * piece], near, piece}, .after = {i + 1}});
+      }
+      graph_ = device_.context().backend().make_cuda_graph(device_.index(), nodes);
+    }
+    const auto launch = [&] {
+      graph_->launch(handle_of(up_.stream));
+      up_.stream.synchronize();
+    };
+    launch();
+    profile.graph_node_us = latency(wall_ms(launch) / count);
+  }
+
   HostCopyRate host_copy_rate(std::uint32_t threads) {
     const std::uint64_t share = area / threads / 4_KiB * 4_KiB;
     const double ms = wall_ms([&] {
@@ -192,6 +218,7 @@ class Prober {
   Device device_;
   Direction up_, down_;
   std::vector<std::byte> pageable_;
+  std::unique_ptr<CudaGraph> graph_;
 };
 
 Probe median_of(std::vector<Probe> rounds) {

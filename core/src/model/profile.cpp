@@ -77,7 +77,7 @@ std::vector<std::pair<std::string_view, Figure>> Profile::figures() const {
 void Profile::check() const {
   using enum detail::ProfileField::Unit;
   constexpr double most = 1e9;
-  for (const auto& [key, figure, unit] : detail::profile_fields) {
+  for (const auto& [key, figure, unit, or_else] : detail::profile_fields) {
     const double value = this->*figure;
     const double least = unit == count ? 1 : unit == rate ? 1e-6 : 0;
     if (value >= least && value <= most && (unit != count || value == std::floor(value))) continue;

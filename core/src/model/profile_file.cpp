@@ -58,8 +58,12 @@ Profile Profile::load(const fs::path& name_or_path) {
     profile.name = member(json, "name").get<std::string>();
     if (profile.name.find_first_of("\r\n") != std::string::npos)
       refuse("its name has a line break");
-    for (const auto& field : detail::profile_fields)
-      profile.*field.figure = read_figure(member(json, "figures"), field.key);
+    const Json& figures = member(json, "figures");
+    for (const auto& field : detail::profile_fields) {
+      const bool left_out = field.or_else != nullptr && member(figures, field.key).is_null();
+      profile.*field.figure =
+          left_out ? Figure{(profile.*field.or_else).value} : read_figure(figures, field.key);
+    }
     profile.check();
   });
   return profile;

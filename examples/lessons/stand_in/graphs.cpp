@@ -11,7 +11,7 @@ using namespace course::stand_in;
 
 namespace {
 
-/// Assumed, from the few microseconds a node that an H100 and an H200 take.
+/// Assumed. With them, capturing and launching 20 kernels takes about as long as on an H200.
 constexpr double instantiating_ms = 0.05;
 constexpr double instantiating_ms_per_step = 0.003;
 

@@ -23,6 +23,15 @@ TEST_CASE("every named profile survives a file, with its origins") {
   CHECK(folder.size() == 1);
 }
 
+TEST_CASE("a file with no figure for graphs gets that of a copy's call") {
+  const test::TempFolder folder;
+  Profile{.copy_call_us = {7}, .graph_node_us = {1}}.save(folder / "p.json");
+  CHECK(Profile::load(folder / "p.json").graph_node_us == 1);
+  std::string text = test::read_text(folder / "p.json");
+  test::write_text(folder / "p.json", text.replace(text.find("graph_node_us"), 5, "other"));
+  CHECK(Profile::load(folder / "p.json").graph_node_us == 7);
+}
+
 TEST_CASE("figures() leaves out no field") {
   CHECK(Profile().figures().size() * sizeof(Figure) == sizeof(Profile) - sizeof(std::string));
 }

@@ -79,3 +79,11 @@ TEST_CASE("released: a timeline marks the races that it is given") {
   };
   CHECK((has_frames(marked) && !has_frames({})));
 }
+
+TEST_CASE("released: a node of a CUDA Graph costs what its profile says") {
+  using namespace sluice;
+  Trace trace = two_unordered_kernels();
+  trace.operations[0].in_cuda_graph = true;
+  const Profile profile{.host_memory_gb_s = {60}, .graph_node_us = {500}};
+  CHECK(simulate(trace, profile).operations[0].call.length() == doctest::Approx(0.5));
+}

@@ -68,6 +68,10 @@ struct Profile {
   /// A host copy counts twice, since it reads and writes.
   Figure host_memory_gb_s{60};
 
+  /// What a CUDA Graph takes for each of its copies and kernels, in place of their calls. A file
+  /// that lacks it gets its `copy_call_us`.
+  Figure graph_node_us{3};
+
   /// Every figure, under the name of its field.
   std::vector<std::pair<std::string_view, Figure>> figures() const;
 
