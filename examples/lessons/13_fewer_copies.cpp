@@ -11,8 +11,6 @@ namespace {
 
 constexpr std::size_t n = 1 << 22;
 constexpr std::size_t bytes = n * sizeof(Value);
-constexpr auto up = cudaMemcpyHostToDevice;
-constexpr auto down = cudaMemcpyDeviceToHost;
 
 struct Comparison {
   Lesson& lesson;
@@ -33,17 +31,17 @@ struct Comparison {
     const auto twice = [](Value i) { return scrambled(scrambled(i)); };
     const Run apart = run("two stages apart", twice, [&] {
       for (const Value* from : {h_in, h_out}) {
-        CHECK(cudaMemcpy(data, from, bytes, up));
+        CHECK(cudaMemcpy(data, from, bytes, cudaMemcpyHostToDevice));
         work(data, data, n);
-        CHECK(cudaMemcpy(h_out, data, bytes, down));
+        CHECK(cudaMemcpy(h_out, data, bytes, cudaMemcpyDeviceToHost));
       }
     });
     const Run chained = run("two stages chained", twice, [&] {
       // [chain]
-      CHECK(cudaMemcpy(data, h_in, bytes, up));
+      CHECK(cudaMemcpy(data, h_in, bytes, cudaMemcpyHostToDevice));
       work(data, data, n);
       work(data, data, n);  // Its input never left the device.
-      CHECK(cudaMemcpy(h_out, data, bytes, down));
+      CHECK(cudaMemcpy(h_out, data, bytes, cudaMemcpyDeviceToHost));
       // [/chain]
     });
     lesson.show({apart, chained}, sluice::By::engine);
@@ -59,11 +57,12 @@ struct Comparison {
             CHECK(cudaMemset(data, 0, bytes));
             // [keep]
             for (int round = 0; round < 10; ++round) {
-              if (round == 0 || !kept) CHECK(cudaMemcpy(table, h_in, bytes, up));
+              if (round == 0 || !kept)
+                CHECK(cudaMemcpy(table, h_in, bytes, cudaMemcpyHostToDevice));
               add(data, data, table, n);
             }
             // [/keep]
-            CHECK(cudaMemcpy(h_out, data, bytes, down));
+            CHECK(cudaMemcpy(h_out, data, bytes, cudaMemcpyDeviceToHost));
           });
     };
     const std::vector runs{rounds("10 rounds, uploading each time", false),
@@ -76,8 +75,9 @@ struct Comparison {
     const auto in_pieces = [&](const char* title, std::size_t piece) {
       return run(title, std::identity(), [&] {
         for (std::size_t first = 0; first < n; first += piece)
-          CHECK(cudaMemcpyAsync(data + first, h_in + first, piece * sizeof(Value), up));
-        CHECK(cudaMemcpy(h_out, data, bytes, down));
+          CHECK(cudaMemcpyAsync(data + first, h_in + first, piece * sizeof(Value),
+                                cudaMemcpyHostToDevice));
+        CHECK(cudaMemcpy(h_out, data, bytes, cudaMemcpyDeviceToHost));
       });
     };
     const std::vector runs{in_pieces("4,096 uploads of 4 KiB", 1024),
@@ -106,9 +106,11 @@ struct Comparison {
         // [gpus]
         for (std::size_t g = 0; g < gpus; ++g) {
           CHECK(cudaSetDevice(static_cast<int>(g)));
-          CHECK(cudaMemcpyAsync(buffers[g], h_in + g * share, share_bytes, up, streams[g]));
+          CHECK(cudaMemcpyAsync(buffers[g], h_in + g * share, share_bytes, cudaMemcpyHostToDevice,
+                                streams[g]));
           work(buffers[g], buffers[g], share, streams[g]);
-          CHECK(cudaMemcpyAsync(h_out + g * share, buffers[g], share_bytes, down, streams[g]));
+          CHECK(cudaMemcpyAsync(h_out + g * share, buffers[g], share_bytes, cudaMemcpyDeviceToHost,
+                                streams[g]));
         }
         for (std::size_t g = 0; g < gpus; ++g) CHECK(cudaStreamSynchronize(streams[g]));
         // [/gpus]

@@ -97,7 +97,7 @@ void devices() {
 }
 
 void allocations() {
-  void* data = &data;
+  void* data = device;
   std::vector<Value> ordinary(n);
   OK(cudaMalloc(&data, 0));
   HOLDS(data == nullptr);
@@ -269,6 +269,8 @@ void graphs() {
   OK(cudaStreamEndCapture(stream, &graph));
   OK(cudaStreamIsCapturing(other, &status));
   HOLDS(status == cudaStreamCaptureStatusNone);
+  OK(cudaGraphInstantiate(&executable, graph, nullptr, nullptr, 0));
+  OK(cudaGraphExecDestroy(executable));
   OK(cudaGraphInstantiate(&executable, graph));
   OK(cudaGraphDestroy(graph));
   OK(cudaDeviceSynchronize());
@@ -388,7 +390,7 @@ int main() {
     std::puts("skipped: there is no GPU");
     return 77;
   }
-  std::setbuf(stdout, nullptr);
+  std::setvbuf(stdout, nullptr, _IOLBF, 0);
   CHECK(cudaMalloc(&device, bytes));
   CHECK(cudaMallocHost(&pinned, bytes));
   CHECK(cudaStreamCreate(&blocking));

@@ -25,7 +25,12 @@ class Course(unittest.TestCase):
     def test_a_starter_is_graded_when_no_file_is_named(self) -> None:
         done = course("grade", "3")
         self.assertEqual(done.returncode, 1)
-        for part in ("simulated for h200", "! races", "exercises/03_streams.cu:", "Exercise 3 does not pass yet"):
+        for part in (
+            "simulated for h200",
+            "! races",
+            "exercises/03_streams.cu:",
+            "Exercise 3 does not pass yet",
+        ):
             self.assertIn(part, done.stdout)
         self.assertEqual(course("grade", "3").stdout, done.stdout)
 
@@ -49,7 +54,9 @@ class Course(unittest.TestCase):
         table = course("grade", "4", self.folder)
         self.assertEqual(table.returncode, 1)
         rows = table.stdout.splitlines()
-        for row, name, rest in zip(rows[1:], names, [r"passes +1\.\d\dx", r"FAILS +0\.\d\dx +overlap", "FAILS +- +compiles"]):
+        for row, name, rest in zip(
+            rows[1:], names, [r"passes +1\.\d\dx", r"FAILS +0\.\d\dx +overlap", "FAILS +- +compiles"]
+        ):
             self.assertRegex(row.removeprefix(name), f"^ +{rest}$")
         self.assertEqual(rows[4:], ["1 of 3 pass exercise 4."])
 
@@ -59,7 +66,9 @@ class Course(unittest.TestCase):
             list(zip(names, ["true", "false", "false"], ["", "overlap", "compiles"], ["1.550", "1.550", ""])),
         )
         reports = map(json.loads, course("grade", "4", *files, "--json").stdout.splitlines())
-        self.assertEqual([(one["file"], one["passed"]) for one in reports], list(zip(names, [True, False, False])))
+        self.assertEqual(
+            [(one["file"], one["passed"]) for one in reports], list(zip(names, [True, False, False]))
+        )
 
     def test_the_export_has_no_solutions_and_configures(self) -> None:
         copy = self.folder / "course"
@@ -73,8 +82,22 @@ class Course(unittest.TestCase):
         self.assertIn("exists already", course("export", copy).stderr)
 
     def test_bad_usage_gets_one_line(self) -> None:
-        lines = ["", "grade", "grade 2", "grade x", "lesson 15", "grade 3 no.cpp", "grade 3 --xml", "grade 3 --csv --json", "export"]
-        for arguments in [*map(str.split, lines), ["grade", "3", str(self.folder)], ["export", str(LESSONS / "copy")]]:
+        lines = [
+            "",
+            "grade",
+            "grade 2",
+            "grade x",
+            "lesson 15",
+            "grade 3 no.cpp",
+            "grade 3 --xml",
+            "grade 3 --csv --json",
+            "export",
+        ]
+        for arguments in [
+            *map(str.split, lines),
+            ["grade", "3", str(self.folder)],
+            ["export", str(LESSONS / "copy")],
+        ]:
             done = course(*arguments)
             self.assertEqual((done.returncode, done.stdout), (2, ""), arguments)
             self.assertRegex(done.stderr, r"\Aerror: .*\n\Z")

@@ -6,7 +6,7 @@ import unittest
 from grading import LESSONS, Grade, edited, grade, line_of, source
 
 PLAIN = [3, 4, 5, 6, 7, 8, 9, 11, 12, 13, 14]
-HEAD = '#include <algorithm>\n#include <cstring>\n#include <mutex>\n#include <thread>\n#include <vector>\n'
+HEAD = "#include <algorithm>\n#include <cstring>\n#include <mutex>\n#include <thread>\n#include <vector>\n"
 HEAD += '#include "kit.hpp"\nusing namespace kit;\n'
 
 
@@ -62,7 +62,11 @@ def in_threads(around_each: str = "", after_start: str = "") -> str:
             }
           });
           AFTER_START
-        }""".replace("AROUND_EACH", around_each).replace("AFTER_START", after_start)
+        }""".replace(
+            "AROUND_EACH", around_each
+        ).replace(
+            "AFTER_START", after_start
+        )
     )
 
 
@@ -117,22 +121,43 @@ class Grading(unittest.TestCase):
                 self.assertRegex(one.failed, "^(rule|overlap|rule overlap)$", one.text)
 
     def test_the_host_may_not_do_the_work(self) -> None:
-        on_host = '#include "scramble.hpp"\n' + solve("std::transform(job.in, job.in + job.n, job.out, scrambled);")
+        on_host = '#include "scramble.hpp"\n' + solve(
+            "std::transform(job.in, job.in + job.n, job.out, scrambled);"
+        )
         grades = grade(9, nothing=solve(""), on_host=on_host)
         self.expect(grades["nothing"], "result work overlap")
         self.assertRegex(grades["on_host"].failed, "^work")
 
+    def test_exercise_3_is_mended_without_events(self) -> None:
+        second = "work(first, first, n1, a);\n  work(second"
+        event = "cudaEvent_t e; cudaEventCreate(&e); cudaEventRecord(e, a); cudaStreamWaitEvent(b, e);"
+        grades = grade(3, starter=starter(3), event=edited(solution(3), second, event + second))
+        self.assertNotIn("record an event", grades["starter"].text)
+        self.expect(grades["event"], "rule", "makes one wait")
+
+    def test_a_slip_that_shows_only_in_a_large_job_fails(self) -> None:
+        uneven = "first = job.n * i / chunks, n = job.n * (i + 1) / chunks - first"
+        even = edited(solution(9), uneven, "n = job.n / chunks, first = i * n")
+        self.expect(grade(9, it=even)["it"], "result")
+        asks_once = edited(solution(7), "CHECK(cudaEventSynchronize(", "(cudaEventQuery(")
+        self.expect(grade(7, it=asks_once)["it"], "result races")
+
     def test_exercise_6_needs_events(self) -> None:
         text = edited(
             solution(6),
-            "CHECK(cudaStreamWaitEvent(compute, uploaded));", "CHECK(cudaStreamSynchronize(up));",
-            "CHECK(cudaStreamWaitEvent(down, computed));", "CHECK(cudaStreamSynchronize(compute));",
+            "CHECK(cudaStreamWaitEvent(compute, uploaded));",
+            "CHECK(cudaStreamSynchronize(up));",
+            "CHECK(cudaStreamWaitEvent(down, computed));",
+            "CHECK(cudaStreamSynchronize(compute));",
         )
         line = line_of(text, "cudaStreamSynchronize(up)")
         self.expect(grade(6, it=text)["it"], "rule overlap", f"but it.cu:{line} waits")
 
     def test_exercise_7_needs_its_event_however_the_host_copies(self) -> None:
-        wait, copy = "cudaEventSynchronize(slot.uploaded)", "std::memcpy(slot.staging, job.in + first, bytes);"
+        wait, copy = (
+            "cudaEventSynchronize(slot.uploaded)",
+            "std::memcpy(slot.staging, job.in + first, bytes);",
+        )
         loop = "for (std::size_t k = 0; k < n; ++k) slot.staging[k] = job.in[first + k];"
         helper = f"std::thread([&] {{ {copy} }}).join();"
         ways = {"loop": loop, "algorithm": "std::copy_n(job.in + first, n, slot.staging);", "helper": helper}
@@ -142,9 +167,14 @@ class Grading(unittest.TestCase):
             device=edited(good, wait, "cudaDeviceSynchronize()", "slots[i % 2]", "slots[0]"),
             uploads=edited(good, wait, "cudaStreamSynchronize(up)"),
             downloads=edited(good, wait, "cudaStreamSynchronize(down)"),
-            registered=edited(good, "  Slot slots[2];", "cudaHostRegister((void*)job.in, job.n * 4, 0); Slot slots[2];"),
+            registered=edited(
+                good, "  Slot slots[2];", "cudaHostRegister((void*)job.in, job.n * 4, 0); Slot slots[2];"
+            ),
             **{name: edited(good, copy, way) for name, way in ways.items()},
-            **{f"racy_{name}": edited(starter(7), "#include <cstring>", HEAD, copy, way) for name, way in ways.items()},
+            **{
+                f"racy_{name}": edited(starter(7), "#include <cstring>", HEAD, copy, way)
+                for name, way in ways.items()
+            },
         )
         self.expect(grades["device"], "rule overlap", "waits for more")
         self.expect(grades["uploads"], "overlap")
@@ -155,36 +185,49 @@ class Grading(unittest.TestCase):
             with self.subTest(name):
                 self.expect(grades[name], "")
                 self.assertAlmostEqual(grades[name].fields["simulated_speedup"], 1.27, delta=0.03)
-                self.expect(grades[f"racy_{name}"], "result races", f"racy_{name}.cu:{line}: error: your code")
+                self.expect(
+                    grades[f"racy_{name}"], "result races", f"racy_{name}.cu:{line}: error: your code"
+                )
 
     def test_each_fault_of_exercise_8_is_enough_to_fail(self) -> None:
         launch = "add_up(d_sums + i, data + first, n, stream);"
         faults = {
             "memset": "CHECK(cudaMemset(d_sums + i, 0, 4));" + launch,
             "free": launch + "Value* spare; CHECK(cudaMalloc(&spare, 4)); CHECK(cudaFree(spare));",
-            "pageable": launch + "Value sum; cudaMemcpyAsync(&sum, d_sums + i, 4, cudaMemcpyDefault, stream);",
+            "pageable": launch
+            + "Value sum; cudaMemcpyAsync(&sum, d_sums + i, 4, cudaMemcpyDefault, stream);",
         }
-        for name, one in grade(8, **{name: edited(solution(8), launch, new) for name, new in faults.items()}).items():
+        for name, one in grade(
+            8, **{name: edited(solution(8), launch, new) for name, new in faults.items()}
+        ).items():
             with self.subTest(name):
                 self.expect(one, "overlap")
         on_host = "for (std::size_t i = 0; i < job.n; ++i) job.total += job.out[i];"
-        one = grade(8, it=edited(solution(8), launch, "", "for (const Value sum : sums) job.total += sum;", on_host))
-        self.expect(one["it"], "work overlap")
+        grades = grade(
+            8, it=edited(solution(8), launch, "", "for (const Value sum : sums) job.total += sum;", on_host)
+        )
+        self.expect(grades["it"], "work overlap")
 
     def test_no_fixed_count_or_size_of_chunks_passes_exercise_9(self) -> None:
         counts = [str(count) for count in (1, 2, 4, 16)]
         counts += [f"(job.n + (1 << {log}) - 1) >> {log}" for log in (16, 17, 18, 19, 20)]
-        grades = grade(9, **{f"v{i}": edited(starter(9), "= 256;", f"= {count};") for i, count in enumerate(counts)})
+        grades = grade(
+            9, **{f"v{i}": edited(starter(9), "= 256;", f"= {count};") for i, count in enumerate(counts)}
+        )
         self.assertEqual([one.failed for one in grades.values()], ["overlap"] * len(counts))
 
     def test_the_last_exercises_need_what_their_lessons_teach(self) -> None:
-        self.expect(grade(11, it=edited(solution(11), "NonBlocking, greatest", "NonBlocking, least"))["it"], "rule")
+        self.expect(
+            grade(11, it=edited(solution(11), "NonBlocking, greatest", "NonBlocking, least"))["it"], "rule"
+        )
         launch = "CHECK(cudaGraphLaunch(executable, stream))"
         grades = grade(
             12,
             no_graph=edited(solution(12), launch, "for (int k = 0; k < 20; ++k) step(x, y, job.n, stream)"),
             all_steps=edited(solution(12), "steps_in_graph = 20", "steps_in_graph = 503"),
-            allocates=edited(solution(12), "MallocAsync(&sum, n * sizeof(Value), stream", "Malloc(&sum, n * 4"),
+            allocates=edited(
+                solution(12), "MallocAsync(&sum, n * sizeof(Value), stream", "Malloc(&sum, n * 4"
+            ),
         )
         self.expect(grades["no_graph"], "overlap")
         self.expect(grades["all_steps"], "rule")
@@ -195,12 +238,18 @@ class Grading(unittest.TestCase):
             not_current=edited(solution(13), "CHECK(cudaSetDevice(gpu));", ""),
         )
         self.expect(grades["one_gpu"], "overlap")
-        self.expect(grades["not_current"], "calls", "add gave cudaErrorInvalidResourceHandle", "cudaSetDevice")
+        self.expect(
+            grades["not_current"], "calls", "add gave cudaErrorInvalidResourceHandle", "cudaSetDevice"
+        )
         grades = grade(
             14,
+            hoisted=edited(
+                solution(14), "other.mark_, other.stream_", "other.mark_", "side_.follow(main_);", ""
+            ),
             default=edited(solution(14), "other.mark_, other.stream_", "other.mark_"),
             unguarded=edited(solution(14), "side_.follow(main_);", ""),
         )
+        self.expect(grades["hoisted"], "overlap")
         self.expect(grades["default"], "overlap")
         self.expect(grades["unguarded"], "result races", "write-after-read")
 
@@ -213,7 +262,9 @@ class Grading(unittest.TestCase):
             joined=in_threads(after_start="threads.back().join();"),
         )
         self.expect(grades["free"], "")
-        self.assertEqual(grades["free"].fields["simulated_speedup"], grades["again"].fields["simulated_speedup"])
+        self.assertEqual(
+            grades["free"].fields["simulated_speedup"], grades["again"].fields["simulated_speedup"]
+        )
         for name in ("locked", "joined"):
             self.expect(grades[name], "overlap")
             self.assertLess(grades[name].fields["simulated_speedup"], 1)
@@ -223,18 +274,39 @@ class Grading(unittest.TestCase):
         cudaMemcpyAsync(data, job.in, job.n * 4, cudaMemcpyDefault, stream);\n"""
         download = "cudaMemcpyAsync(job.out, data, job.n * 4, cudaMemcpyDefault, stream);"
         mistakes = {
-            "no_wait": (download, "result races work rule", "solve() returns while this may still be writing"),
-            "early": (download + " job.total = job.out[5]; cudaFree(data);", "result races work rule", "your code"),
+            "no_wait": (
+                download,
+                "result races work rule",
+                "solve() returns while this may still be writing",
+            ),
+            "early": (
+                download + " job.total = job.out[5]; cudaFree(data);",
+                "result races work rule",
+                "your code",
+            ),
             "null": ("volatile Value* none = nullptr; *none = 1;", "finishes", "it crashed on a bad address"),
             "device": ("job.total = data[0];", "finishes", "the host touches device memory"),
             "memcpy": ("std::memcpy(job.out, data, 4);", "finishes", "the host touches device memory"),
             "divide": ("job.total = job.in[0] / job.total;", "finishes", "a division by zero"),
             "exits": ("std::exit(0);", "finishes", "it called exit"),
             "throws": ("job.total = std::vector<Value>().at(0);", "result", ""),
-            "long": ("CHECK(cudaMemcpy(data + 1, job.in, job.n * 4, cudaMemcpyDefault));", "calls", "passes the end"),
+            "long": (
+                "CHECK(cudaMemcpy(data + 1, job.in, job.n * 4, cudaMemcpyDefault));",
+                "calls",
+                "passes the end",
+            ),
+            "direction": ("cudaMemcpy(data, job.in, 4, cudaMemcpyDeviceToHost);", "calls", "a direction"),
             "kernel": ("work(data + 1, data, job.n, stream);", "calls", "cudaErrorIllegalAddress"),
-            "freed": ("cudaFreeAsync(data, stream); work(data, data, 1, stream);", "calls", "memory that is freed"),
-            "handle": ("cudaStreamDestroy(stream); work(data, data, 1, stream);", "calls", "has been destroyed"),
+            "freed": (
+                "cudaFreeAsync(data, stream); work(data, data, 1, stream);",
+                "calls",
+                "memory that is freed",
+            ),
+            "handle": (
+                "cudaStreamDestroy(stream); work(data, data, 1, stream);",
+                "calls",
+                "has been destroyed",
+            ),
         }
         sources = {name: solve(set_up + code) for name, (code, _, _) in mistakes.items()}
         grades = grade(5, **sources)
@@ -263,19 +335,27 @@ class Grading(unittest.TestCase):
 
     def test_ordinary_variations_pass(self) -> None:
         good = solution(4)
-        made = "  cudaStream_t streams[4];\n  for (cudaStream_t& stream : streams) CHECK(cudaStreamCreate(&stream));\n"
-        outside = "cudaStream_t streams[4];\nconst bool made = [] { for (auto& s : streams) cudaStreamCreate(&s); return true; }();\n"
+        made = good[good.index("  cudaStream_t streams[4];") : good.index("  constexpr")]
+        outside = """cudaStream_t streams[4];
+        const bool made = [] { for (auto& one : streams) cudaStreamCreate(&one); return true; }();
+        """
+        last, check = "CHECK(cudaFree(b));", "for (size_t i = 0; i < job.n; ++i) job.total += job.out[i];"
         polled = "for (auto stream : streams) while (cudaStreamQuery(stream) == cudaErrorNotReady) {}"
         grades = grade(
             4,
             statics=edited(good, made, "", "void solve", outside + "void solve"),
             polling=edited(good, "CHECK(cudaDeviceSynchronize());", polled),
             stream_each=edited(good, "= streams[i % 4];", "; CHECK(cudaStreamCreate(&stream));"),
+            prints=edited(
+                good, "  Value *a, *b;", 'printf("%u", job.in[0]); Value *a, *b;', last, last + check
+            ),
             windows="\ufeff" + good.replace("\n", "\r\n"),
         )
         for name, one in grades.items():
             with self.subTest(name):
                 self.expect(one, "")
+        self.expect(grade(8, one_total=edited(solution(8), "d_sums + i", "d_sums"))["one_total"], "")
+        self.expect(grade(5, eight=edited(solution(5), "chunks = 16", "chunks = 8"))["eight"], "")
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Submissions that use Sluice's classes: short cuts fail, other sound answers pass, and lines are the student's."""
+"""Submissions that use Sluice's classes: what passes, what fails, and whose lines are named."""
 
 import unittest
 
@@ -46,7 +46,9 @@ class SluiceForm(unittest.TestCase):
         self.expect(grades["good"], "", "1.29x")
         self.expect(grades["racy"], "result races", f"racy.cu:{line_of(good, memcpy)}: error: host access")
         self.expect(grades["one_buffer"], "rule overlap")
-        self.expect(grades["whole_stream"], "rule", f"whole_stream.cu:{line_of(solution(7), wait)} waits for more")
+        self.expect(
+            grades["whole_stream"], "rule", f"whole_stream.cu:{line_of(solution(7), wait)} waits for more"
+        )
         self.assertRegex(grades["unstaged"].failed, "^rule")
 
     def test_exercise_6_needs_events(self) -> None:
@@ -87,7 +89,9 @@ class SluiceForm(unittest.TestCase):
         self.expect(grade(5, chunks=solution(4))["chunks"], "overlap")
 
     def test_exercise_4(self) -> None:
-        allocation = "buffers.emplace_back(job.device, 1 << 20, sluice::BufferOptions{sluice::Memory::pinned});"
+        allocation = (
+            "buffers.emplace_back(job.device, 1 << 20, sluice::BufferOptions{sluice::Memory::pinned});"
+        )
         sources = {
             "threads": """std::vector<std::jthread> threads;
                 for (unsigned t = 0; t < 4; ++t) threads.emplace_back([&job, t] {
@@ -125,17 +129,28 @@ class SluiceForm(unittest.TestCase):
         sources = {name: solve(body) for name, body in sources.items()}
         grades = grade(4, **sources)
         self.expect(grades["threads"], "")
-        self.assertIn(f"it allocates \"buffer\" (allocates.cu:{line_of(sources['allocates'], allocation)})", grades["allocates"].text)
+        self.assertIn(
+            f"it allocates \"buffer\" (allocates.cu:{line_of(sources['allocates'], allocation)})",
+            grades["allocates"].text,
+        )
         self.assertNotRegex(grades["allocates"].text, r"stl_|so as to free")
         self.expect(grades["one_stream"], "overlap", "waits for an earlier chunk")
         self.assertNotIn("slot", grades["one_stream"].text)
-        self.expect(grades["no_wait"], "races", f"no_wait.cu:{line_of(HEAD, 'stream.copy(chunk.h_out')}: error: solve() returns")
+        self.expect(
+            grades["no_wait"],
+            "races",
+            f"no_wait.cu:{line_of(HEAD, 'stream.copy(chunk.h_out')}: error: solve() returns",
+        )
         self.assertNotIn("grade", grades["no_wait"].text)
         self.expect(grades["stream_each"], "races", "16 found")
         self.expect(grades["on_host"], "work")
         self.expect(grades["nothing"], "result work overlap")
         self.expect(grades["throws"], "result", "there is no chunk 8 of 8")
-        self.expect(grades["crashes"], "finishes", f"crashes.cu:{line_of(sources['crashes'], 'volatile')}: it crashed on a bad address")
+        self.expect(
+            grades["crashes"],
+            "finishes",
+            f"crashes.cu:{line_of(sources['crashes'], 'volatile')}: it crashed on a bad address",
+        )
 
     def test_a_device_wide_wait_after_every_launch_is_right_and_does_not_pass(self) -> None:
         waiting = "#define launch(kernel) launch(kernel), job.device.synchronize()\nusing namespace course;"

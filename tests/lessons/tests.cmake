@@ -25,7 +25,7 @@ if(SLUICE_PYTHON)
   foreach(name course grading notebook sluice_form)
     sluice_course_test(lessons_${name} lessons/test_${name}.py)
   endforeach()
-  sluice_course_test(released.course released/test_course.py)
+  sluice_course_test(released.submissions released/test_submissions.py)
   if(SLUICE_HAS_CUDA)
     add_test(NAME lessons_nvcc COMMAND ${SLUICE_PYTHON} -B ${CMAKE_CURRENT_LIST_DIR}/with_nvcc.py
              ${CMAKE_CUDA_COMPILER})

@@ -32,7 +32,9 @@ def build_all(nvcc: list[str], folder: Path) -> dict[Path, Path]:
     def build(file: Path) -> Path:
         program = folder / f"{file.parent.name.removesuffix('s')}_{file.name[:2]}"
         rest = kit if file == sources[0] else objects
-        subprocess.run([*nvcc, "-g", "-Werror=all-warnings", f"-I{KIT}", file, *rest, "-o", program], check=True)
+        subprocess.run(
+            [*nvcc, "-g", "-Werror=all-warnings", f"-I{KIT}", file, *rest, "-o", program], check=True
+        )
         return program
 
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
@@ -41,7 +43,8 @@ def build_all(nvcc: list[str], folder: Path) -> dict[Path, Path]:
 
 def run_solutions(programs: dict[Path, Path]) -> Iterator[str]:
     for file, program in programs.items():
-        for items in ([], ["10007"]) if file.parent.name == "solutions" else ():
+        sizes: list[list[str]] = [[], ["10007"]] if file.parent.name == "solutions" else []
+        for items in sizes:
             done = subprocess.run([program, file.name[:2], *items], capture_output=True, text=True)
             print(file.name, *items, "|", " ".join((done.stdout + done.stderr).split()), flush=True)
             if done.returncode != 0:
@@ -52,10 +55,17 @@ def diagnose(folder: Path, name: str, *command: Path | str) -> Any:
     captures = folder.parent / "captures"
     captures.mkdir(exist_ok=True)
     flags = ["--save", captures / f"{name}.capture", "--json", captures / f"{name}.json"]
-    done = subprocess.run([folder / "sluice", "diagnose", *map(str, flags), "--", *command], capture_output=True)
+    done = subprocess.run(
+        [folder / "sluice", "diagnose", *map(str, flags), "--", *command], capture_output=True
+    )
     report = json.loads((captures / f"{name}.json").read_text())
-    causes = [f"{finding['cause']} at {Path(finding['where']).name}" for finding in report["diagnosis"]["findings"]]
-    print(f"{name}: {report['diagnosis']['total_ms']:.2f} ms, {len(report['races'])} races, {causes}", flush=True)
+    causes = [
+        f"{finding['cause']} at {Path(finding['where']).name}" for finding in report["diagnosis"]["findings"]
+    ]
+    print(
+        f"{name}: {report['diagnosis']['total_ms']:.2f} ms, {len(report['races'])} races, {causes}",
+        flush=True,
+    )
     return {**report, "status": done.returncode, "causes": causes}
 
 
@@ -63,7 +73,15 @@ def diagnose_programs(programs: dict[Path, Path], folder: Path) -> Iterator[str]
     by_name = {program.name: program for program in programs.values()}
     reports = {
         name: diagnose(folder, name, by_name[name], name[-2:])
-        for name in ("exercise_03", "solution_04", "solution_07", "exercise_12", "solution_12", "exercise_14", "solution_14")
+        for name in (
+            "exercise_03",
+            "solution_04",
+            "solution_07",
+            "exercise_12",
+            "solution_12",
+            "exercise_14",
+            "solution_14",
+        )
     }
     for name, report in reports.items():
         if bool(report["races"]) != (name == "exercise_03") or report["diagnosis"]["total_ms"] <= 0:
@@ -75,10 +93,15 @@ def diagnose_programs(programs: dict[Path, Path], folder: Path) -> Iterator[str]
     frames = folder / "plain_frames"
     found = diagnose(folder, "frames", frames)
     diagnose(folder, "frames_mended", frames, "mended")
-    pairs = [[float(subprocess.check_output([frames, form])) for form in ("found", "mended")] for _ in range(5)]
+    pairs = [
+        [float(subprocess.check_output([frames, form])) for form in ("found", "mended")] for _ in range(5)
+    ]
     speedup = statistics.median(slow / mended for slow, mended in pairs)
     print(f"mending frames.cu gains {speedup:.2f}x")
-    if not any(cause.startswith("issue order at frames.cu") for cause in found["causes"][:1]) or speedup < 1.3:
+    if (
+        not any(cause.startswith("issue order at frames.cu") for cause in found["causes"][:1])
+        or speedup < 1.3
+    ):
         yield "frames.cu does not have the fault that lesson 14 says"
 
 

@@ -163,8 +163,8 @@ Recorder::Id Recorder::copy_ahead_of(OperationId id, StreamHandle stream) {
 double Recorder::ready_ms(OperationId id, OperationId ahead) const {
   const auto& all = trace_.operations;
   double ms = all[ahead].time.end;
-  for (OperationId wait = id; wait-- > 0 && all[wait].kind == Operation::Kind::wait;) {
-    for (const OperationId other : all[wait].after) ms = std::max(ms, all[other].time.end);
+  for (OperationId next = id; next > 0 && all[next - 1].kind == Operation::Kind::wait; --next) {
+    for (const OperationId other : all[next - 1].after) ms = std::max(ms, all[other].time.end);
   }
   return ms;
 }

@@ -3,7 +3,8 @@
 // The job is out[i] = work(in[i]), and `job.total` must be the sum of all results.
 //
 // Eight chunks, four streams, the right result, and no overlap. The lines that make the total have
-// three faults, and each alone is enough to fail. The GPU must still do the adding up.
+// three faults, and each alone is enough to fail. Make it 1.7 times as fast as one step after
+// another. The GPU must still do the adding up.
 
 #include <cuda_runtime.h>
 

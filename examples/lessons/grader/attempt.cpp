@@ -66,6 +66,16 @@ sluice::TracedBuffer traced(std::string name, const Value* data, std::size_t ite
           .bytes = items * sizeof(Value)};
 }
 
+std::vector<sluice::Race> races_of(const sluice::Trace& trace) {
+  std::vector<sluice::Race> races = sluice::find_races(trace);
+  // That kernel adds atomically, so two of them may share a total.
+  std::erase_if(races, [](const sluice::Race& race) {
+    return race.earlier.name == "add_up" && race.later.name == "add_up" &&
+           race.hazard == sluice::Race::Hazard::write_after_write;
+  });
+  return races;
+}
+
 Attempt watch_solution(const Setting& setting, const Source& source,
                        const AttemptOptions& options) {
   WatchOptions watching{.arrays = setting.arrays};
@@ -86,9 +96,9 @@ Attempt watch_solution(const Setting& setting, const Source& source,
   result.trace = watch.finish();
   // Reports then speak of CUDA's calls, and not of Sluice's schedules.
   result.trace.captured = setting.form == Form::plain_cuda;
-  if (!options.shuffle || (options.finds_races && !sluice::find_races(result.trace).empty())) {
+  if (!options.shuffle || (options.finds_races && !races_of(result.trace).empty())) {
     watch.name_sites(result.trace, source);
-    result.races = sluice::find_races(result.trace);
+    result.races = races_of(result.trace);
   }
   return result;
 }

@@ -12,7 +12,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import NoReturn
 
-from submission import LESSONS, Grade, grade
+from submission import LESSONS, CourseError, Grade, grade
 
 SUFFIXES = (".cu", ".cpp", ".cc", ".cxx")
 
@@ -68,7 +68,9 @@ def print_csv(grades: list[Grade]) -> None:
     out = csv.writer(sys.stdout, lineterminator="\n")
     out.writerow(["file", "exercise", "passed", "simulated_speedup", "needed_speedup", "failed", "details"])
     for one in grades:
-        speedups = [f"{one[key]:.3f}" if key in one else "" for key in ("simulated_speedup", "needed_speedup")]
+        speedups = [
+            f"{one[key]:.3f}" if key in one else "" for key in ("simulated_speedup", "needed_speedup")
+        ]
         failed = failed_checks(one)
         names = " ".join(check["name"] for check in failed)
         details = " | ".join(f"{check['name']}: {check['detail']}" for check in failed)
@@ -78,6 +80,9 @@ def print_csv(grades: list[Grade]) -> None:
 def main(build: str, number: str, *arguments: str) -> int:
     exercise = int(number)
     options = {argument for argument in arguments if argument.startswith("-")}
+    if options & {"-h", "--help"}:
+        print(__doc__, end="")
+        return 0
     for unknown in sorted(options - {"--json", "--csv"}):
         refuse(f'grade has no option "{unknown}"; it takes files or a folder, and --json or --csv')
     if len(options) > 1:
@@ -89,7 +94,10 @@ def main(build: str, number: str, *arguments: str) -> int:
     is_batch = len(names) > 1 or any(map(os.path.isdir, names))
 
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-        results = list(pool.map(lambda file: grade(Path(build), exercise, file), files))
+        try:
+            results = list(pool.map(lambda file: grade(Path(build), exercise, file), files))
+        except CourseError as error:
+            refuse(str(error))
     grades = [result.grade for result in results]
     if not is_batch:
         print(results[0].printed, end="", file=sys.stderr, flush=True)

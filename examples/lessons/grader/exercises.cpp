@@ -8,7 +8,7 @@ namespace {
 // kit/tasks.cpp says what each of these computes.
 // [exercises]
 const std::vector<Exercise> in_plain_cuda{
-    {.number = 3, .goals = {{1.25}}, .steps = {.works = 2}},
+    {.number = 3, .goals = {{1.25}}, .steps = {.works = 2}, .rules = {no_events}},
     {.number = 4, .goals = {{1.55}}, .steps = {.uploads = 2}},
     {.number = 5, .goals = {{1.3}}, .rules = {little_device_memory}, .profile = "single-queue"},
     // [/exercises]
@@ -18,7 +18,7 @@ const std::vector<Exercise> in_plain_cuda{
      .steps = {.staged = 1},
      .rules = {stream_per_engine, little_pinned_memory, little_device_memory,
                host_waits_only_for_uploads}},
-    {.number = 8, .goals = {{1.9}}, .steps = {.launches = 1.5}},
+    {.number = 8, .goals = {{1.7}}, .steps = {.launches = 1.5}},
     {.number = 9,
      .goals = {{0.9, 1 << 14}, {1.45, 1 << 19}, {2.25, 1 << 24}},
      .steps = {.overhead_us = 21}},
@@ -28,11 +28,11 @@ const std::vector<Exercise> in_plain_cuda{
      .steps = {.uploads = 2, .works = 0, .launches = 3 * 503, .overhead_us = 3 * 503 * 6},
      .rules = {small_graphs}},
     {.number = 13,
-     .goals = {{2.7}},
+     .goals = {{2.3}},
      .steps = {.uploads = 2, .works = 3},
      .rules = {each_byte_crosses_once},
      .gpus = 2},
-    {.number = 14, .goals = {{1.5}}, .steps = {.uploads = 2}, .shows_why_slow = false},
+    {.number = 14, .goals = {{1.6}}, .steps = {.uploads = 2}, .shows_why_slow = false},
 };
 
 // Only exercise 10 is set in this form. The others are those of release 0.1, whose submissions are

@@ -9,15 +9,18 @@
 
 #include "grader/child.hpp"
 #include "grader/judge.hpp"
+#include "kit/tasks.hpp"
 
 namespace course {
 namespace {
 
 using Json = nlohmann::ordered_json;
 
-/// Orders are tried on a small job, whose size no count of chunks divides.
+/// Most orders are tried on a small job, whose size no count of chunks divides. A solution may not
+/// cut that up at all, so a few are tried on a job that is this much longer than the timed one.
 constexpr std::size_t small_items = 10'007;
-constexpr std::uint64_t shuffles = 50;
+constexpr std::uint64_t small_shuffles = 50;
+constexpr std::uint64_t large_shuffles = 2;
 
 /// A failed check after which no other can be made.
 struct Stop {
@@ -94,9 +97,13 @@ Json run_and_check(const Source& source, Form form, const Exercise& exercise) {
     if (runs[shown].speedup >= exercise.goals[shown].speedup) shown = runs.size() - 1;
   }
   const auto has_races = [](const Judgement& one) { return one.races > 0; };
-  for (std::uint64_t seed = 0; seed < shuffles; ++seed)
-    runs.push_back(
-        run(source, form, exercise, {small_items, seed, std::ranges::none_of(runs, has_races)}));
+  const auto shuffle = [&](std::size_t items, std::uint64_t seeds) {
+    for (std::uint64_t seed = 0; seed < seeds; ++seed)
+      runs.push_back(
+          run(source, form, exercise, {items, seed, std::ranges::none_of(runs, has_races)}));
+  };
+  shuffle(small_items, small_shuffles);
+  for (const Goal& goal : exercise.goals) shuffle(goal.items + small_items, large_shuffles);
 
   const Judgement& timed = runs[shown];
   const auto found = std::ranges::find_if(runs, has_races);
@@ -125,6 +132,13 @@ Json run_and_check(const Source& source, Form form, const Exercise& exercise) {
 }  // namespace
 
 Json grade(int exercise, const Source& source) {
+  const bool is_plain = find_exercise(exercise, Form::plain_cuda) != nullptr;
+  if (is_plain ? kit::find_task(exercise) == nullptr
+               : find_exercise(exercise, Form::sluice) == nullptr) {
+    throw sluice::InputError(
+        fmt::format("exercise {} has no row in {}; docs/lessons/teaching.md says how to add one",
+                    exercise, is_plain ? "kit/tasks.cpp" : "grader/exercises.cpp"));
+  }
   try {
     const Form form = load(exercise, source);
     return run_and_check(source, form, *find_exercise(exercise, form));

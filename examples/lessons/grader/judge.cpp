@@ -13,13 +13,14 @@
 #include <sluice/report/timeline.hpp>
 
 #include "support/model.hpp"
+#include "watch/watch.hpp"
 
 namespace course {
 namespace {
 
 using Kind = sluice::Operation::Kind;
 
-std::string report_of(std::vector<sluice::Race> races) {
+std::string report_of(std::vector<sluice::Race> races, const Exercise& exercise) {
   // The library would put such a race on the grader's own line.
   const auto is_with_grader = [](const sluice::Race& race) {
     return race.later.name == use_of_result_name;
@@ -30,7 +31,17 @@ std::string report_of(std::vector<sluice::Race> races) {
   }
   std::erase_if(races, is_with_grader);
   std::ostringstream out;
-  if (!races.empty()) out << races;
+  if (!races.empty()) {
+    std::stringstream all;
+    all << races;
+    // The library's cure is an event, which the exercise may forbid.
+    const bool forbids_events = std::ranges::count(exercise.rules, no_events.text, &Rule::text) > 0;
+    for (std::string line; std::getline(all, line);) {
+      const bool is_cure = line.starts_with("  missing wait");
+      out << (is_cure && forbids_events ? "  work on different streams has no order" : line)
+          << '\n';
+    }
+  }
   for (const std::string& site : unfinished) {
     out << site << ": error: solve() returns while this may still be writing the result\n"
         << "  missing wait: synchronise with its stream, or with the device, before solve() "
@@ -57,24 +68,37 @@ std::string missing_work(const sluice::Trace& trace, const Steps& steps, std::si
   return moved(Kind::download) < bytes ? "not every item is downloaded" : "";
 }
 
+/// How many bytes the student's own code reads in this operation, if reading is all that it does.
+std::optional<std::uint64_t> bytes_looked_at(const sluice::Operation& operation) {
+  if (operation.name != host_code_name) return {};
+  std::uint64_t bytes = 0;
+  for (const auto& access : operation.accesses) {
+    if (access.writes) return {};
+    bytes += access.bytes;
+  }
+  return bytes;
+}
+
 /// From the first operation that touches the job's arrays to the last that touches anything, the
-/// grader's own aside.
+/// grader's own aside. Printing a few inputs before that, or checking the results after it, is
+/// free.
 sluice::Stretch timed_stretch(const Attempt& attempt) {
+  constexpr std::uint64_t few_bytes = 4096;
   const auto is_of_job = [&](const sluice::TracedAccess& access) {
     return std::ranges::any_of(attempt.arrays, [&](const sluice::TracedBuffer& array) {
       return access.address - array.address < array.bytes;
     });
   };
   const auto& all = attempt.trace.operations;
-  sluice::Stretch stretch;
+  std::optional<sluice::OperationId> first;
+  sluice::OperationId end = 0;
   for (sluice::OperationId id = 0; id < all.size() && all[id].name != use_of_result_name; ++id) {
-    if (stretch.end == 0 && std::ranges::none_of(all[id].accesses, is_of_job)) {
-      stretch.first = id + 1;
-    } else if (!all[id].accesses.empty()) {
-      stretch.end = id + 1;
-    }
+    const auto looked_at = bytes_looked_at(all[id]);
+    const bool is_glance = looked_at && *looked_at <= few_bytes;
+    if (!first && !is_glance && std::ranges::any_of(all[id].accesses, is_of_job)) first = id;
+    if (first && !looked_at && !all[id].accesses.empty()) end = id + 1;
   }
-  return {std::min(stretch.first, stretch.end), stretch.end};
+  return {std::min(first.value_or(0), end), end};
 }
 
 /// Setting up then takes no time and gets no blame, and tidying away is not there at all.
@@ -108,7 +132,7 @@ std::string timeline_of(const sluice::Trace& trace, const std::vector<sluice::Ra
 Judgement judge(Attempt attempt, const Exercise& exercise, const AttemptOptions& options) {
   Judgement result{.wrong = attempt.wrong,
                    .races = attempt.races.size(),
-                   .race_report = report_of(attempt.races)};
+                   .race_report = report_of(attempt.races, exercise)};
   if (options.shuffle) return result;
 
   const auto profile = sluice::Profile::named(exercise.profile);
@@ -127,6 +151,9 @@ Judgement judge(Attempt attempt, const Exercise& exercise, const AttemptOptions&
   // A finding's name may be a word of a later lesson, and its advice would give the answer away.
   for (const auto& finding : sluice::diagnose(trace, profile).findings)
     result.findings.push_back(finding.text);
+  if (result.findings.empty())
+    result.findings.emplace_back(
+        "no one cause stands out; see where the timeline has gaps, and try more or fewer chunks");
   return result;
 }
 

@@ -60,7 +60,9 @@ std::string excess_of(const Trace& trace, sluice::Memory memory, std::uint64_t b
     most = std::max(most, held);
   }
   const auto peak = static_cast<std::uint64_t>(most);
-  if (peak <= bytes / 2) return {};
+  // Buffers are rounded up, since the chunks are not all of one size.
+  constexpr std::uint64_t rounding = 64 << 10;
+  if (peak <= bytes / 2 + rounding) return {};
   return fmt::format("it takes {} for an input of {}", sluice::format_size(peak),
                      sluice::format_size(bytes));
 }
@@ -73,6 +75,12 @@ std::uint64_t bytes_moved(const Trace& trace, Kind kind) {
     bytes += operation.kind == kind ? operation.bytes : 0;
   return bytes;
 }
+
+const Rule no_events{
+    "no stream waits for an event", [](const Trace& trace, std::uint64_t) -> std::string {
+      const auto wait = std::ranges::find(trace.operations, Kind::wait, &Operation::kind);
+      return wait == trace.operations.end() ? "" : wait->site + " makes one wait";
+    }};
 
 const Rule stream_per_engine{
     "each stream holds only uploads, only kernels or only downloads",

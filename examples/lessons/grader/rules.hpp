@@ -14,6 +14,7 @@ struct Rule {
   std::string (*breach)(const sluice::Trace& trace, std::uint64_t bytes);
 };
 
+extern const Rule no_events;
 extern const Rule stream_per_engine;
 extern const Rule host_never_waits;
 extern const Rule host_waits_only_for_uploads;

@@ -30,6 +30,10 @@ REPORT_ACCESSES = [
 PIPELINE_EXERCISE = 10
 
 
+class CourseError(Exception):
+    """A fault of the course or the machine, and not of the submission."""
+
+
 @dataclass
 class Graded:
     grade: Grade
@@ -63,7 +67,7 @@ def why_not_compiled(errors: str, file: Path) -> str:
     lacking += re.findall(r"fatal error: ((?:cu|nv|thrust/|device_)[\w/.]*): No such file", errors)
     if lacking:
         names = ", ".join(dict.fromkeys(lacking))
-        return f"the grader's stand-in for CUDA has no {names}; docs/lessons/exercises.md lists what it has"
+        return f"the stand-in for CUDA has no {names}; check the name against docs/lessons/exercises.md"
     if re.search(r"error: .*(__global__|__device__|'<' token)", errors) and re.search(
         rb"__global__|__device__|<<<", file.read_bytes()
     ):
@@ -107,9 +111,13 @@ def grade(build: Path, exercise: int, file: Path) -> Graded:
             status = run([str(build / "bin/grade"), str(exercise), str(file), str(library)], output, errors)
             if status is None:
                 fields = stopped_at("finishes", f"it was stopped after {MOST_SECONDS} seconds")
+            elif status == 2:
+                raise CourseError(printed().strip().removeprefix("error: "))
             elif status != 0:
                 fields = stopped_at("finishes", f"the grader itself ended, with status {status}")
             else:
                 fields = json.loads(output.read_text(encoding="utf-8"))
         passed = all(check["passed"] for check in fields["checks"])
-        return Graded({"schema": 1, "exercise": exercise, "passed": passed, **fields, "file": str(file)}, printed())
+        return Graded(
+            {"schema": 1, "exercise": exercise, "passed": passed, **fields, "file": str(file)}, printed()
+        )

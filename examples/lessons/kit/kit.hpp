@@ -47,7 +47,8 @@ void narrow_work(Value* out, const Value* in, std::size_t n, cudaStream_t stream
 /// `out[i] = a[i] + b[i]`. It takes next to no time.
 void add(Value* out, const Value* a, const Value* b, std::size_t n, cudaStream_t stream = nullptr);
 
-/// Adds all of `in` to `*total`, which is on the device too. It takes next to no time.
+/// Adds all of `in` to `*total`, which is on the device too. It adds atomically, and takes next to
+/// no time.
 void add_up(Value* total, const Value* in, std::size_t n, cudaStream_t stream = nullptr);
 
 /// For exercise 11: a small job that somebody is waiting for. Its arrays are pinned.

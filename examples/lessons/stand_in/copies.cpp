@@ -47,6 +47,10 @@ void copy(Machine& machine, const sluice::Copy& what, cudaMemcpyKind kind, cudaS
   };
   const auto [to, from] = sides();
   refuse_implicit_wait(machine, stream);
+  const int direction = (from == device ? 2 : 0) + (to == device ? 1 : 0);
+  if (kind != cudaMemcpyDefault && kind != direction)
+    machine.complain(
+        "names a direction that its pointers do not have, which CUDA leaves undefined");
 
   if (to != device && from != device && !stream.capture) {
     wait_for(machine, stream);

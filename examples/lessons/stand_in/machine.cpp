@@ -98,10 +98,13 @@ void Machine::spend(std::string name, double ms, const sluice::Accesses& accesse
   describe({});
 }
 
+void Machine::complain(const std::string& problem) const {
+  if (options_.on_failure) options_.on_failure(name_, problem);
+}
+
 void Machine::fault(const std::string& reason) {
   if (fault_ == Fault::none) fault_ = Fault::unreported;
-  if (options_.on_failure)
-    options_.on_failure(name_, "would end in cudaErrorIllegalAddress: " + reason);
+  complain("would end in cudaErrorIllegalAddress: " + reason);
 }
 
 void Machine::report_fault() {
@@ -127,9 +130,7 @@ cudaError_t Machine::run(const char* name, const std::function<void(Machine&)>& 
   }
   // A query that finds work unfinished has not failed, and so gives no reason.
   if (refusal.reason.empty()) return refusal.error;
-  if (options_.on_failure)
-    options_.on_failure(
-        name, fmt::format("gave {}: {}", cudaGetErrorName(refusal.error), refusal.reason));
+  complain(fmt::format("gave {}: {}", cudaGetErrorName(refusal.error), refusal.reason));
   return this_thread().last_error = refusal.error;
 }
 

@@ -139,6 +139,8 @@ class Machine {
   /// What stands for the line of the call in hand.
   const std::string& mark() const { return call_->mark(); }
 
+  /// Tells of a mistake for which CUDA gives no status now.
+  void complain(const std::string& problem) const;
   /// A kernel would touch memory that it may not. The error shows at the next wait.
   void fault(const std::string& reason);
   /// Call it after each wait for a device.

@@ -99,6 +99,7 @@ Run Lesson::time(std::string title, const Issue& issue, RunOptions options) {
 
 void Lesson::look_for_races(Run& run, RunOptions options) {
   searched_ = true;
+  racy_ = racy_ || options.racy;
   run.races = sluice::find_races(run.trace);
   if (options.racy || run.races.empty()) return;
   std::cout << run.title << ":\n" << run.races;
@@ -163,8 +164,9 @@ void Lesson::claim(const std::string& text, double value, Bounds bounds) {
 
 bool Lesson::conclude() {
   if (searched_) {
-    claim(verified_ > 0 ? "results are right and nothing races, deliberate mistakes aside"
-                        : "nothing races",
+    claim(racy_           ? "results are right and nothing races, deliberate mistakes aside"
+          : verified_ > 0 ? "results are right and nothing races"
+                          : "nothing races",
           sound_);
   }
   std::cout << (on_gpu() ? "Claims, with times measured on " + device.properties().name

@@ -86,8 +86,9 @@ class Lesson {
   std::vector<std::pair<Run, sluice::By>> shown_;
   std::vector<std::pair<std::string, bool>> claims_;
   int verified_ = 0;
-  /// Whether any run was searched for races.
+  /// Whether any run was searched for races, and whether any was meant to have some.
   bool searched_ = false;
+  bool racy_ = false;
   bool sound_ = true;
 };
 

@@ -64,6 +64,7 @@ using cudaMemPool_t = struct MemPoolHandle*;
 using cudaStream_t = struct StreamHandle*;
 using cudaEvent_t = struct EventHandle*;
 using cudaGraph_t = struct GraphHandle*;
+using cudaGraphNode_t = struct GraphNodeHandle*;
 using cudaGraphExec_t = struct GraphExecHandle*;
 
 #define cudaStreamLegacy (reinterpret_cast<cudaStream_t>(1))
@@ -138,6 +139,13 @@ cudaError_t cudaGraphInstantiate(cudaGraphExec_t* executable, cudaGraph_t graph,
 cudaError_t cudaGraphLaunch(cudaGraphExec_t executable, cudaStream_t stream);
 cudaError_t cudaGraphExecDestroy(cudaGraphExec_t executable);
 cudaError_t cudaGraphDestroy(cudaGraph_t graph);
+
+/// The older form, which tutorials still use.
+inline cudaError_t cudaGraphInstantiate(cudaGraphExec_t* executable, cudaGraph_t graph,
+                                        cudaGraphNode_t* /*error_node*/, char* /*log*/,
+                                        std::size_t /*log_bytes*/) {
+  return cudaGraphInstantiate(executable, graph);
+}
 
 template <class T>
 cudaError_t cudaMalloc(T** data, std::size_t bytes) {

@@ -3,8 +3,9 @@
 // The job is out[i] = work(in[i]), and this `solve` is part of a library: it is graded at 64 KiB,
 // at 2 MiB and at 64 MiB. No one count of chunks suits all three, and nor does one size of chunk.
 //
-// Work out a count from `job.n`. Each of the three steps moves about 50 GB/s, and issuing one chunk
-// takes the host 12 us. The speedups needed are 0.9, 1.45 and 2.25.
+// Work out a count from `job.n`. Each of the three steps moves about 50 GB/s. Issuing a chunk takes
+// the host 12 us, and even where the host keeps ahead, each chunk adds about 4 us to the run. The
+// speedups needed are 0.9, 1.45 and 2.25.
 
 #include <cuda_runtime.h>
 

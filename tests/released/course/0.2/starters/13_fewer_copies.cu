@@ -3,7 +3,7 @@
 // The job is three rounds of x[i] = work(x[i] + in2[i]), where x begins as `job.in`. The program
 // takes it one record at a time, and each round is a function that knows nothing of the others.
 //
-// Send each input up once, and bring only the result down. Then make it 2.7 times as fast as a
+// Send each input up once, and bring only the result down. Then make it 2.3 times as fast as a
 // program that does just that, one step after another. One GPU cannot reach that, and the grader
 // has two. Ask `cudaGetDeviceCount`, so that your program also runs where there is one.
 

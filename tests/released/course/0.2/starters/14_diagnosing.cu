@@ -1,7 +1,7 @@
 // Exercise 14. Grade it with: ./dev grade 14
 //
 // You have inherited this program. It computes out[i] = work(in[i]) + in2[i], its result is right,
-// and its author believed that it overlaps. Make it 1.5 times as fast as one step after another.
+// and its author believed that it overlaps. Make it 1.6 times as fast as one step after another.
 //
 // This time the grader does not say why it is slow. Ask `sluice diagnose`: of the program itself if
 // you have a GPU, and otherwise of examples/lessons/captures/exercise_14.capture. The first fault

@@ -30,12 +30,12 @@ TASKS = {
         5: (1.3, "overlap"),
         6: (1.9, "result races"),
         7: (1.2, "result races"),
-        8: (1.9, "overlap"),
+        8: (1.7, "overlap"),
         9: (2.25, "overlap"),
         11: (0.95, "rule overlap"),
         12: (1.6, "overlap"),
-        13: (2.7, "rule overlap"),
-        14: (1.5, "overlap"),
+        13: (2.3, "rule overlap"),
+        14: (1.6, "overlap"),
     },
 }
 
@@ -60,7 +60,9 @@ class Course(unittest.TestCase):
                     done = grade(release, "starters", number, "--json")
                     report = json.loads(done.stdout)
                     failed = [check["name"] for check in report["checks"] if not check["passed"]]
-                    self.assertEqual((done.returncode, report["passed"], " ".join(failed)), (1, False, failures))
+                    self.assertEqual(
+                        (done.returncode, report["passed"], " ".join(failed)), (1, False, failures)
+                    )
                     self.assertEqual("races" in failed, f"{number:02}_" in report["race_report"])
 
     def test_what_0_2_added(self) -> None:
@@ -70,7 +72,9 @@ class Course(unittest.TestCase):
         rows = list(csv.reader(grade("0.2", "starters", 4, "--csv").stdout.splitlines()))
         columns = ["file", "exercise", "passed", "simulated_speedup", "needed_speedup", "failed", "details"]
         self.assertEqual(rows[0][: len(columns)], columns)
-        self.assertEqual([rows[1][i] for i in (0, 1, 2, 4, 5)], [report["file"], "4", "false", "1.550", "overlap"])
+        self.assertEqual(
+            [rows[1][i] for i in (0, 1, 2, 4, 5)], [report["file"], "4", "false", "1.550", "overlap"]
+        )
 
 
 if __name__ == "__main__":
