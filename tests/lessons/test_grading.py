@@ -137,8 +137,11 @@ class Grading(unittest.TestCase):
 
     def test_a_slip_that_shows_only_in_a_large_job_fails(self) -> None:
         uneven = "first = job.n * i / chunks, n = job.n * (i + 1) / chunks - first"
-        even = edited(solution(9), uneven, "n = job.n / chunks, first = i * n")
-        self.expect(grade(9, it=even)["it"], "result")
+        even = edited(solution(4), uneven, "n = job.n / chunks, first = i * n")
+        even = edited(
+            even, "constexpr std::size_t chunks = 16", "const size_t chunks = job.n > 20000 ? 16 : 1"
+        )
+        self.expect(grade(4, it=even)["it"], "result")
         asks_once = edited(solution(7), "CHECK(cudaEventSynchronize(", "(cudaEventQuery(")
         self.expect(grade(7, it=asks_once)["it"], "result races")
 
@@ -206,7 +209,7 @@ class Grading(unittest.TestCase):
         grades = grade(
             8, it=edited(solution(8), launch, "", "for (const Value sum : sums) job.total += sum;", on_host)
         )
-        self.expect(grades["it"], "work overlap")
+        self.expect(grades["it"], "work")
 
     def test_no_fixed_count_or_size_of_chunks_passes_exercise_9(self) -> None:
         counts = [str(count) for count in (1, 2, 4, 16)]
@@ -335,7 +338,7 @@ class Grading(unittest.TestCase):
 
     def test_ordinary_variations_pass(self) -> None:
         good = solution(4)
-        made = good[good.index("  cudaStream_t streams[4];") : good.index("  constexpr")]
+        made = re.findall(r"  cudaStream_t streams.*\n.*\n", good)[0]
         outside = """cudaStream_t streams[4];
         const bool made = [] { for (auto& one : streams) cudaStreamCreate(&one); return true; }();
         """

@@ -16,10 +16,10 @@ if(SLUICE_HAS_CUDA)
 endif()
 
 if(SLUICE_PYTHON)
-  # These use the script `course`, which builds in this tree.
+  # These use the script `course`, whose build in this tree finds nothing to do. They are long, so they go first.
   function(sluice_course_test name script)
     add_test(NAME ${name} COMMAND ${SLUICE_PYTHON} -B ${CMAKE_CURRENT_SOURCE_DIR}/${script})
-    set_tests_properties(${name} PROPERTIES RUN_SERIAL ON SKIP_RETURN_CODE 77
+    set_tests_properties(${name} PROPERTIES COST 100 SKIP_RETURN_CODE 77
                          ENVIRONMENT "SLUICE_BUILD_DIR=${PROJECT_BINARY_DIR};SLUICE_BACKEND=cpu")
   endfunction()
   foreach(name course grading notebook sluice_form)
