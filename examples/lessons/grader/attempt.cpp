@@ -105,7 +105,7 @@ Attempt watch_solution(const Setting& setting, const Source& source,
 
 Attempt attempt_plain(const Source& source, const Exercise& exercise,
                       const AttemptOptions& options) {
-  const sluice::Device& device = stand_in::open({exercise.gpus, options.shuffle, note_failed_call});
+  const sluice::Device device = stand_in::open({exercise.gpus, options.shuffle, note_failed_call});
   const Library library(source);
   // Never freed: after a fault the stand-in refuses every call, as CUDA does.
   const auto& data = *new kit::JobData(*kit::find_task(exercise.number), options.items);

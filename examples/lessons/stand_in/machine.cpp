@@ -27,7 +27,7 @@ void require(bool condition, cudaError_t error, const char* reason) {
   if (!condition) throw Refusal{error, reason};
 }
 
-const sluice::Device& open(Options options) {
+sluice::Device open(Options options) {
   if (opened != nullptr) throw sluice::InputError("the stand-in is open already; open it once");
   opened = new Machine(std::move(options));
   return opened->devices.front();

@@ -26,6 +26,6 @@ struct Options {
 };
 
 /// Sets up the process's stand-in, before its first call. Returns the first GPU.
-const sluice::Device& open(Options options);
+sluice::Device open(Options options);
 
 }  // namespace course::stand_in
