@@ -21,6 +21,13 @@ from marks import marked
 RACES = ["reused_buffer", "missing_event"]
 CORRECT = ["base_and_offset", "threads", "polling", "every_form", "two_loops"]
 ENDINGS = {"children": 0, "crash": 1, "quick_exit": 0, "reset": 0, "trap": 1}
+# What the examples that read files are given, under BIN/../examples.
+FILES = {
+    "example_soften_photo": ["photo.pgm", "soft.png"],
+    "example_darken_folder": ["photos", "dark/{}.png"],
+}
+# A run's time varies by more than the slowdown that is allowed, so it takes many pairs to see that.
+PAIRS = 33
 MOST_SLOWDOWN = 1.03
 MOST_US_PER_CALL = 3
 
@@ -51,7 +58,7 @@ class Bench:
 
     def try_tracing(self) -> Iterator[str]:
         for form in ("slow", "cured"):
-            pairs = self.pairs(3 * self.repeat, "plain_faults", "one_stream", form)
+            pairs = self.pairs(PAIRS, "plain_faults", "one_stream", form)
             slowdown = statistics.median(traced / plain for traced, plain in pairs)
             print(f"one_stream {form}, traced over untraced: {slowdown:.3f}", flush=True)
             if slowdown > MOST_SLOWDOWN:
@@ -76,7 +83,8 @@ class Bench:
         return check_fault(FAULTS[name], marked("faults.cu", name), slow, cured, cured_ms)
 
     def try_behaviour(self, name: str) -> Iterator[str]:
-        command = [name] if name.startswith("example_") else ["plain_behaviours", name]
+        files = [str(self.folder.parent / "examples" / file) for file in FILES.get(name, [])]
+        command = [name, *files] if name.startswith("example_") else ["plain_behaviours", name]
         status, report = self.diagnose(name, *command)
         print(f"{name:28} status {status}, {len(report['races'])} races", flush=True)
         planted = marked("behaviours.cu", name)
