@@ -291,6 +291,7 @@ class Grading(unittest.TestCase):
             "device": ("job.total = data[0];", "finishes", "the host touches device memory"),
             "memcpy": ("std::memcpy(job.out, data, 4);", "finishes", "the host touches device memory"),
             "divide": ("job.total = job.in[0] / job.total;", "finishes", "a division by zero"),
+            "prints": ('for (;;) std::printf("%9999d", 0);', "finishes", "it has printed 64 MiB"),
             "exits": ("std::exit(0);", "finishes", "it called exit"),
             "throws": ("job.total = std::vector<Value>().at(0);", "result", ""),
             "long": (

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -50,6 +51,7 @@ T checked(T result, T failure, const char* what) {
 }
 
 void on_signal(int signal) {
+  if (signal == SIGXFSZ) crash("it has printed 64 MiB; look for a loop that never ends");
   crash(signal == SIGSEGV || signal == SIGBUS
             ? "it crashed on a bad address (a segmentation fault); look for a null pointer, an "
               "index past the end, memory that was freed, or endless recursion"
@@ -68,7 +70,7 @@ void catch_crashes() {
   struct sigaction action{};
   action.sa_handler = on_signal;
   action.sa_flags = SA_ONSTACK;
-  for (const int signal : {SIGSEGV, SIGBUS, SIGFPE, SIGABRT, SIGILL, SIGTRAP})
+  for (const int signal : {SIGSEGV, SIGBUS, SIGFPE, SIGABRT, SIGILL, SIGTRAP, SIGXFSZ})
     ::sigaction(signal, &action, nullptr);
 }
 
@@ -77,6 +79,9 @@ void catch_crashes() {
   ::dup2(STDERR_FILENO, STDOUT_FILENO);
   // What was printed before a crash is often the best clue to it.
   std::setvbuf(stdout, nullptr, _IOLBF, 0);
+  // Standard error is a file, and an endless loop that prints would fill the disk.
+  const rlimit most_output{64 << 20, 64 << 20};
+  ::setrlimit(RLIMIT_FSIZE, &most_output);
   catch_crashes();
   std::atexit([] { notes->crash.note("it called exit"); });
   try {
