@@ -3,6 +3,7 @@
 import json
 import subprocess
 import tempfile
+import unittest
 from pathlib import Path
 from typing import Any
 
@@ -38,6 +39,13 @@ class Grade:
         # All that it says, with the files' bare names.
         self.text = "\n".join([*details, fields.get("race_report", ""), *fields.get("findings", [])])
         self.text = self.text.replace(folder + "/", "")
+
+
+class GradingTest(unittest.TestCase):
+    def expect(self, one: Grade, failed: str, *says: str) -> None:
+        self.assertEqual(one.failed, failed, one.text)
+        for part in says:
+            self.assertIn(part, one.text)
 
 
 def grade(number: int, **sources: str) -> dict[str, Grade]:

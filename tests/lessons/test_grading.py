@@ -3,7 +3,7 @@
 import re
 import unittest
 
-from grading import LESSONS, Grade, edited, grade, line_of, source
+from grading import LESSONS, GradingTest, edited, grade, line_of, source
 
 PLAIN = [3, 4, 5, 6, 7, 8, 9, 11, 12, 13, 14]
 HEAD = "#include <algorithm>\n#include <cstring>\n#include <mutex>\n#include <thread>\n#include <vector>\n"
@@ -70,12 +70,7 @@ def in_threads(around_each: str = "", after_start: str = "") -> str:
     )
 
 
-class Grading(unittest.TestCase):
-    def expect(self, one: Grade, failed: str, *says: str) -> None:
-        self.assertEqual(one.failed, failed, one.text)
-        for part in says:
-            self.assertIn(part, one.text)
-
+class Grading(GradingTest):
     def test_every_starter_fails_for_its_lessons_reason_and_every_solution_passes(self) -> None:
         # The checks that fail, the line that is named, and what is said.
         reasons = {

@@ -2,7 +2,7 @@
 
 import unittest
 
-from grading import ROOT, Grade, edited, grade, line_of, source
+from grading import ROOT, GradingTest, edited, grade, line_of, source
 
 RELEASED = ROOT / "tests" / "released" / "course" / "0.1"
 HEAD = """#include <cstring>
@@ -25,12 +25,7 @@ def solve(body: str) -> str:
     return f"{HEAD}void solve([[maybe_unused]] Job& job) {{\n{body}\n}}\n"
 
 
-class SluiceForm(unittest.TestCase):
-    def expect(self, one: Grade, failed: str, *says: str) -> None:
-        self.assertEqual(one.failed, failed, one.text)
-        for part in says:
-            self.assertIn(part, one.text)
-
+class SluiceForm(GradingTest):
     def test_exercise_7_sees_memcpy_and_needs_its_event(self) -> None:
         wait = "uploaded[slot].synchronize();"
         memcpy = "std::memcpy(staged.data(), chunk.h_in.data(), staged.size_bytes());"

@@ -85,9 +85,7 @@ std::optional<std::uint64_t> bytes_looked_at(const sluice::Operation& operation)
 sluice::Stretch timed_stretch(const Attempt& attempt) {
   constexpr std::uint64_t few_bytes = 4096;
   const auto is_of_job = [&](const sluice::TracedAccess& access) {
-    return std::ranges::any_of(attempt.arrays, [&](const sluice::TracedBuffer& array) {
-      return access.address - array.address < array.bytes;
-    });
+    return lies_in(attempt.arrays, access.address);
   };
   const auto& all = attempt.trace.operations;
   std::optional<sluice::OperationId> first;

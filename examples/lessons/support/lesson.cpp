@@ -3,14 +3,15 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <chrono>
 #include <fstream>
 #include <map>
 
 #include <sluice/device/recording.hpp>
 #include <sluice/error.hpp>
 #include <sluice/measure/diagnosis.hpp>
+#include <sluice/measure/timing.hpp>
 #include <sluice/model/simulate.hpp>
+#include <sluice/model/stopwatch.hpp>
 
 #include "support/model.hpp"
 
@@ -51,16 +52,12 @@ void number_chunks(Trace& trace) {
 }  // namespace
 
 double median_ms(const sluice::Device& device, const Lesson::Issue& issue) {
-  using Clock = std::chrono::steady_clock;
   std::vector<double> times(11);
   for (double& ms : times) {
-    const auto start = Clock::now();
-    issue();
-    ms = std::chrono::duration<double, std::milli>(Clock::now() - start).count();
+    ms = sluice::wall_ms(issue);
     device.synchronize();
   }
-  std::ranges::sort(times);
-  return times[times.size() / 2];
+  return sluice::summarize(times).median_ms;
 }
 
 const sluice::Operation& Run::nth(Kind kind, int index) const {

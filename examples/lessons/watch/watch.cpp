@@ -23,6 +23,12 @@ thread_local const sluice::Operation* own_operation = nullptr;
 
 }  // namespace
 
+bool lies_in(const std::vector<sluice::TracedBuffer>& arrays, std::uint64_t address) {
+  return std::ranges::any_of(arrays, [&](const sluice::TracedBuffer& array) {
+    return address - array.address < array.bytes;
+  });
+}
+
 Watch::Call::Call() : outer_(std::exchange(current_call, this)) {
   Watch* const watch = current_watch;
   if (watch != nullptr) mark_ = outer_ != nullptr ? outer_->mark_ : watch->begin_call();
@@ -56,11 +62,8 @@ Watch::Thread& Watch::thread(pid_t id) {
 bool Watch::is_watched(const void* data) const {
   const sluice::Memory memory = device_.memory_of(data, 1);
   if (memory == sluice::Memory::device && options_.on_device_access) options_.on_device_access();
-  const auto address = reinterpret_cast<std::uintptr_t>(data);
   return memory == sluice::Memory::pinned ||
-         std::ranges::any_of(options_.arrays, [&](const sluice::TracedBuffer& array) {
-           return address - array.address < array.bytes;
-         });
+         lies_in(options_.arrays, reinterpret_cast<std::uintptr_t>(data));
 }
 
 void Watch::note_access(const void* instruction, sluice::Access access) {

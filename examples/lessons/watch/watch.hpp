@@ -20,6 +20,9 @@ namespace course {
 constexpr const char* host_code_name = "your code";
 constexpr const char* thread_wait_name = "a wait for another thread";
 
+/// Whether the byte at `address` is in one of the arrays.
+bool lies_in(const std::vector<sluice::TracedBuffer>& arrays, std::uint64_t address);
+
 struct WatchOptions {
   /// The job's arrays, under the names that reports are to use.
   std::vector<sluice::TracedBuffer> arrays{};
