@@ -70,9 +70,10 @@ struct Job {
     return {.chunk = chunk, .depth = depth, .layout = layout, .ramp = false};
   }
 
-  /// Prepared and warm.
+  /// Prepared and warm. A plan builds its CUDA Graph in its second run.
   Work runner(const Schedule& schedule) const {
     Steps steps = program.prepare(runtime, schedule, ports);
+    run(steps);
     run(steps);
     return [steps]() mutable { run(steps); };
   }
@@ -126,7 +127,7 @@ std::string busy(const Trace& timed, const Profile& profile) {
   return text;
 }
 
-bool predicts(const std::string& name, const Job& job, const Profile& profile,
+bool predicts(const std::string& name, const Job& job,
               const std::vector<std::uint64_t>& chunk_counts = {4, 16, 64, 256}) {
   std::vector<Schedule> schedules{job.in(1, Layout::sync, 1), job.in(16, Layout::sync, 1)};
   for (const std::uint64_t chunks : chunk_counts) {
@@ -138,6 +139,8 @@ bool predicts(const std::string& name, const Job& job, const Profile& profile,
   works.reserve(schedules.size());
   for (const Schedule& schedule : schedules) works.push_back(job.runner(schedule));
   const Trace synchronous = job.trace(works[0]);
+  // A shared host's speed changes within seconds, and an older profile would add that to the error.
+  const Profile profile = probe(job.runtime.device()).profile;
   const auto times = race(works, 9);
 
   std::vector<double> errors;
@@ -247,16 +250,16 @@ int main() {
   for (const Program& program :
        {pipelines::add_program(floats), pipelines::balanced_program(words, {steps}),
         pipelines::scale_program(floats, {.by = 3}), pipelines::box_program(image)}) {
-    ok &= predicts(program.name, {runtime, program}, profile);
+    ok &= predicts(program.name, {runtime, program});
   }
   const Array few{.type = Type::f32, .shape = {2_MiB / sizeof(float)}};
   ok &= predicts("scale as a CUDA Graph", {runtime, pipelines::scale_program(few, {.by = 3})},
-                 profile, {16, 32, 64, 128});
+                 {16, 32, 64, 128});
   const Job packed(runtime, pipelines::sum_program({Type::u32, {1_GiB / sizeof(Word)}}),
                    Memory::pageable);
   std::ranges::generate(values_of<Word>(write_memory(packed.buffers[0])),
                         [i = Word{0}]() mutable { return ++i * 2654435761U >> 24; });
-  ok &= predicts("sum, packed", packed, profile, {8, 16, 64, 128});
+  ok &= predicts("sum, packed", packed, {8, 16, 64, 128});
   const Job balanced(runtime, iterate("balanced", steps));
   ok &= traces_cheaply(balanced);
   ok &= traces_cheaply(
