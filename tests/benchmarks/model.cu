@@ -70,10 +70,9 @@ struct Job {
     return {.chunk = chunk, .depth = depth, .layout = layout, .ramp = false};
   }
 
-  /// Prepared and warm. A plan builds its CUDA Graph in its second run.
+  /// Prepared and warm.
   Work runner(const Schedule& schedule) const {
     Steps steps = program.prepare(runtime, schedule, ports);
-    run(steps);
     run(steps);
     return [steps]() mutable { run(steps); };
   }
@@ -92,11 +91,17 @@ struct Job {
 
 double median(const std::vector<double>& values) { return summarize(values).median_ms; }
 
-/// For each work, its times over interleaved rounds.
+/// For each work, its times over interleaved rounds. Each timed run follows one of the same work,
+/// since the others have pushed it out of the host's caches, and the model leaves those out.
 std::vector<Timing> race(const std::vector<Work>& works, int rounds) {
   std::vector<std::function<double()>> calls;
   calls.reserve(works.size());
-  for (const Work& work : works) calls.emplace_back([&] { return wall_ms(work); });
+  for (const Work& work : works) {
+    calls.emplace_back([&] {
+      work();
+      return wall_ms(work);
+    });
+  }
   return interleave(calls, rounds);
 }
 

@@ -13,8 +13,8 @@ struct ProfileField {
   std::string_view key;
   Figure Profile::* figure;
   Unit unit;
-  /// For a figure that older files lack: the one whose value it then takes.
-  Figure Profile::* or_else = nullptr;
+  /// For a figure that older files lack: the value that it then takes.
+  double (*or_else)(const Profile&) = nullptr;
 };
 
 inline constexpr auto profile_fields = [] {
@@ -43,7 +43,9 @@ inline constexpr auto profile_fields = [] {
       {"host_copy_gb_s", &Profile::host_copy_gb_s, rate},
       {"thread_giga_operations_s", &Profile::thread_giga_operations_s, rate},
       {"host_memory_gb_s", &Profile::host_memory_gb_s, rate},
-      {"graph_node_us", &Profile::graph_node_us, time, &Profile::copy_call_us},
+      {"graph_node_us", &Profile::graph_node_us, time,
+       [](const Profile& profile) { return profile.copy_call_us.value; }},
+      {"duplex_delay_us", &Profile::duplex_delay_us, time, [](const Profile&) { return 0.0; }},
   });
 }();
 

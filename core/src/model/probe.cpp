@@ -30,6 +30,9 @@ constexpr std::uint64_t area = 128_MiB;
 constexpr std::array<std::uint64_t, 6> sizes{64_KiB, 256_KiB, 1_MiB, 4_MiB, 16_MiB, 64_MiB};
 /// The first size at which the engine, not the calls, sets the pace.
 constexpr std::size_t engine_bound = 2;
+/// The same with both directions busy, which makes each copy take longer. In a larger copy, the
+/// drift of the rates would hide the delay.
+constexpr std::size_t duplex_engine_bound = 1;
 constexpr int calls = 32;
 
 double gb_s(double bytes, double ms) { return bytes / (ms * 1e6); }
@@ -95,6 +98,7 @@ class Prober {
     Probe result;
     for (const auto size : sizes) result.copies.push_back(copy_rates(size));
     fit_link(result.profile, result.copies[engine_bound], result.copies.back());
+    fit_duplex_delay(result.profile, result.copies[duplex_engine_bound]);
     time_calls(result.profile);
     time_device(result.profile);
     time_graph(result.profile);
@@ -195,12 +199,14 @@ class Prober {
       }
       graph_ = device_.context().backend().make_cuda_graph(device_.index(), nodes);
     }
-    const auto launch = [&] {
-      graph_->launch(handle_of(up_.stream));
+    // Only the call is timed: the model itself adds the work that is left when it returns.
+    std::array<double, 9> launch_ms{};
+    for (double& ms : launch_ms) {
+      ms = wall_ms([&] { graph_->launch(handle_of(up_.stream)); });
       up_.stream.synchronize();
-    };
-    launch();
-    profile.graph_node_us = latency(wall_ms(launch) / count);
+    }
+    std::ranges::sort(launch_ms);
+    profile.graph_node_us = latency(launch_ms[launch_ms.size() / 2] / count);
   }
 
   HostCopyRate host_copy_rate(std::uint32_t threads) {

@@ -27,6 +27,15 @@ void fit_link(Profile& profile, const CopyRates& small, const CopyRates& large) 
   profile.pageable_download_gb_s = without_latency(large.pageable_download);
 }
 
+void fit_duplex_delay(Profile& profile, const CopyRates& small) {
+  const auto bytes = static_cast<double>(small.bytes);
+  const double up_ms = ms_at(bytes, small.duplex_upload) - ms_at(bytes, profile.duplex_upload_gb_s);
+  const double down_ms =
+      ms_at(bytes, small.duplex_download) - ms_at(bytes, profile.duplex_download_gb_s);
+  const double delay_us = (up_ms + down_ms) / 2 / ms_per_us - profile.copy_latency_us;
+  profile.duplex_delay_us = {std::max(0.0, delay_us), Figure::Origin::measured};
+}
+
 double shared_rate(double bytes, double own_ms, double other_ms, double alone_gb_s) {
   const double both_ms = std::min(own_ms, other_ms);
   const double share_alone = (own_ms - both_ms) / ms_at(bytes, alone_gb_s);

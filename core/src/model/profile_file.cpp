@@ -62,7 +62,7 @@ Profile Profile::load(const fs::path& name_or_path) {
     for (const auto& field : detail::profile_fields) {
       const bool left_out = field.or_else != nullptr && member(figures, field.key).is_null();
       profile.*field.figure =
-          left_out ? Figure{(profile.*field.or_else).value} : read_figure(figures, field.key);
+          left_out ? Figure{field.or_else(profile)} : read_figure(figures, field.key);
     }
     profile.check();
   });

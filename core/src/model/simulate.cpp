@@ -74,6 +74,16 @@ class Simulation {
 
   Issuer& issuer_of(OperationId id) { return issuers_[issuing_lane(trace_, id)]; }
 
+  Servers& server_for(OperationId id, Engine engine) {
+    return engines_[lane(id).device * engines_per_device + static_cast<std::size_t>(engine)];
+  }
+
+  double duplex_delay_ms(OperationId id, Engine engine) {
+    if (engine == Engine::compute) return 0;
+    const Engine opposite = engine == Engine::upload ? Engine::download : Engine::upload;
+    return server_for(id, opposite).full() ? profile_.duplex_delay_us * ms_per_us : 0;
+  }
+
   void connect() {
     const auto before = predecessors(trace_);
     std::vector<std::optional<Engine>> last_engine(trace_.lanes.size());
@@ -176,15 +186,15 @@ class Simulation {
       if (operation(id).kind != Kind::host_task) return end(id);
       return clock_.after(operation(id).cost.ms, [this, id] { end(id); });
     }
-    Servers& server =
-        engines_[lane(id).device * engines_per_device + static_cast<std::size_t>(*engine)];
+    Servers& server = server_for(id, *engine);
     const bool computes = engine == Engine::compute;
     const double share = computes ? operation(id).share : 1;
-    const Action serve = [this, id, &server, computes, share] {
+    const Action serve = [this, id, &server, engine, computes, share] {
       Operation& own = operation(id);
       own.time.start = clock_.now();
       if (computes) computing_[lane(id).device].insert(id);
-      clock_.after(latency_ms(own, profile_), [this, id, &server, &own, computes, share] {
+      const double delay_ms = latency_ms(own, profile_) + duplex_delay_ms(id, *engine);
+      clock_.after(delay_ms, [this, id, &server, &own, computes, share] {
         const Action piece_ended = [this, id, &server, share] {
           if (--states_[id].pieces == 0) leave_engine(id, server, share);
         };

@@ -24,6 +24,18 @@ TEST_CASE("the fit recovers a link's rates and latency") {
   CHECK(profile.pageable_download_gb_s.value == Approx(12));
 }
 
+TEST_CASE("the fit recovers the delay of copies that go both ways") {
+  Profile profile{.duplex_upload_gb_s = {45}, .duplex_download_gb_s = {40}, .copy_latency_us = {3}};
+  const auto delay_us = [&](double latency_ns) {
+    const auto seen = [&](double gb_s) { return 1e5 / (latency_ns + 1e5 / gb_s); };
+    detail::fit_duplex_delay(
+        profile, {.bytes = 100'000, .duplex_upload = seen(45), .duplex_download = seen(40)});
+    return profile.duplex_delay_us.value;
+  };
+  CHECK(delay_us(4500) == Approx(1.5));
+  CHECK(delay_us(2000) == 0);
+}
+
 TEST_CASE("the rate of the slower direction leaves out the time it had the link to itself") {
   // 40 MB each way, at 40 and 20 GB/s for 1 ms; then the last 20 MB at 50 GB/s.
   CHECK(detail::shared_rate(40e6, 1, 1.4, 50) == Approx(40));
@@ -42,6 +54,7 @@ TEST_CASE("a probe gives a usable profile and full tables" * doctest::test_suite
   CHECK(profile.name == device.properties().name);
   CHECK(profile.upload_gb_s.origin == Figure::Origin::measured);
   CHECK(profile.graph_node_us.origin == Figure::Origin::measured);
+  CHECK(profile.duplex_delay_us.origin == Figure::Origin::measured);
   CHECK(profile.host_memory_gb_s.origin == Figure::Origin::assumed);
   CHECK(copies.front().bytes == 64_KiB);
   CHECK(copies.back().bytes == 64_MiB);

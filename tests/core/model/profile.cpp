@@ -23,12 +23,16 @@ TEST_CASE("every named profile survives a file, with its origins") {
   CHECK(folder.size() == 1);
 }
 
-TEST_CASE("a file with no figure for graphs gets that of a copy's call") {
+TEST_CASE("a file that lacks a newer figure gets a value in its place") {
   const test::TempFolder folder;
-  Profile{.copy_call_us = {7}, .graph_node_us = {1}}.save(folder / "p.json");
+  Profile{.copy_call_us = {7}, .graph_node_us = {1}, .duplex_delay_us = {2}}.save(folder /
+                                                                                  "p.json");
+  CHECK(Profile::load(folder / "p.json").duplex_delay_us == 2);
   CHECK(Profile::load(folder / "p.json").graph_node_us == 1);
   std::string text = test::read_text(folder / "p.json");
-  test::write_text(folder / "p.json", text.replace(text.find("graph_node_us"), 5, "other"));
+  for (const char* key : {"graph_node_us", "duplex_delay_us"}) text.insert(text.find(key), "no_");
+  test::write_text(folder / "p.json", text);
+  CHECK(Profile::load(folder / "p.json").duplex_delay_us == 0);
   CHECK(Profile::load(folder / "p.json").graph_node_us == 7);
 }
 

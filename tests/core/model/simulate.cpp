@@ -70,6 +70,19 @@ TEST_CASE("the link is slower only while both directions are busy") {
   CHECK(detail::heaviest_load(zero_copy, profile).floor_ms(profile) == exactly(4));
 }
 
+TEST_CASE("a copy starts later only while the other direction is busy") {
+  Profile profile = ideal();
+  profile.duplex_delay_us = {500};
+  test::HandTrace copies;
+  const auto down = copies.lane("down");
+  copies.add({.kind = Kind::upload, .lane = copies.lane("up"), .bytes = 2 * unit});
+  for (int i = 0; i < 3; ++i) copies.add({.kind = Kind::download, .lane = down, .bytes = unit});
+  // The upload lasts until the second download has started.
+  CHECK(ms(copies, profile) == exactly(1.5 + 1.5 + 1));
+  profile.copy_engines = {1};
+  CHECK(ms(copies, profile) == exactly(5));
+}
+
 TEST_CASE("kernels take turns, each for its larger cost plus its time") {
   test::HandTrace trace;
   trace.add({.lane = trace.lane("a"), .cost = {.operations = 2 * unit, .bytes = unit, .ms = 1}});

@@ -87,3 +87,15 @@ TEST_CASE("released: a node of a CUDA Graph costs what its profile says") {
   const Profile profile{.host_memory_gb_s = {60}, .graph_node_us = {500}};
   CHECK(simulate(trace, profile).operations[0].call.length() == doctest::Approx(0.5));
 }
+
+TEST_CASE("released: a copy is delayed while the other direction is busy") {
+  using namespace sluice;
+  Trace trace = two_unordered_kernels();
+  trace.operations[0].kind = Operation::Kind::upload;
+  trace.operations[1].kind = Operation::Kind::download;
+  trace.operations[0].bytes = 1 << 20;
+  const auto download_ms = [&](const Profile& profile) {
+    return simulate(trace, profile).operations[1].time.length();
+  };
+  CHECK(download_ms({.duplex_delay_us = {500}}) == doctest::Approx(download_ms({}) + 0.5));
+}

@@ -71,6 +71,8 @@ struct Profile {
   /// What a CUDA Graph takes for each of its copies and kernels, in place of their calls. A file
   /// that lacks it gets its `copy_call_us`.
   Figure graph_node_us{3};
+  /// What a copy's latency grows by while the other direction is busy. A file that lacks it gets 0.
+  Figure duplex_delay_us{0};
 
   /// Every figure, under the name of its field.
   std::vector<std::pair<std::string_view, Figure>> figures() const;

@@ -66,6 +66,8 @@ void fit_latencies(const History& history, Profile& profile) {
     if (waits && after_needs.start > own.time.start) wakes.add(after_needs.length());
   }
   profile.kernel_latency_us = profile.copy_latency_us = {1};
+  // The gaps and the copies' own times include it.
+  profile.duplex_delay_us = {0};
   kernels.fit(profile.kernel_latency_us);
   copies.fit(profile.copy_latency_us);
   const double latency_us = (profile.kernel_latency_us + profile.copy_latency_us) / 2;

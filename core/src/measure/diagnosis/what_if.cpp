@@ -124,6 +124,7 @@ void leave_default_stream(Trace& trace, const History& history) {
 void join_small_work(Trace& trace, Profile& profile) {
   constexpr std::uint64_t large_bytes = 1 << 20;
   profile.copy_latency_us = profile.kernel_latency_us = profile.handoff_us = {0};
+  profile.duplex_delay_us = {0};
   for (Operation& operation : trace.operations) {
     if (!is_stream(trace.lanes[operation.lane].kind) || is_pageable_copy(operation)) continue;
     operation.call_ms = 0;
