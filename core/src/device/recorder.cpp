@@ -184,16 +184,17 @@ void Recorder::close(Id id, StreamHandle stream, const Mark& start) {
   if (!id || !measures_) return;
   const std::lock_guard lock(mutex_);
   trace_.operations[*id].call = {start.ms, now()};
-  latest_[stream.native] = timed_.emplace_back(Timed{*id, start, record(stream)});
+  latest_[stream.native] = timed_.emplace_back(Timed{*id, start, record(stream), stream.native});
   // Reading times costs driver calls, so a short run leaves it until the end.
   constexpr std::size_t most_unresolved = 4096;
   while (timed_.size() > most_unresolved && backend_.done(timed_.front().end)) resolve_oldest();
 }
 
 void Recorder::resolve_oldest() {
-  const auto [id, start, end] = timed_.front();
+  const auto [id, start, end, stream] = timed_.front();
   timed_.pop_front();
-  std::erase_if(latest_, [id = id](const auto& entry) { return entry.second.id == id; });
+  if (const auto last = latest_.find(stream); last != latest_.end() && last->second.id == id)
+    latest_.erase(last);
   backend_.synchronize(end);
   Clock& clock = clocks_[end.device];
   Mark& base = clock.base;

@@ -72,6 +72,7 @@ class Recorder {
     OperationId id;
     Mark start;
     EventHandle end;
+    CudaStream stream;
   };
   /// How one device's times are put on the host's clock.
   struct Clock {
