@@ -7,6 +7,7 @@
 #include <filesystem>
 #include <functional>
 #include <iostream>
+#include <iterator>
 #include <string>
 #include <vector>
 
@@ -132,6 +133,14 @@ std::string busy(const Trace& timed, const Profile& profile) {
   return text;
 }
 
+Trace median_prediction(const Trace& trace, const std::vector<Profile>& profiles) {
+  std::vector<Trace> predictions;
+  predictions.reserve(profiles.size());
+  for (const Profile& profile : profiles) predictions.push_back(simulate(trace, profile));
+  std::ranges::sort(predictions, {}, [](const Trace& timed) { return extent(timed).length(); });
+  return predictions[predictions.size() / 2];
+}
+
 bool predicts(const std::string& name, const Job& job,
               const std::vector<std::uint64_t>& chunk_counts = {4, 16, 64, 256}) {
   std::vector<Schedule> schedules{job.in(1, Layout::sync, 1), job.in(16, Layout::sync, 1)};
@@ -144,27 +153,34 @@ bool predicts(const std::string& name, const Job& job,
   works.reserve(schedules.size());
   for (const Schedule& schedule : schedules) works.push_back(job.runner(schedule));
   const Trace synchronous = job.trace(works[0]);
-  // A shared host's speed changes within seconds, and an older profile would add that to the error.
-  const Profile profile = probe(job.runtime.device()).profile;
-  const auto times = race(works, 9);
+  // A shared host's speed changes within seconds, so the probes take turns with the runs.
+  std::vector<Profile> profiles;
+  std::vector<std::vector<double>> samples_ms(works.size());
+  for (int turn = 0; turn < 5; ++turn) {
+    profiles.push_back(probe(job.runtime.device()).profile);
+    const auto times = race(works, 2);
+    for (std::size_t i = 0; i < works.size(); ++i)
+      std::ranges::copy(times[i].samples_ms, std::back_inserter(samples_ms[i]));
+  }
 
   std::vector<double> errors;
   std::cout << '\n' << name << ", in ms\n";
   for (std::size_t i = 0; i < works.size(); ++i) {
+    const Timing measured = summarize(samples_ms[i]);
     // The model takes only the operations from this trace, never its times.
     const Trace traced = job.trace(works[i]);
-    const Trace predicted = simulate(with_measured_costs(traced, synchronous), profile);
-    const double error = 100 * (extent(predicted).length() / times[i].median_ms - 1);
+    const Trace predicted = median_prediction(with_measured_costs(traced, synchronous), profiles);
+    const double error = 100 * (extent(predicted).length() / measured.median_ms - 1);
     errors.push_back(std::abs(error));
     const Schedule& s = schedules[i];
     std::printf("%-13s %3d chunks, depth %d: measured %5.2f (%5.2f-%5.2f) simulated %5.2f %+5.1f%%",
                 std::string(to_string(*s.layout)).c_str(),
                 static_cast<int>(divide_up(job.program.inputs[0].items(), *s.chunk)),
-                static_cast<int>(*s.depth), times[i].median_ms, times[i].min_ms, times[i].max_ms,
+                static_cast<int>(*s.depth), measured.median_ms, measured.min_ms, measured.max_ms,
                 extent(predicted).length(), error);
     if (errors.back() > 5) {
-      std::cout << "\n    traced" << busy(traced, profile) << "; simulated"
-                << busy(predicted, profile);
+      std::cout << "\n    traced" << busy(traced, profiles.back()) << "; simulated"
+                << busy(predicted, profiles.back());
     }
     std::cout << '\n';
   }
@@ -224,14 +240,14 @@ bool advises(const Job& job, Word steps, const Profile& profile) {
   return ok;
 }
 
-bool traces_cheaply(const Job& job) {
+bool traces_cheaply(const Job& job, int pairs) {
   const Work work = job.runner(job.in(64));
   const auto traced = [&] {
     double ms = 0;
     job.trace([&] { ms = wall_ms(work); });
     return ms;
   };
-  const auto times = interleave({traced, [&] { return wall_ms(work); }}, 61);
+  const auto times = interleave({traced, [&] { return wall_ms(work); }}, pairs);
   const Ratio ratio = ratio_of_pairs(times[0].samples_ms, times[1].samples_ms);
   std::printf("\n%s in 64 chunks: traced %.2f ms over untraced %.2f is %.3f (%.3f to %.3f)\n",
               format_size(job.program.inputs[0].bytes()).c_str(), times[0].median_ms,
@@ -266,9 +282,10 @@ int main() {
                         [i = Word{0}]() mutable { return ++i * 2654435761U >> 24; });
   ok &= predicts("sum, packed", packed, {8, 16, 64, 128});
   const Job balanced(runtime, iterate("balanced", steps));
-  ok &= traces_cheaply(balanced);
+  // On a busy host, runs differ by several times what recording adds to them.
+  ok &= traces_cheaply(balanced, 601);
   ok &= traces_cheaply(
-      {runtime, pipelines::balanced_program({Type::u32, {1_GiB / sizeof(Word)}}, {steps})});
+      {runtime, pipelines::balanced_program({Type::u32, {1_GiB / sizeof(Word)}}, {steps})}, 61);
   ok &= advises(balanced, steps, profile);
   return ok ? 0 : 1;
 }
