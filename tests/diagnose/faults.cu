@@ -102,8 +102,8 @@ void one_stream(bool cured) {
   const Job job(true, cured ? 4 : 1);
   for (std::size_t i = 0; i < chunks; ++i) {
     cudaMemcpyAsync(job.device(i), job.host(i), bytes, up, job.stream(i));  // one_stream
-    polish<<<blocks, block, 0, job.stream(i)>>>(job.device(i), job.device(i), count);  // one_stream
-    cudaMemcpyAsync(job.host(i), job.device(i), bytes, down, job.stream(i));  // one_stream
+    polish<<<blocks, block, 0, job.stream(i)>>>(job.device(i), job.device(i), count);
+    cudaMemcpyAsync(job.host(i), job.device(i), bytes, down, job.stream(i));
   }
 }
 

@@ -21,7 +21,7 @@ LINES_OF_FAULT = {
     "wait_in_loop": [76],
     "allocation_in_loop": [84, 88],
     "small_copies": [97],
-    "one_stream": [104, 105, 106],
+    "one_stream": [104],
     "issue_order": [118],
     "shared_queue": [135],
     "host_computes": [144],

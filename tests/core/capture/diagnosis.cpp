@@ -92,6 +92,14 @@ TEST_CASE_FIXTURE(Arrays, "one stream") {
     for (std::uint64_t i = 0; i < 32; ++i) process_chunk(i, first);
     check_cure(*this, Cause::one_stream, "a.cu:10", overlapped_ms);
   }
+  SUBCASE("where the kernels are the longest, it is still the upload that waits needlessly") {
+    for (std::uint64_t at = 0; at < 32 * chunk_bytes; at += chunk_bytes) {
+      upload(in + at, host + at, chunk_bytes, first, 10);
+      launch(polish, {in + at, out + at, 1}, first, 11, 203'000);
+      download(host + at, out + at, chunk_bytes, first, 12);
+    }
+    check_cure(*this, Cause::one_stream, "a.cu:10", overlapped_ms);
+  }
   SUBCASE("with the data in one piece") {
     synchronous = true;
     upload(in, host, 32 * chunk_bytes, legacy, 10);
@@ -104,15 +112,20 @@ TEST_CASE_FIXTURE(Arrays, "one stream") {
   }
 }
 
-TEST_CASE_FIXTURE(Arrays, "uploads behind downloads on one stream") {
+TEST_CASE_FIXTURE(Arrays, "uploads behind downloads are named, whichever engine is the busiest") {
+  // A whole chunk's copy takes 201'000 ns.
+  std::uint64_t upload_bytes = chunk_bytes, kernel_ns = 200'000, download_bytes = chunk_bytes;
+  SUBCASE("upload") { download_bytes -= 1000; }
+  SUBCASE("compute") { kernel_ns = 201'020; }
+  SUBCASE("download") { upload_bytes -= 1000; }
   for (std::uint64_t at = 0; at < 32 * chunk_bytes; at += chunk_bytes) {
-    upload(in + at, host + at, chunk_bytes, first, 10);
+    upload(in + at, host + at, upload_bytes, first, 10);
     record(50, first);
     wait(second, 50);
-    launch(polish, {in + at, out + at, 1}, second, 11);
+    launch(polish, {in + at, out + at, 1}, second, 11, kernel_ns);
     record(50, second);
     wait(first, 50);
-    download(host + at, out + at, chunk_bytes, first, 12);
+    download(host + at, out + at, download_bytes, first, 12);
   }
   check_cure(*this, Cause::issue_order, "a.cu:10", overlapped_ms);
 }

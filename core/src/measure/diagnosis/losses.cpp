@@ -85,9 +85,9 @@ class Accounts {
       if (reason || (!step.is_call && history_.engine(step.id) == busiest_)) break;
       ++beyond;
     }
-    // Name the operation that was kept waiting, since the planner's own wait for a slot means
-    // nothing to the user.
-    if (reason && reason->cause == Cause::too_few_slots) reason->operation = waiting;
+    // The planner's own wait for a slot means nothing to the user, so name what it kept waiting.
+    if (reason && reason->cause == Cause::too_few_slots && history_.on_issuer(reason->operation))
+      reason->operation = waiting;
     charge(reason.value_or(Blame{Cause::chunks_too_small, waiting}), latencies);
     if (!reason && at_an_end) reason = {Cause::fill_and_drain, waiting};
     if (reason) charge(*reason, unexplained + gap.length());
