@@ -17,6 +17,11 @@ constexpr double ms_at(double amount, double giga_per_s) { return amount / (giga
 enum class Engine { upload, compute, download };
 constexpr std::size_t engines_per_device = 3;
 
+/// Its place in a list of all devices' engines.
+constexpr std::size_t engine_index(std::uint32_t device, Engine engine) {
+  return device * engines_per_device + static_cast<std::size_t>(engine);
+}
+
 std::optional<Engine> engine_of(const Operation& operation, const Profile& profile);
 
 /// One more than the highest device of any lane.

@@ -75,7 +75,7 @@ class Simulation {
   Issuer& issuer_of(OperationId id) { return issuers_[issuing_lane(trace_, id)]; }
 
   Servers& server_for(OperationId id, Engine engine) {
-    return engines_[lane(id).device * engines_per_device + static_cast<std::size_t>(engine)];
+    return engines_[engine_index(lane(id).device, engine)];
   }
 
   double duplex_delay_ms(OperationId id, Engine engine) {

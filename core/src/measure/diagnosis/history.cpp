@@ -154,8 +154,7 @@ void History::order_calls() {
 std::optional<std::size_t> History::engine(OperationId id) const {
   const auto which = engine_of((*this)[id], profile_);
   if (!which) return {};
-  return trace_.lanes[(*this)[id].lane].device * engines_per_device +
-         static_cast<std::size_t>(*which);
+  return engine_index(trace_.lanes[(*this)[id].lane].device, *which);
 }
 
 bool History::reuses(OperationId id, OperationId other) const {

@@ -36,8 +36,7 @@ void give_endless_slots(Trace& trace, const History& history, bool keep_state) {
     if (const auto engine = history.engine(id)) {
       // With one copy engine the downloads still need a stream apart.
       const auto which = operation.kind == Kind::download
-                             ? *engine / engines_per_device * engines_per_device +
-                                   static_cast<std::size_t>(Engine::download)
+                             ? engine_index(trace.lanes[operation.lane].device, Engine::download)
                              : *engine;
       operation.lane = static_cast<std::uint32_t>(first_lane + which);
     }
