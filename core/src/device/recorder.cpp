@@ -12,14 +12,9 @@ Recorder::Recorder(BackendInterface& backend, RecordingOptions options)
       amend_(std::move(options.amend)),
       measures_(backend.kind() == Backend::cuda),
       start_(std::chrono::steady_clock::now()),
-      clocks_(backend.devices().size()),
-      idle_events_(backend.devices().size()) {
+      timer_(backend, trace_.operations) {
   trace_.device = backend.devices().front().name;
   trace_.times = measures_ ? Trace::Times::measured : Trace::Times::none;
-}
-
-Recorder::~Recorder() {
-  for (const EventHandle event : events_) backend_.destroy(event);
 }
 
 double Recorder::now() const {
@@ -132,105 +127,22 @@ void Recorder::end_run() {
   if (!trace_.operations.empty()) trace_.operations.back().ends_run = true;
 }
 
-EventHandle Recorder::record(StreamHandle stream) {
-  auto& idle = idle_events_[stream.device];
-  if (idle.empty()) {
-    events_.push_back({stream.device, backend_.create_event(stream.device, true)});
-    idle.push_back(events_.back());
-  }
-  const EventHandle event = idle.back();
-  backend_.record(stream, event);
-  idle.pop_back();
-  return event;
-}
-
-// Each timed event holds a copy engine up for a few microseconds, and a link that is busy never
-// wins those back. A long copy that is queued behind another of its kind needs no event for its
-// start, since it starts when that copy and its own waits have ended.
-Recorder::Id Recorder::copy_ahead_of(OperationId id, StreamHandle stream) {
-  const Operation& own = trace_.operations[id];
-  const bool on_link = own.kind == Operation::Kind::upload || own.kind == Operation::Kind::download;
-  const auto ahead = latest_.find(stream.native);
-  // Another device's times are on another clock.
-  if (!on_link || own.memory != Memory::pinned || own.bytes < 1_MiB || clocks_.size() > 1 ||
-      ahead == latest_.end() || trace_.operations[ahead->second.id].kind != own.kind ||
-      backend_.done(ahead->second.end))
-    return {};
-  return ahead->second.id;
-}
-
-/// When `ahead` had ended, and all that the waits just before operation `id` are for.
-double Recorder::ready_ms(OperationId id, OperationId ahead) const {
-  const auto& all = trace_.operations;
-  double ms = all[ahead].time.end;
-  for (OperationId next = id; next > 0 && all[next - 1].kind == Operation::Kind::wait; --next) {
-    for (const OperationId other : all[next - 1].after) ms = std::max(ms, all[other].time.end);
-  }
-  return ms;
-}
-
-Recorder::Mark Recorder::mark(Id id, StreamHandle stream, bool sees_all) {
-  if (!id || !measures_) return {};
+StreamTimer::Start Recorder::before_call(OperationId id, StreamHandle stream,
+                                         StreamTraffic traffic) {
   const std::lock_guard lock(mutex_);
-  const double called = now();
-  if (const Id ahead = sees_all ? copy_ahead_of(*id, stream) : Id()) return {{}, called, ahead};
-  const Mark mark{record(stream), called};
-  // The device's clock is tied to the host's at its first operation, whose stream is idle.
-  if (Mark& base = clocks_[stream.device].base; base.event.native == nullptr) base = mark;
-  return mark;
+  return timer_.before(id, stream, traffic, now());
 }
 
-void Recorder::close(Id id, StreamHandle stream, const Mark& start) {
-  if (!id || !measures_) return;
+void Recorder::after_call(OperationId id, StreamHandle stream, StreamTraffic traffic,
+                          const StreamTimer::Start& start) {
   const std::lock_guard lock(mutex_);
-  trace_.operations[*id].call = {start.ms, now()};
-  latest_[stream.native] = timed_.emplace_back(Timed{*id, start, record(stream), stream.native});
-  // Reading times costs driver calls, so a short run leaves it until the end.
-  constexpr std::size_t most_unresolved = 4096;
-  while (timed_.size() > most_unresolved && backend_.done(timed_.front().end)) resolve_oldest();
-}
-
-void Recorder::resolve_oldest() {
-  const auto [id, start, end, stream] = timed_.front();
-  timed_.pop_front();
-  if (const auto last = latest_.find(stream); last != latest_.end() && last->second.id == id)
-    latest_.erase(last);
-  backend_.synchronize(end);
-  Clock& clock = clocks_[end.device];
-  Mark& base = clock.base;
-  const EventHandle first = start.behind ? end : start.event;
-  const double offset = backend_.elapsed_ms(base.event, first);
-  const double at = base.ms + offset;
-  Operation& operation = trace_.operations[id];
-  if (start.behind) {
-    operation.time = {std::min(ready_ms(id, *start.behind), at), at};
-  } else {
-    operation.time = {at, at + backend_.elapsed_ms(first, end)};
-  }
-  clock.behind_ms = std::max(clock.behind_ms, operation.call.start - operation.time.start);
-  clock.timed.push_back(id);
-
-  auto& idle = idle_events_[end.device];
-  if (!start.behind) idle.push_back(end);
-  if (offset > 1000) {
-    // CUDA gives elapsed times as floats, which lose microseconds over long spans. So move the base
-    // up to this operation.
-    idle.push_back(base.event);
-    base = {first, at};
-  } else if (first.native != base.event.native) {
-    idle.push_back(first);
-  }
+  trace_.operations[id].call = {start.ms, now()};
+  timer_.after(id, stream, traffic, start);
 }
 
 Trace Recorder::finish() {
   const std::lock_guard lock(mutex_);
-  while (!timed_.empty()) resolve_oldest();
-  for (const Clock& clock : clocks_) {
-    for (const OperationId id : clock.timed) {
-      Interval& time = trace_.operations[id].time;
-      time = {time.start + clock.behind_ms, time.end + clock.behind_ms};
-    }
-  }
+  timer_.finish();
   return std::move(trace_);
 }
 

@@ -2,7 +2,6 @@
 
 #include <chrono>
 #include <cstdint>
-#include <deque>
 #include <functional>
 #include <map>
 #include <mutex>
@@ -13,6 +12,7 @@
 #include <sluice/device/recording.hpp>
 
 #include "device/backend.hpp"
+#include "device/stream_timer.hpp"
 
 namespace sluice::detail {
 
@@ -22,9 +22,6 @@ class Recorder {
   using Id = std::optional<OperationId>;
 
   Recorder(BackendInterface& backend, RecordingOptions options);
-  ~Recorder();
-  Recorder(const Recorder&) = delete;
-  Recorder& operator=(const Recorder&) = delete;
 
   /// Milliseconds since the recording began.
   double now() const;
@@ -50,51 +47,27 @@ class Recorder {
   void amend(OperationId id, const std::function<void(Operation&)>& change);
   void end_run();
 
-  /// Times the operation that `call` puts on `stream`. `sees_all` says that the stream gets no work
-  /// and no wait that is not recorded.
+  /// Times the operation that `call` puts on `stream`.
   template <class Call>
-  void time(Id id, StreamHandle stream, Call&& call, bool sees_all = false) {
-    const Mark start = mark(id, stream, sees_all);
+  void time(Id id, StreamHandle stream, StreamTraffic traffic, Call&& call) {
+    if (!id || !measures_) return call();
+    const StreamTimer::Start start = before_call(*id, stream, traffic);
     call();
-    close(id, stream, start);
+    after_call(*id, stream, traffic, start);
   }
 
   Trace finish();
 
  private:
-  struct Mark {
-    EventHandle event;
-    double ms = 0;
-    /// In place of an event: the operation behind which this one is queued.
-    Id behind{};
-  };
-  struct Timed {
-    OperationId id;
-    Mark start;
-    EventHandle end;
-    CudaStream stream;
-  };
-  /// How one device's times are put on the host's clock.
-  struct Clock {
-    /// The event that they are measured from.
-    Mark base;
-    /// That event can happen long after its call, as it does after an allocation. Then operations
-    /// seem to start before they were issued, and this is the most by which one did.
-    double behind_ms = 0;
-    std::vector<OperationId> timed;
-  };
   struct Label {
     TracedBuffer buffer;
     std::optional<std::uint32_t> index;
   };
 
   std::uint32_t find_or_add_lane(const void* key, const std::string& tag, const Lane& lane);
-  EventHandle record(StreamHandle stream);
-  Id copy_ahead_of(OperationId id, StreamHandle stream);
-  double ready_ms(OperationId id, OperationId ahead) const;
-  Mark mark(Id id, StreamHandle stream, bool sees_all);
-  void close(Id id, StreamHandle stream, const Mark& start);
-  void resolve_oldest();
+  StreamTimer::Start before_call(OperationId id, StreamHandle stream, StreamTraffic traffic);
+  void after_call(OperationId id, StreamHandle stream, StreamTraffic traffic,
+                  const StreamTimer::Start& start);
   void erase_labels(const TracedBuffer& buffer);
   std::optional<std::uint32_t> buffer_of(std::uint64_t address);
 
@@ -110,13 +83,7 @@ class Recorder {
       lanes_;
   std::map<std::uint32_t, OperationId> last_;
   std::map<std::uint64_t, Label> labels_;
-
-  std::vector<Clock> clocks_;
-  std::deque<Timed> timed_;
-  /// The last of `timed_` on each stream.
-  std::map<CudaStream, Timed> latest_;
-  std::vector<std::vector<EventHandle>> idle_events_;
-  std::vector<EventHandle> events_;
+  StreamTimer timer_;
 };
 
 /// A copy's kind, size and kind of host memory.

@@ -26,7 +26,7 @@ Recorder::Id issue(const Stream& stream, std::source_location where,
   operation.device = stream.device().index();
   operation.where = where;
   const Recorder::Id id = recorder->add(std::move(operation), accesses);
-  recorder->time(id, handle_of(stream), call);
+  recorder->time(id, handle_of(stream), detail::StreamTraffic::unknown, call);
   return id;
 }
 

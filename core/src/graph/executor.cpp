@@ -58,8 +58,8 @@ class Executor::HostJob final : public Workers::Job {
 Executor::Executor(ExecutionState& execution, const Placement& placement)
     : execution_(execution), backend_(execution.backend()) {
   queues_.reserve(placement.streams().size());
-  for (const auto& [stream, name] : placement.streams())
-    queues_.push_back({stream, {stream->kind(), name, stream->device().index()}});
+  for (const auto& [stream, name, traffic] : placement.streams())
+    queues_.push_back({stream, {stream->kind(), name, stream->device().index()}, traffic});
 }
 
 void Executor::begin(std::stop_source stop) {

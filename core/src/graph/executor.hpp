@@ -102,6 +102,7 @@ class Executor {
   struct Queue {
     const Stream* stream;
     Lane lane;
+    StreamTraffic traffic;
     Clock clock{};
     std::deque<TaskId> waiting{};
     std::deque<TaskId> in_flight{};

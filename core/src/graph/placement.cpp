@@ -12,8 +12,13 @@ Placement::Placement(ExecutionState& execution, std::uint32_t devices, Layout la
                          : i < copy_streams_ ? (i == 0 ? "upload" : "download")
                          : streams == 1      ? "compute"
                                              : "compute " + std::to_string(i - copy_streams_);
-      const Stream& stream = execution.on(device).stream(i, guarded && i >= copy_streams_, name);
-      streams_.push_back({&stream, std::move(name)});
+      const bool blocking = guarded && i >= copy_streams_;
+      // A blocking stream also waits for the default stream, where the user may have put anything.
+      const auto traffic = blocking                       ? StreamTraffic::unknown
+                           : copy_streams_ != 0 && i == 1 ? StreamTraffic::downloads
+                                                          : StreamTraffic::recorded;
+      const Stream& stream = execution.on(device).stream(i, blocking, name);
+      streams_.push_back({&stream, std::move(name), traffic});
     }
   }
 }

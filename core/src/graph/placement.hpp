@@ -5,6 +5,7 @@
 
 #include <sluice/graph/layout.hpp>
 
+#include "device/stream_timer.hpp"
 #include "graph/execution_state.hpp"
 #include "graph/task.hpp"
 
@@ -32,6 +33,7 @@ class Placement {
   struct Named {
     const Stream* stream;
     std::string name;
+    StreamTraffic traffic;
   };
   /// By `StreamId`.
   const std::vector<Named>& streams() const { return streams_; }

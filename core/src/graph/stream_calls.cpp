@@ -114,9 +114,7 @@ void Executor::call(Node& task) {
   const auto* const copy = std::get_if<CopyWork>(&task.task.work);
   const auto make = [&] { copy != nullptr ? backend_.copy(stream, copy->copy) : launch(task); };
   if (!task.operation) return make();
-  // A blocking stream also waits for the default stream, where the user may have put anything.
-  const bool sees_all = queues_[*task.stream].stream->kind() == Lane::Kind::non_blocking_stream;
-  recorder_->time(task.operation, stream, make, copy != nullptr && sees_all);
+  recorder_->time(task.operation, stream, queues_[*task.stream].traffic, make);
   if (task.task.amend) recorder_->amend(*task.operation, task.task.amend);
 }
 
