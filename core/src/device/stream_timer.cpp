@@ -5,8 +5,8 @@
 namespace sluice::detail {
 namespace {
 
-/// With shorter downloads the host can hardly keep ahead, so an observer's two calls cost more than
-/// they save.
+/// With shorter downloads the host can hardly keep ahead, so an observer's two calls can cost more
+/// than they save.
 constexpr std::uint64_t least_observed_bytes = 2_MiB;
 
 }  // namespace

@@ -46,6 +46,7 @@ inline constexpr auto profile_fields = [] {
       {"graph_node_us", &Profile::graph_node_us, time,
        [](const Profile& profile) { return profile.copy_call_us.value; }},
       {"duplex_delay_us", &Profile::duplex_delay_us, time, [](const Profile&) { return 0.0; }},
+      {"widen_delay_us", &Profile::widen_delay_us, time, [](const Profile&) { return 0.0; }},
   });
 }();
 

@@ -13,6 +13,7 @@
 
 #include "device/context.hpp"
 #include "graph/transfer/host_copy.hpp"
+#include "graph/transfer/packing/packing.hpp"
 #include "model/costs.hpp"
 #include "model/fields.hpp"
 #include "model/link_timer.hpp"
@@ -102,6 +103,7 @@ class Prober {
     time_calls(result.profile);
     time_device(result.profile);
     time_graph(result.profile);
+    time_widening(result.profile);
 
     const std::uint32_t cores = std::min(usable_cores(), 64U);
     for (std::uint32_t threads = 1; threads < 2 * cores; threads *= 2) {
@@ -207,6 +209,27 @@ class Prober {
     }
     std::ranges::sort(launch_ms);
     profile.graph_node_us = latency(launch_ms[launch_ms.size() / 2] / count);
+  }
+
+  /// Pieces of the ring's size on one stream, each with the event that frees its room.
+  void time_widening(Profile& profile) {
+    constexpr std::uint64_t piece = 4_MiB, pieces = 16, word = 4;
+    std::vector<std::uint32_t> values(piece / word);
+    std::ranges::generate(values, [next = 0U]() mutable { return next++ % 256; });
+    const auto room = [&](std::uint64_t i) { return &up_.pinned[i * packing::room_for(piece)]; };
+    for (std::uint64_t i = 0; i < pieces; ++i)
+      packing::pack(room(i), std::as_bytes(std::span(values)), word, packing::Method::streaming);
+
+    Event freed(device_);
+    const double each_ms = up_.queued_ms([&] {
+      for (std::uint64_t i = 0; i < pieces; ++i) {
+        up_.stream.launch(packing::widen_kernel(up_.near.span(i * piece, piece), room(i), word));
+        up_.stream.record(freed);
+      }
+    }) / pieces;
+    const auto sent = static_cast<double>(packing::written_bytes(room(0), piece));
+    profile.widen_delay_us =
+        latency(each_ms - ms_at(sent, profile.upload_gb_s) - profile.copy_latency_us * ms_per_us);
   }
 
   HostCopyRate host_copy_rate(std::uint32_t threads) {

@@ -36,6 +36,7 @@ Profile h200() {
       .host_copy_gb_s = {52, measured},
       // Two sockets with eight channels of DDR5-4800 each, at about four fifths of their peak.
       .host_memory_gb_s = {480, assumed},
+      .widen_delay_us = {13, measured},
   };
 }
 

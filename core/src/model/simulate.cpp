@@ -20,6 +20,8 @@ namespace {
 using namespace detail;
 using Kind = Operation::Kind;
 
+bool is_packed(const Operation& operation) { return operation.unpacked_bytes != 0; }
+
 /// An operation is issued by the issuer, dispatched from its hardware queue once its predecessors
 /// have ended, and served by an engine. One on a host thread or the issuer skips the queue.
 class Simulation {
@@ -78,8 +80,10 @@ class Simulation {
     return engines_[engine_index(lane(id).device, engine)];
   }
 
-  double duplex_delay_ms(OperationId id, Engine engine) {
+  /// What a copy takes beyond its latency and its bytes.
+  double delay_ms(OperationId id, Engine engine) {
     if (engine == Engine::compute) return 0;
+    if (is_packed(operation(id))) return profile_.widen_delay_us * ms_per_us;
     const Engine opposite = engine == Engine::upload ? Engine::download : Engine::upload;
     return server_for(id, opposite).full() ? profile_.duplex_delay_us * ms_per_us : 0;
   }
@@ -188,13 +192,14 @@ class Simulation {
     }
     Servers& server = server_for(id, *engine);
     const bool computes = engine == Engine::compute;
-    const double share = computes ? operation(id).share : 1;
+    // A kernel fetches a packed upload, so that takes a part of the link but holds no copy engine.
+    const double share = computes ? operation(id).share : is_packed(operation(id)) ? 0 : 1;
     const Action serve = [this, id, &server, engine, computes, share] {
       Operation& own = operation(id);
       own.time.start = clock_.now();
       if (computes) computing_[lane(id).device].insert(id);
-      const double delay_ms = latency_ms(own, profile_) + duplex_delay_ms(id, *engine);
-      clock_.after(delay_ms, [this, id, &server, &own, computes, share] {
+      clock_.after(latency_ms(own, profile_) + delay_ms(id, *engine), [this, id, &server, &own,
+                                                                       computes, share] {
         const Action piece_ended = [this, id, &server, share] {
           if (--states_[id].pieces == 0) leave_engine(id, server, share);
         };

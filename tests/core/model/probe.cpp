@@ -55,6 +55,7 @@ TEST_CASE("a probe gives a usable profile and full tables" * doctest::test_suite
   CHECK(profile.upload_gb_s.origin == Figure::Origin::measured);
   CHECK(profile.graph_node_us.origin == Figure::Origin::measured);
   CHECK(profile.duplex_delay_us.origin == Figure::Origin::measured);
+  CHECK(profile.widen_delay_us.origin == Figure::Origin::measured);
   CHECK(profile.host_memory_gb_s.origin == Figure::Origin::assumed);
   CHECK(copies.front().bytes == 64_KiB);
   CHECK(copies.back().bytes == 64_MiB);

@@ -25,14 +25,18 @@ TEST_CASE("every named profile survives a file, with its origins") {
 
 TEST_CASE("a file that lacks a newer figure gets a value in its place") {
   const test::TempFolder folder;
-  Profile{.copy_call_us = {7}, .graph_node_us = {1}, .duplex_delay_us = {2}}.save(folder /
-                                                                                  "p.json");
+  const Profile saved{
+      .copy_call_us = {7}, .graph_node_us = {1}, .duplex_delay_us = {2}, .widen_delay_us = {3}};
+  saved.save(folder / "p.json");
+  CHECK(Profile::load(folder / "p.json").widen_delay_us == 3);
   CHECK(Profile::load(folder / "p.json").duplex_delay_us == 2);
   CHECK(Profile::load(folder / "p.json").graph_node_us == 1);
   std::string text = test::read_text(folder / "p.json");
-  for (const char* key : {"graph_node_us", "duplex_delay_us"}) text.insert(text.find(key), "no_");
+  for (const char* key : {"graph_node_us", "duplex_delay_us", "widen_delay_us"})
+    text.insert(text.find(key), "no_");
   test::write_text(folder / "p.json", text);
   CHECK(Profile::load(folder / "p.json").duplex_delay_us == 0);
+  CHECK(Profile::load(folder / "p.json").widen_delay_us == 0);
   CHECK(Profile::load(folder / "p.json").graph_node_us == 7);
 }
 

@@ -83,6 +83,21 @@ TEST_CASE("a copy starts later only while the other direction is busy") {
   CHECK(ms(copies, profile) == exactly(5));
 }
 
+TEST_CASE("the delay of a packed upload holds up its own stream, and no other") {
+  Profile profile = ideal();
+  profile.widen_delay_us = {500};
+  const auto two_on = [&](int streams, std::uint64_t unpacked) {
+    test::HandTrace trace;
+    const auto first = trace.lane("first");
+    for (const auto lane : {first, streams == 1 ? first : trace.lane("second")})
+      trace.add({.kind = Kind::upload, .lane = lane, .bytes = unit, .unpacked_bytes = unpacked});
+    return ms(trace, profile);
+  };
+  CHECK(two_on(1, 4 * unit) == exactly(3));
+  CHECK(two_on(2, 4 * unit) == exactly(2.5));
+  CHECK(two_on(1, 0) == exactly(2));
+}
+
 TEST_CASE("kernels take turns, each for its larger cost plus its time") {
   test::HandTrace trace;
   trace.add({.lane = trace.lane("a"), .cost = {.operations = 2 * unit, .bytes = unit, .ms = 1}});

@@ -99,3 +99,14 @@ TEST_CASE("released: a copy is delayed while the other direction is busy") {
   };
   CHECK(download_ms({.duplex_delay_us = {500}}) == doctest::Approx(download_ms({}) + 0.5));
 }
+
+TEST_CASE("released: a packed upload is delayed by its widening") {
+  using namespace sluice;
+  Trace trace = two_unordered_kernels();
+  trace.operations[0].kind = Operation::Kind::upload;
+  trace.operations[0].unpacked_bytes = 1 << 20;
+  const auto upload_ms = [&](const Profile& profile) {
+    return simulate(trace, profile).operations[0].time.length();
+  };
+  CHECK(upload_ms({.widen_delay_us = {500}}) == doctest::Approx(upload_ms({}) + 0.5));
+}

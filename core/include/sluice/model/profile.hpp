@@ -73,6 +73,9 @@ struct Profile {
   Figure graph_node_us{3};
   /// What a copy's latency grows by while the other direction is busy. A file that lacks it gets 0.
   Figure duplex_delay_us{0};
+  /// What it grows by for a packed upload, which a kernel fetches and widens. A file that lacks it
+  /// gets 0.
+  Figure widen_delay_us{0};
 
   /// Every figure, under the name of its field.
   std::vector<std::pair<std::string_view, Figure>> figures() const;

@@ -195,4 +195,10 @@ std::vector<std::span<const std::byte>> written(const std::byte* room, std::uint
   return groups;
 }
 
+std::uint64_t written_bytes(const std::byte* room, std::uint64_t bytes) {
+  std::uint64_t total = 0;
+  for (const auto group : written(room, bytes)) total += group.size();
+  return total;
+}
+
 }  // namespace sluice::detail::packing

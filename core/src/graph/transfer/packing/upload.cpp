@@ -10,15 +10,6 @@
 #include "graph/transfer/transfers.hpp"
 
 namespace sluice::detail {
-namespace {
-
-std::uint64_t total_size(const std::vector<std::span<const std::byte>>& parts) {
-  std::uint64_t bytes = 0;
-  for (const auto part : parts) bytes += part.size();
-  return bytes;
-}
-
-}  // namespace
 
 void Transfers::choose_packing(Endpoint& input, std::uint64_t bytes, std::uint64_t value_bytes,
                                std::optional<bool> wanted) const {
@@ -61,10 +52,11 @@ std::uint64_t Transfers::upload_packed(const Near& to, std::uint64_t position, c
                                               room.data(), from.packed_word)}};
   if (execution_.context().recorder() != nullptr) {
     pack.amend = [=, streams = !packs_through_cache_](Operation& staging) {
-      // What stays in the cache takes none of the memory's bandwidth.
-      const std::uint64_t to_memory =
-          streams ? total_size(packing::written(room.data(), bytes)) : 0;
-      staging.cost.bytes = static_cast<double>(bytes + to_memory);
+      // A write that stays in the cache is cheaper than one to memory. The weight is fitted: on
+      // H200 hosts, packing to a quarter of the size took 6 to 9% longer than its reading alone.
+      const double weight = streams ? 1 : 0.3;
+      const auto written = static_cast<double>(packing::written_bytes(room.data(), bytes));
+      staging.cost.bytes = static_cast<double>(bytes) + weight * written;
     };
     // To the link, the kernel is an upload.
     widen.amend = [=, offset = label.input_offset,
@@ -72,7 +64,7 @@ std::uint64_t Transfers::upload_packed(const Near& to, std::uint64_t position, c
       const auto sent = packing::written(room.data(), bytes);
       upload.kind = Operation::Kind::upload;
       upload.cost = {};
-      upload.bytes = total_size(sent);
+      upload.bytes = packing::written_bytes(room.data(), bytes);
       upload.unpacked_bytes = bytes;
       if (offset)
         upload.sent = {{upload.name, upload.bytes, fingerprint(sent, *offset + position, backend)}};
