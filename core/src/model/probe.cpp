@@ -14,6 +14,7 @@
 #include "device/context.hpp"
 #include "graph/transfer/host_copy.hpp"
 #include "graph/transfer/packing/packing.hpp"
+#include "graph/transfer/ring.hpp"
 #include "model/costs.hpp"
 #include "model/fields.hpp"
 #include "model/link_timer.hpp"
@@ -92,7 +93,9 @@ struct Direction {
 class Prober {
  public:
   explicit Prober(const Device& device)
-      : device_(device), up_(device, true), down_(device, false), pageable_(area, std::byte{1}) {}
+      : device_(device), up_(device, true), down_(device, false), pageable_(area, std::byte{1}) {
+    pack_pieces();
+  }
 
   /// Measures everything once.
   Probe round() {
@@ -114,6 +117,9 @@ class Prober {
   }
 
  private:
+  static constexpr std::uint64_t packed_pieces = 16;
+  static constexpr std::uint32_t packed_word = sizeof(std::uint32_t);
+
   CopyRates copy_rates(std::uint64_t size) {
     const auto one_way = [&](const Direction& way, std::span<std::byte> host, std::uint64_t total) {
       return gb_s(static_cast<double>(total), time_link({way.leg(host, total)}, size).front());
@@ -211,23 +217,31 @@ class Prober {
     profile.graph_node_us = latency(launch_ms[launch_ms.size() / 2] / count);
   }
 
+  std::byte* room_of(std::uint64_t piece) const {
+    return &up_.pinned[piece * packing::room_for(largest_piece)];
+  }
+
+  /// Once is enough, since nothing else writes to the upload's buffer.
+  void pack_pieces() const {
+    std::vector<std::uint32_t> values(largest_piece / packed_word);
+    std::ranges::generate(values, [next = 0U]() mutable { return next++ % 256; });
+    const auto bytes = std::as_bytes(std::span(values));
+    for (std::uint64_t i = 0; i < packed_pieces; ++i)
+      packing::pack(room_of(i), bytes, packed_word, packing::Method::streaming);
+  }
+
   /// Pieces of the ring's size on one stream, each with the event that frees its room.
   void time_widening(Profile& profile) {
-    constexpr std::uint64_t piece = 4_MiB, pieces = 16, word = 4;
-    std::vector<std::uint32_t> values(piece / word);
-    std::ranges::generate(values, [next = 0U]() mutable { return next++ % 256; });
-    const auto room = [&](std::uint64_t i) { return &up_.pinned[i * packing::room_for(piece)]; };
-    for (std::uint64_t i = 0; i < pieces; ++i)
-      packing::pack(room(i), std::as_bytes(std::span(values)), word, packing::Method::streaming);
-
     Event freed(device_);
     const double each_ms = up_.queued_ms([&] {
-      for (std::uint64_t i = 0; i < pieces; ++i) {
-        up_.stream.launch(packing::widen_kernel(up_.near.span(i * piece, piece), room(i), word));
+      for (std::uint64_t i = 0; i < packed_pieces; ++i) {
+        const auto to = up_.near.span(i * largest_piece, largest_piece);
+        up_.stream.launch(packing::widen_kernel(to, room_of(i), packed_word));
         up_.stream.record(freed);
       }
-    }) / pieces;
-    const auto sent = static_cast<double>(packing::written_bytes(room(0), piece));
+    }) / packed_pieces;
+    const auto sent =
+        static_cast<double>(packing::total_size(packing::written(room_of(0), largest_piece)));
     profile.widen_delay_us =
         latency(each_ms - ms_at(sent, profile.upload_gb_s) - profile.copy_latency_us * ms_per_us);
   }

@@ -13,8 +13,6 @@ namespace sluice::detail {
 namespace {
 
 constexpr std::uint64_t smallest_piece = 256;
-/// Smaller copies leave gaps on the link, and larger ones gain nothing.
-constexpr std::uint64_t largest_piece = 4_MiB;
 
 }  // namespace
 

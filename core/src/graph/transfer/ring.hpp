@@ -9,6 +9,9 @@
 
 namespace sluice::detail {
 
+/// Smaller copies leave gaps on the link, and larger ones gain nothing.
+constexpr std::uint64_t largest_piece = 4_MiB;
+
 struct RingSize {
   /// The most that one staged copy moves.
   std::uint64_t piece = 0;

@@ -195,9 +195,9 @@ std::vector<std::span<const std::byte>> written(const std::byte* room, std::uint
   return groups;
 }
 
-std::uint64_t written_bytes(const std::byte* room, std::uint64_t bytes) {
+std::uint64_t total_size(const std::vector<std::span<const std::byte>>& groups) {
   std::uint64_t total = 0;
-  for (const auto group : written(room, bytes)) total += group.size();
+  for (const auto group : groups) total += group.size();
   return total;
 }
 

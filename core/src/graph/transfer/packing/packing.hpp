@@ -33,9 +33,9 @@ enum class Method { through_cache, streaming, portable };
 /// the part from byte n on goes to `room + room_for(n)`.
 void pack(std::byte* room, std::span<const std::byte> bytes, std::uint32_t word, Method method);
 
-/// What packing so many bytes has written, and its size.
+/// What packing so many bytes has written.
 std::vector<std::span<const std::byte>> written(const std::byte* room, std::uint64_t bytes);
-std::uint64_t written_bytes(const std::byte* room, std::uint64_t bytes);
+std::uint64_t total_size(const std::vector<std::span<const std::byte>>& groups);
 
 /// Restores the bytes from `room`, which is pinned.
 Kernel widen_kernel(std::span<std::byte> to, const std::byte* room, std::uint32_t word);

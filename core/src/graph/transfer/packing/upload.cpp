@@ -55,8 +55,8 @@ std::uint64_t Transfers::upload_packed(const Near& to, std::uint64_t position, c
       // A write that stays in the cache is cheaper than one to memory. The weight is fitted: on
       // H200 hosts, packing to a quarter of the size took 6 to 9% longer than its reading alone.
       const double weight = streams ? 1 : 0.3;
-      const auto written = static_cast<double>(packing::written_bytes(room.data(), bytes));
-      staging.cost.bytes = static_cast<double>(bytes) + weight * written;
+      const auto written = packing::total_size(packing::written(room.data(), bytes));
+      staging.cost.bytes = static_cast<double>(bytes) + weight * static_cast<double>(written);
     };
     // To the link, the kernel is an upload.
     widen.amend = [=, offset = label.input_offset,
@@ -64,7 +64,7 @@ std::uint64_t Transfers::upload_packed(const Near& to, std::uint64_t position, c
       const auto sent = packing::written(room.data(), bytes);
       upload.kind = Operation::Kind::upload;
       upload.cost = {};
-      upload.bytes = packing::written_bytes(room.data(), bytes);
+      upload.bytes = packing::total_size(sent);
       upload.unpacked_bytes = bytes;
       if (offset)
         upload.sent = {{upload.name, upload.bytes, fingerprint(sent, *offset + position, backend)}};
